@@ -1,0 +1,1 @@
+"""Items in and out of files. Nothing here imports Django."""

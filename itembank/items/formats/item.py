@@ -1,0 +1,99 @@
+"""An item as every file format sees it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import PurePosixPath
+from string import ascii_uppercase
+from typing import Self
+
+from itembank.errors import InputError
+from itembank.items.formats.limits import MAX_MEDIA_BYTES, MEGABYTE
+
+MEDIA_TYPES = {
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    "gif": "image/gif",
+    "webp": "image/webp",
+    "svg": "image/svg+xml",
+    "mp3": "audio/mpeg",
+    "m4a": "audio/mp4",
+    "ogg": "audio/ogg",
+    "wav": "audio/wav",
+}
+
+
+class ItemType(StrEnum):
+    SINGLE_CHOICE = "single_choice"
+    MULTIPLE_RESPONSE = "multiple_response"
+    TRUE_FALSE = "true_false"
+    ESSAY = "essay"
+
+
+@dataclass(frozen=True, slots=True)
+class MediaFile:
+    """An image or a sound, named after its content so that two `image.png` stay two images."""
+
+    name: str  # "<sha256>.<extension>"
+    data: bytes = field(repr=False, compare=False)
+
+    @classmethod
+    def from_file(cls, filename: str, data: bytes) -> Self:
+        extension = PurePosixPath(filename).suffix.lower().removeprefix(".")
+        extension = {"jpeg": "jpg", "oga": "ogg"}.get(extension, extension)
+        if extension not in MEDIA_TYPES:
+            raise InputError(f"{filename} is not of a supported kind ({', '.join(MEDIA_TYPES)}).")
+        if len(data) > MAX_MEDIA_BYTES:
+            raise InputError(f"{filename} is larger than {MAX_MEDIA_BYTES // MEGABYTE} MB.")
+        return cls(f"{hashlib.sha256(data).hexdigest()}.{extension}", data)
+
+    @property
+    def content_type(self) -> str:
+        return MEDIA_TYPES[self.name.rpartition(".")[2]]
+
+    @property
+    def src(self) -> str:
+        """How item HTML refers to this file."""
+        return f"media/{self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class PassageData:
+    """A text that several items share. `text` is empty where a file gives only the id."""
+
+    id: str
+    text: str = ""
+    title: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ItemData:
+    """One item. `stem`, `options`, `rubric` and the passage's text are sanitised HTML."""
+
+    id: str
+    type: ItemType
+    stem: str
+    options: tuple[str, ...] = ()
+    key: tuple[int, ...] = ()  # positions in `options`, ascending from 0; empty if there is no key
+    rubric: str = ""
+    title: str = ""
+    passage: PassageData | None = None
+    media: tuple[MediaFile, ...] = ()  # every file that the item or its passage refers to
+    subject: tuple[str, ...] = ()  # the path from the root of the subject tree
+    tags: tuple[str, ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict)  # further columns, as typed
+
+    @property
+    def key_letters(self) -> str:
+        """The key as `B` or `B|D`."""
+        return "|".join(ascii_uppercase[position] for position in self.key)
+
+    @property
+    def needs_key(self) -> bool:
+        return self.type != ItemType.ESSAY and not self.key
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """All of the item's HTML."""
+        return (self.passage.text if self.passage else "", self.stem, *self.options, self.rubric)

@@ -1,0 +1,12 @@
+"""What an item file may hold. Each limit is well above real use; docs/formats.md lists them."""
+
+MEGABYTE = 1024 * 1024
+
+MAX_TEXT_LENGTH = 200_000  # characters in one stem, option, passage or rubric
+MAX_HTML_DEPTH = 100
+MAX_OPTIONS = 26  # one letter each
+MAX_ITEMS = 200_000
+MAX_MEDIA_BYTES = 50 * MEGABYTE
+MAX_FILE_BYTES = 500 * MEGABYTE  # a file, or everything in a package once expanded
+MAX_PACKAGE_FILES = 250_000
+MAX_EXPANSION = 200  # a package's expanded size over its packed size

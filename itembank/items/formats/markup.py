@@ -1,0 +1,128 @@
+"""Item HTML: the one sanitiser, and the way it refers to media."""
+
+import html
+import re
+from collections.abc import Callable
+
+import nh3
+
+from itembank.errors import InputError
+from itembank.items.formats.limits import MAX_HTML_DEPTH, MAX_TEXT_LENGTH
+
+
+def _names(words: str) -> set[str]:
+    return set(words.split())
+
+
+BLOCK_TAGS = _names(
+    "p div blockquote pre hr h1 h2 h3 h4 h5 h6 ul ol li dl dt dd figure figcaption"
+    " table caption thead tbody tfoot tr th td"
+)
+INLINE_TAGS = _names(
+    "a abbr b big br cite code del dfn em i ins kbd mark q s samp small span strong sub sup tt u"
+    " var img audio ruby rb rp rt"
+)
+MATHML_TAGS = _names(
+    "math semantics annotation mrow mi mn mo ms mtext mspace mfrac msqrt mroot mstyle merror"
+    " mpadded mphantom mfenced menclose msub msup msubsup munder mover munderover mmultiscripts"
+    " mprescripts none mtable mtr mtd"
+)
+ATTRIBUTES = {
+    **{tag: {"lang", "dir"} for tag in ("p", "div", "span", "blockquote")},
+    "a": {"href", "title"},
+    "abbr": {"title"},
+    "img": {"src", "alt", "width", "height"},
+    "audio": {"src"},
+    "ol": {"start", "type"},
+    "td": {"colspan", "rowspan"},
+    "th": {"colspan", "rowspan", "scope"},
+    "math": {"display", "alttext"},
+    "annotation": {"encoding"},
+    **{tag: {"mathvariant"} for tag in ("mi", "mn", "mtext")},
+    "mo": _names("stretchy fence separator form largeop movablelimits accent lspace rspace"),
+    "mspace": {"width"},
+    "mfrac": {"linethickness"},
+    "mstyle": {"displaystyle", "scriptlevel", "mathvariant"},
+    "mfenced": {"open", "close", "separators"},
+    "menclose": {"notation"},
+    "mover": {"accent"},
+    "munder": {"accentunder"},
+    "mtable": {"columnalign"},
+    "mtd": {"columnspan", "rowspan", "columnalign"},
+}
+
+MEDIA_SRC = re.compile(r"media/([0-9a-f]{64}\.[a-z0-9]{3,4})")
+# Sanitised text has no bare "<", and its attributes no bare quote, so this matches only real tags.
+_MEDIA_TAG = re.compile(rf'(<(?:img|audio)(?: \w+="[^"]*")*? src="){MEDIA_SRC.pattern}"')
+_CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*)")
+_NEED_NO_END_TAG = _names("br hr img p li dt dd td th tr rb rp rt col source meta link input wbr")
+
+
+def _keep_own_media(tag: str, attribute: str, value: str) -> str | None:
+    # A picture on another server would tell that server who reads the item.
+    return None if attribute == "src" and not MEDIA_SRC.fullmatch(value) else value
+
+
+_CLEANER = nh3.Cleaner(
+    tags=BLOCK_TAGS | INLINE_TAGS | MATHML_TAGS,
+    clean_content_tags={"script", "style", "title", "annotation-xml"},
+    attributes={"*": set(), **ATTRIBUTES},
+    attribute_filter=_keep_own_media,
+    set_tag_attribute_values={"audio": {"controls": "controls"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel=None,
+)
+
+
+def sanitise(markup: str) -> str:
+    """HTML that is safe to show: text, lists, tables, ruby, MathML, and the bank's own media."""
+    check_size(markup)
+    # Characters that XML or PostgreSQL cannot hold may also arrive as references, such as &#1;.
+    return without_control_characters(_CLEANER.clean(without_control_characters(markup))).strip()
+
+
+def from_text(text: str) -> str:
+    """HTML that shows `text` as typed."""
+    _check_length(text)
+    escaped = html.escape(without_control_characters(text).strip(), quote=False)
+    return re.sub(r"\r\n?|\n", "<br>", escaped).replace("\xa0", "&nbsp;")
+
+
+def as_typed(markup: str) -> str | None:
+    """The inverse of `from_text`, or None where the HTML holds more than text and line breaks."""
+    text = html.unescape(markup.replace("<br>", "\n"))
+    return text if from_text(text) == markup else None
+
+
+def without_control_characters(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub("", text)
+
+
+def media_names(*markups: str) -> list[str]:
+    """The names of the media files that sanitised HTML refers to, sorted."""
+    return sorted({match[2] for markup in markups for match in _MEDIA_TAG.finditer(markup)})
+
+
+def link_media(markup: str, url: Callable[[str], str]) -> str:
+    """Point each image and sound in sanitised HTML at `url(name)`."""
+    return _MEDIA_TAG.sub(lambda match: f'{match[1]}{html.escape(url(match[2]))}"', markup)
+
+
+def check_size(markup: str) -> None:
+    """Refuse long or deep HTML before a parser sees it: parsing time is quadratic in depth."""
+    _check_length(markup)
+    open_tags: list[str] = []
+    for closing, name in _TAG.findall(markup.lower()):
+        if not closing and name not in _NEED_NO_END_TAG:
+            open_tags.append(name)
+        elif closing and name in open_tags:
+            while open_tags.pop() != name:
+                pass
+        if len(open_tags) > MAX_HTML_DEPTH:
+            raise InputError(f"The markup is nested more than {MAX_HTML_DEPTH} deep.")
+
+
+def _check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"A text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")
