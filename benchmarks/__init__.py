@@ -1,0 +1,1 @@
+"""Side-by-side timings and accuracy studies. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,1 @@
+"""A psychometric item bank."""

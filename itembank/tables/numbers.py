@@ -1,0 +1,46 @@
+"""Numbers as people type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
+NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+class CellError(Exception):
+    def __init__(self, position: int, message: str) -> None:
+        self.position = position
+        self.message = message
+
+
+def plain(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+
+
+def quoted(cell: str) -> str:
+    return f"“{cell[:40]}…”" if len(cell) > 40 else f"“{cell}”"
+
+
+def is_missing(cell: str) -> bool:
+    return plain(cell).lower() in MISSING
+
+
+def parse_numbers(cells: Sequence[str], *, decimal_comma: bool) -> NDArray[np.float64]:
+    cells = list(map(plain, cells))
+    decimal_comma = decimal_comma or any("," in cell and not THOUSANDS.fullmatch(cell) for cell in cells)
+    numbers = np.full(len(cells), np.nan)
+    for position, cell in enumerate(cells):
+        if cell.lower() in MISSING:
+            continue
+        if len(cell) > 100 or not NUMBER.fullmatch(cell) or math.isinf(number := float(cell.replace(",", "."))):
+            raise CellError(position, f"{quoted(cell)} is not a number.")
+        if "," in cell and not decimal_comma:
+            raise CellError(position, f"The comma in “{cell}” could mark decimals or thousands. Write it without one.")
+        numbers[position] = number
+    return numbers
