@@ -1,0 +1,33 @@
+"""Number formats for every template. A missing value shows as a dash."""
+
+import math
+
+from django import template
+
+register = template.Library()
+
+
+def _format(value: float | str | None, spec: str) -> str:
+    if value is None or value == "" or not math.isfinite(number := float(value)):
+        return "–"
+    return format(number, spec).replace("-", "−")
+
+
+@register.filter
+def number(value: float | None, places: int = 2) -> str:
+    return _format(value, f"z,.{places}f")
+
+
+@register.filter
+def signed(value: float | None, places: int = 2) -> str:
+    return _format(value, f"+z,.{places}f")
+
+
+@register.filter
+def count(value: float | None) -> str:
+    return _format(value, ",.0f")
+
+
+@register.filter
+def percent(value: float | None, places: int = 0) -> str:
+    return _format(value, f"z.{places}%")
