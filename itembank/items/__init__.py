@@ -1,0 +1,1 @@
+"""The item bank: writing, review, security and search."""
