@@ -1,0 +1,17 @@
+"""Item response theory on plain arrays: calibration, abilities, linking and item review."""
+
+from calibration.irt.abilities import Abilities, estimate_abilities
+from calibration.irt.estimation import calibrate
+from calibration.irt.parameters import ItemParameters, ItemPriors
+from calibration.irt.responses import Responses
+from calibration.irt.results import Calibration
+
+__all__ = [
+    "Abilities",
+    "Calibration",
+    "ItemParameters",
+    "ItemPriors",
+    "Responses",
+    "calibrate",
+    "estimate_abilities",
+]

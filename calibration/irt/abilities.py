@@ -1,0 +1,108 @@
+"""Abilities from known item parameters. Everybody has the same prior, whatever their cohort."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from calibration.irt.arrays import Floats, Integers
+from calibration.irt.design import make_blocks, normalise
+from calibration.irt.parameters import ItemParameters
+from calibration.irt.responses import Responses
+from itembank.errors import InputError
+
+WIDEST_SPACING = 0.2
+REACH = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Abilities:
+    """In the order of `examinees`. Someone with no usable response has NaN."""
+
+    examinees: tuple[str, ...]
+    answered: Integers
+    eap: Floats
+    sd: Floats
+    wle: Floats
+    wle_se: Floats
+
+    @property
+    def reliability(self) -> float:
+        """The share of ability variance that the EAP estimates account for."""
+        if np.count_nonzero(self.answered) < 2:
+            return float("nan")
+        spread = np.nanvar(self.eap, ddof=1)
+        return float(spread / (spread + np.nanmean(self.sd**2)))
+
+
+def estimate_abilities(
+    responses: Responses, parameters: ItemParameters, *, prior_sd: float = 1.0
+) -> Abilities:
+    """Posterior means under N(0, prior_sd²), and Warm's (1989) weighted likelihood estimates.
+
+    Responses to items without parameters are passed over.
+    """
+    parameters = parameters.take(np.flatnonzero(np.isfinite(parameters.slope)))
+    item = parameters.positions(responses.items).astype(np.int32)[responses.item]
+    known = item >= 0
+    examinee, item, score = responses.examinee[known], item[known], responses.score[known]
+    check_scores(parameters, item, score)
+
+    @cache
+    def tables(halvings: int) -> tuple[Floats, list[Floats]]:
+        grid = np.linspace(-REACH, REACH, round(2 * REACH / WIDEST_SPACING) * 2**halvings + 1)
+        curves = parameters.curves(grid)
+        shape = curves.probability.shape
+        unscored = [np.broadcast_to(x, shape) for x in (curves.information, curves.warm_correction)]
+        return grid, [curves.log_probability, curves.ability_gradient, *unscored]
+
+    people = len(responses.examinees)
+    precision = np.bincount(examinee, peak_information(parameters)[item], people) + prior_sd**-2
+    estimates = np.full((4, people), np.nan)
+    for block in make_blocks(examinee, item, score, parameters.intercepts.shape[1] + 1):
+        # The grid is never coarser than the narrowest posterior that these items could give.
+        fineness = WIDEST_SPACING * np.sqrt(precision[block.examinees].max()) / 1.25
+        grid, terms = tables(int(np.clip(np.ceil(np.log2(fineness)), 0, 5)))
+        log_likelihood, *weighted = map(block.total, terms)
+        posterior, _ = normalise(log_likelihood - 0.5 * (grid / prior_sd) ** 2)
+        mean = posterior @ grid
+        sd = np.sqrt(np.maximum(posterior @ grid**2 - mean**2, 0))
+        estimates[:, block.examinees] = mean, sd, *_weighted_likelihood(grid, *weighted)
+    return Abilities(responses.examinees, np.bincount(examinee, minlength=people), *estimates)
+
+
+def check_scores(parameters: ItemParameters, item: Integers, score: Integers) -> None:
+    beyond = np.flatnonzero(score > parameters.max_scores.astype(np.int8)[item])
+    if len(beyond):
+        at = item[beyond[0]]
+        raise InputError(
+            f"Item {parameters.items[at]} has a score of {score[beyond[0]]}, but its parameters "
+            f"allow at most {parameters.max_scores[at]}."
+        )
+
+
+def peak_information(parameters: ItemParameters) -> Floats:
+    """About the most that each item can tell at any ability."""
+    return np.asarray(np.minimum(parameters.slope**2, 25) * parameters.max_scores**1.5 / 4)
+
+
+def _weighted_likelihood(
+    grid: Floats, gradient: Floats, information: Floats, correction: Floats
+) -> tuple[Floats, Floats]:
+    """Solve gradient + J / 2I = 0 at its highest maximum, by a cubic through four grid points."""
+    information = np.maximum(information, 1e-300)
+    equation = gradient + correction / (2 * information)
+    last_rise = equation.cumsum(axis=1).argmax(axis=1)
+    inside = (last_rise >= 1) & (last_rise < len(grid) - 2)
+    near = np.clip(last_rise, 1, len(grid) - 3)[:, None] + np.arange(-1, 3)
+    to_cubic = np.linalg.inv(np.vander(np.arange(-1.0, 3.0), increasing=True))
+    cubic = to_cubic @ np.take_along_axis(equation, near, axis=1).T
+    log_information = to_cubic @ np.log(np.take_along_axis(information, near, axis=1)).T
+
+    polynomial = np.polynomial.polynomial
+    offset = np.full(len(near), 0.5)
+    for halving in range(2, 22):
+        offset += np.sign(polynomial.polyval(offset, cubic, tensor=False)) / 2**halving
+    ability = grid[near[:, 1]] + offset * (grid[1] - grid[0])
+    error = np.exp(-0.5 * polynomial.polyval(offset, log_information, tensor=False))
+    return np.where(inside, ability, np.nan), np.where(inside, error, np.nan)

@@ -1,0 +1,10 @@
+"""Array types shared by the estimation code."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]

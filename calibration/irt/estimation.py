@@ -1,0 +1,179 @@
+"""Calibrate items by marginal maximum likelihood, or its Bayesian mode under weak priors."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from calibration.irt.abilities import estimate_abilities, peak_information
+from calibration.irt.anchors import find_moved, split_item
+from calibration.irt.arrays import Floats, Integers, Mask
+from calibration.irt.covariance import unit_covariances
+from calibration.irt.likelihood import Evaluation
+from calibration.irt.optimiser import maximise
+from calibration.irt.parameters import ItemParameters, ItemPriors
+from calibration.irt.populations import Populations
+from calibration.irt.residuals import leave_one_out
+from calibration.irt.responses import Responses
+from calibration.irt.results import Calibration, Cohort
+from calibration.irt.specification import Model, Specification
+from itembank.errors import InputError
+
+NO_ITEMS = ItemParameters.from_difficulties((), 1.0, 0.0)
+MOST_GRID_POINTS = 401
+# No real item is this steep. Without priors, a slope past it is on its way to infinity.
+RUNAWAY_SLOPE = 25.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A maximum, with the responses as fitted: a freed anchor has an extra item of its own."""
+
+    responses: Responses
+    point: Evaluation
+    populations: Populations
+    iterations: int
+    converged: bool
+
+
+def calibrate(
+    responses: Responses,
+    *,
+    model: Model = "2pl",
+    anchors: ItemParameters | None = None,
+    item_priors: ItemPriors | None = None,
+    priors: bool = True,
+    free_moved_anchors: bool = True,
+    equivalent_groups: bool = False,
+) -> Calibration:
+    """Estimate item parameters with their standard errors, and abilities.
+
+    Items scored in several points get the generalised partial credit model (partial credit under
+    "1pl"). Anchors keep their values and set the scale; without them the largest cohort is
+    N(0, 1), or has mean 0 under "1pl", where slopes are 1. Other cohorts have their own mean and SD.
+    """
+    started = time.perf_counter()
+    specification = Specification(model, priors, item_priors, equivalent_groups)
+    anchors = _answered_anchors(anchors or NO_ITEMS, responses)
+    anchored = anchors.positions(responses.items) >= 0
+    usable = _usable_items(responses, anchored, specification)
+
+    fit = _fit(responses.where(usable[responses.item]), anchors, specification)
+    source = np.arange(len(responses.items))
+    moved: dict[str, tuple[str, ...]] = {}
+    # Most anchors must stay: if half of them moved, nothing says which half.
+    while free_moved_anchors and (room := (len(anchors) - 1) // 2 - len(moved)) > 0:
+        watched = np.pad(anchored, (0, len(moved)))
+        found = find_moved(fit.responses, leave_one_out(fit.point, fit.responses), watched)
+        if not found:
+            break
+        split = fit.responses
+        for item, cohorts in list(found.items())[:room]:
+            source[item], anchored[item] = len(split.items), False
+            moved[responses.items[item]] = tuple(responses.cohorts[cohort] for cohort in cohorts)
+            split = split_item(split, item, cohorts)
+        fit = _fit(split, _answered_anchors(anchors, split), specification)
+
+    covariance = unit_covariances(fit.point)
+    fitted = _fitted_parameters(fit)
+    cohorts = _cohorts(fit, covariance)
+    prior_sd = _pooled_sd(cohorts) if model == "1pl" and not len(anchors) else 1.0
+    abilities = estimate_abilities(fit.responses, fitted, prior_sd=prior_sd)
+    runaway = (np.abs(fitted.slope[source]) > RUNAWAY_SLOPE) & ~anchored
+    return Calibration(
+        model=model,
+        parameters=replace(fitted.take(source), items=responses.items),
+        covariance=np.where(usable[:, None, None], covariance[source], np.nan),
+        anchored=anchored,
+        moved=moved,
+        linked_set=fit.populations.item_set[source] + 1,
+        scale=fit.populations.item_scale[source] + 1,
+        cohorts=cohorts,
+        abilities=abilities,
+        prior_sd=prior_sd,
+        log_likelihood=fit.point.log_likelihood,
+        free_parameters=int(fit.point.model.free.sum()),
+        converged=fit.converged and bool(np.isfinite(covariance).all()) and not runaway.any(),
+        iterations=fit.iterations,
+        seconds=time.perf_counter() - started,
+    )
+
+
+def _answered_anchors(anchors: ItemParameters, responses: Responses) -> ItemParameters:
+    position = anchors.positions(responses.items)
+    return anchors.take(position[(position >= 0) & responses.score_counts.any(axis=1)])
+
+
+def _usable_items(responses: Responses, anchored: Mask, specification: Specification) -> Mask:
+    """Without priors, an item on which everyone scored alike has no finite estimate."""
+    distinct_scores = np.count_nonzero(responses.score_counts, axis=1)
+    usable: Mask = anchored | (distinct_scores > (0 if specification.priors else 1))
+    if not len(responses):
+        raise InputError("There are no scored responses to calibrate.")
+    if not anchored.any() and np.count_nonzero(np.bincount(responses.examinee)) < 2:
+        raise InputError(
+            "There is only one examinee, and items cannot be calibrated from one person. "
+            "To score them on known items, give those items as anchors."
+        )
+    if not usable.any():
+        raise InputError("On every item all examinees have the same score: nothing can be estimated.")
+    return usable
+
+
+def _fit(responses: Responses, anchors: ItemParameters, specification: Specification) -> Fit:
+    point, populations = specification.start(responses, anchors)
+    # A rough fit shows how wide and fine the grid has to be.
+    point, iterations, _ = maximise(point, tolerance=10.0)
+    for _ in range(4):
+        grid = _grid_for(point, responses)
+        if grid is not None:
+            point = replace(point.model, grid=grid).at(point.values)
+        point, more, converged = maximise(point)
+        iterations += more
+        if _grid_for(point, responses) is None:
+            break
+    return Fit(responses, point, populations, iterations, converged)
+
+
+def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:
+    """A grid that spans every population and resolves the posteriors, unless the present one does."""
+    grid = point.model.grid
+    mean, log_sd = point.values[len(responses.items) :, :2].T
+    sd = np.exp(np.minimum(log_sd, 2.0))
+    peaks = peak_information(point.model.item_parameters(point.values))
+    precision = np.quantile(np.bincount(responses.examinee, peaks[responses.item]), 0.95)
+    spacing = min(1.5 / np.sqrt(precision + sd.min() ** -2), 0.2 * sd.max())
+    spans = grid[0] <= (mean - 4.5 * sd).min() and grid[-1] >= (mean + 4.5 * sd).max()
+    if spans and (grid[1] - grid[0] <= 1.25 * spacing or len(grid) == MOST_GRID_POINTS):
+        return None
+    low, high = (mean - 6 * sd).min(), (mean + 6 * sd).max()
+    return np.linspace(low, high, int(min((high - low) / spacing + 2, MOST_GRID_POINTS)))
+
+
+def _fitted_parameters(fit: Fit) -> ItemParameters:
+    parameters = fit.point.model.item_parameters(fit.point.values)
+    known = np.where(fit.responses.score_counts.any(axis=1), 1.0, np.nan)
+    return replace(
+        parameters, slope=parameters.slope * known, intercepts=parameters.intercepts * known[:, None]
+    )
+
+
+def _cohorts(fit: Fit, covariance: Floats) -> list[Cohort]:
+    populations = fit.populations
+    rows: Integers = len(fit.responses.items) + np.arange(len(populations.size))
+    return [
+        Cohort(
+            name=fit.responses.cohorts[populations.cohort[number]],
+            scale=int(populations.scale[number]) + 1,
+            examinees=int(populations.size[number]),
+            mean=float(fit.point.values[row, 0]),
+            sd=float(np.exp(fit.point.values[row, 1])),
+            se_mean=float(np.sqrt(covariance[row, 0, 0])),
+        )
+        for number, row in enumerate(rows)
+    ]
+
+
+def _pooled_sd(cohorts: list[Cohort]) -> float:
+    squares = [cohort.sd**2 + cohort.mean**2 for cohort in cohorts]
+    return float(np.sqrt(np.average(squares, weights=[cohort.examinees for cohort in cohorts])))

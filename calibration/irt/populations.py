@@ -1,0 +1,75 @@
+"""Which examinees share an ability distribution, and which items share a scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from calibration.irt.arrays import Integers, Mask
+from calibration.irt.responses import Responses
+
+
+@dataclass(frozen=True, eq=False)
+class Populations:
+    """Linked sets and scales count from 0, the anchored or else the largest first.
+
+    A linked set is what common items, examinees or anchors connect. Each is a scale of its own
+    unless the groups are assumed equivalent. A population is one cohort on one scale.
+    """
+
+    item_set: Integers
+    item_scale: Integers
+    of_examinee: Integers
+    cohort: Integers
+    scale: Integers
+    size: Integers
+    reference: Mask  # the population whose distribution fixes an unanchored scale
+
+
+def find_populations(responses: Responses, anchored: Mask, equivalent_groups: bool) -> Populations:
+    examinee_set, item_set = _linked_sets(responses, anchored)
+    cohort = responses.examinee_cohort
+    examinee_scale, item_scale = examinee_set, item_set
+    if equivalent_groups:
+        cohort = _join_cohorts(cohort, examinee_set)
+        examinee_scale, item_scale = np.zeros_like(examinee_set), np.zeros_like(item_set)
+
+    cohorts = len(responses.cohorts)
+    pairs, of_examinee, size = np.unique(
+        examinee_scale.astype(np.int64) * cohorts + cohort, return_inverse=True, return_counts=True
+    )
+    scale = pairs // cohorts
+    by_size = np.argsort(-size, kind="stable")
+    reference = np.zeros(len(pairs), bool)
+    reference[by_size[np.unique(scale[by_size], return_index=True)[1]]] = True
+    if anchored.any():
+        reference[scale == 0] = False
+    return Populations(item_set, item_scale, of_examinee, pairs % cohorts, scale, size, reference)
+
+
+def _linked_sets(responses: Responses, anchored: Mask) -> tuple[Integers, Integers]:
+    items = len(responses.items)
+    # Tying each of an examinee's items to one of them connects the same items as the examinee does.
+    hub = responses.by_examinee(responses.item)
+    anchors = np.flatnonzero(anchored).astype(np.int32)
+    sources = np.concatenate([hub[responses.examinee], anchors[:-1]])
+    targets = np.concatenate([responses.item, anchors[1:]])
+    graph = sparse.coo_array((np.ones(len(sources), bool), (sources, targets)), (items, items))
+    count, labels = connected_components(graph, directed=False)
+    weight = np.bincount(labels, responses.score_counts.sum(axis=1), count)
+    weight[labels[anchors]] = np.inf
+    item_set = np.argsort(np.argsort(-weight, kind="stable"))[labels]
+    answered = np.bincount(responses.examinee, minlength=len(hub)) > 0
+    return np.where(answered, item_set[hub], 0), item_set
+
+
+def _join_cohorts(cohort: Integers, examinee_set: Integers) -> Integers:
+    """Where no cohort ties a set to the first, merge its largest cohort with the first's."""
+    cohort = cohort.copy()
+    main = np.bincount(cohort[examinee_set == 0]).argmax()
+    for number in np.unique(examinee_set)[1:]:
+        own = cohort[examinee_set == number]
+        if not np.isin(own, cohort[examinee_set < number]).any():
+            cohort[cohort == np.bincount(own).argmax()] = main
+    return cohort

@@ -1,0 +1,37 @@
+"""Each response against what the examinee's other responses predicted of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.irt.arrays import Floats
+from calibration.irt.likelihood import Evaluation
+from calibration.irt.responses import Responses
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """One value for each response. Leaving the response out keeps it from explaining itself."""
+
+    residual: Floats  # score less expected score
+    variance: Floats  # of the score
+    ability: Floats  # posterior mean from the other responses
+
+
+def leave_one_out(point: Evaluation, responses: Responses) -> Residuals:
+    curves, items = point.curves, len(responses.items)
+    # Dividing a posterior by one response's probability takes that response out of it.
+    undo = np.exp(np.minimum(-point.log_table, 30))
+    mean, square = np.zeros((2, *undo.shape[1:]))
+    mean[:items] = curves.expected_score
+    square[:items] = curves.score_variance + mean[:items] ** 2
+    tables = [undo * values for values in (mean, square, point.model.grid)]
+
+    averages = np.empty((3, len(responses) + len(responses.examinees)), np.float32)
+    for block, posterior, _ in point.posteriors():
+        total = block.average(undo, posterior)
+        for average, table in zip(averages, tables, strict=True):
+            average[block.responses] = block.average(table, posterior) / total
+    expected, second_moment, ability = averages[:, : len(responses)]
+    variance = np.maximum(second_moment - expected**2, 1e-6)
+    return Residuals(responses.score - expected, variance, ability)

@@ -1,0 +1,76 @@
+"""Scored responses as three parallel arrays, so that an item never shown costs nothing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from calibration.irt.arrays import Integers, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """One entry for each scored response; no examinee answers an item twice.
+
+    `examinee` and `item` are positions in `examinees` and `items`. Scores count from 0.
+    `cohort` gives each examinee's position in `cohorts`; without it all share one cohort.
+    """
+
+    examinees: tuple[str, ...]
+    items: tuple[str, ...]
+    examinee: Integers
+    item: Integers
+    score: Integers
+    cohorts: tuple[str, ...] = ("",)
+    cohort: Integers | None = None
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Responses:
+        """From columns `examinee`, `item`, `score` and, optionally, `cohort`, row for row."""
+        examinee, examinees = _numbered(frame["examinee"])
+        item, items = _numbered(frame["item"])
+        responses = cls(examinees, items, examinee, item, frame["score"].to_numpy(np.int8))
+        if "cohort" not in frame:
+            return responses
+        cohort, cohorts = _numbered(frame["cohort"])
+        return replace(responses, cohorts=cohorts, cohort=responses.by_examinee(cohort))
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    @cached_property
+    def examinee_cohort(self) -> Integers:
+        return np.zeros(len(self.examinees), np.int32) if self.cohort is None else self.cohort
+
+    @cached_property
+    def score_counts(self) -> Integers:
+        """How often each item got each score: (items, scores)."""
+        scores = max(2, int(self.score.max(initial=0)) + 1)
+        cells = self.item.astype(np.intp) * scores + self.score
+        return np.bincount(cells, minlength=len(self.items) * scores).reshape(-1, scores)
+
+    @cached_property
+    def max_scores(self) -> Integers:
+        """Each item's highest observed score, and at least 1."""
+        observed = (self.score_counts > 0) * np.arange(self.score_counts.shape[1])
+        return np.asarray(np.maximum(observed.max(axis=1), 1))
+
+    def by_examinee(self, values: Integers) -> Integers:
+        """Turn a value repeated on each of an examinee's responses into one for the examinee."""
+        result = np.zeros(len(self.examinees), values.dtype)
+        result[self.examinee] = values
+        return result
+
+    def where(self, keep: Mask) -> Responses:
+        """The chosen responses, with examinees and items numbered as before."""
+        return replace(
+            self, examinee=self.examinee[keep], item=self.item[keep], score=self.score[keep]
+        )
+
+
+def _numbered(column: pd.Series[str]) -> tuple[Integers, tuple[str, ...]]:
+    codes, names = pd.factorize(column)
+    return codes.astype(np.int32), tuple(map(str, names.tolist()))

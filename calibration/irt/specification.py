@@ -1,0 +1,122 @@
+"""Turn responses, a model's name, anchors and priors into a likelihood and a starting point."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import logit
+
+from calibration.irt.abilities import check_scores
+from calibration.irt.arrays import Floats, Integers, Mask
+from calibration.irt.design import make_blocks
+from calibration.irt.likelihood import Evaluation, MarginalModel
+from calibration.irt.parameters import ItemParameters, ItemPriors
+from calibration.irt.populations import Populations, find_populations
+from calibration.irt.responses import Responses
+
+Model = Literal["1pl", "2pl", "3pl"]
+
+# Mean and SD. The slope's prior is normal, not lognormal, so that a slope can come out negative.
+SLOPE_PRIOR = (1.0, 1.5)
+INTERCEPT_PRIOR = (0.0, 4.0)
+LOGIT_GUESSING_PRIOR = (-1.4, 0.7)
+COHORT_MEAN_PRIOR = (0.0, 3.0)
+COHORT_LOG_SD_PRIOR = (0.0, 0.5)
+
+STANDARD_GRID = np.linspace(-6, 6, 61)
+
+
+@dataclass(frozen=True, eq=False)
+class Specification:
+    model: Model
+    priors: bool
+    item_priors: ItemPriors | None
+    equivalent_groups: bool
+
+    def start(
+        self, responses: Responses, anchors: ItemParameters
+    ) -> tuple[Evaluation, Populations]:
+        """Anchors must all be among the items of `responses`."""
+        items = len(responses.items)
+        position = anchors.positions(responses.items)
+        anchored = position >= 0
+        fixed = anchors.take(position[anchored])
+        on_anchor = anchored[responses.item]
+        check_scores(anchors, position[responses.item[on_anchor]], responses.score[on_anchor])
+        populations = find_populations(responses, anchored, self.equivalent_groups)
+
+        max_scores = responses.max_scores.copy()
+        max_scores[anchored] = fixed.max_scores
+        steps = int(max_scores.max())
+        guessed = (max_scores == 1) & (self.model == "3pl")
+        guessed[anchored] = fixed.guessing > 0
+        shape = (items + len(populations.size), 1 + steps + int(guessed.any()))
+
+        free = np.zeros(shape, bool)
+        free[:items, -1] = guessed
+        free[:items, 0] = self.model != "1pl"
+        free[:items, 1 : 1 + steps] = np.arange(steps) < max_scores[:, None]
+        free[:items][anchored | ~responses.score_counts.any(axis=1)] = False
+        free[items:, 0] = ~populations.reference
+        free[items:, 1] = ~populations.reference | (self.model == "1pl")
+
+        mean, precision = self._priors(responses.items, shape, steps)
+        values = mean.copy()
+        values[:items, 0] = 1.0
+        values[:items, 1 : 1 + steps] = _rough_intercepts(responses.score_counts, steps)
+        _place_anchors(values, anchored, fixed, populations, steps)
+
+        everyone = np.arange(len(responses.examinees), dtype=np.int32)
+        blocks = make_blocks(
+            np.concatenate([responses.examinee, everyone]),
+            np.concatenate([responses.item, (items + populations.of_examinee).astype(np.int32)]),
+            np.concatenate([responses.score, np.zeros(len(everyone), np.int8)]),
+            steps + 1,
+        )
+        grid = STANDARD_GRID + values[items, 0]
+        model = MarginalModel(
+            responses.items, max_scores, guessed, blocks, grid, free, mean, precision * free
+        )
+        return model.at(values), populations
+
+    def _priors(
+        self, names: tuple[str, ...], shape: tuple[int, int], steps: int
+    ) -> tuple[Floats, Floats]:
+        items = len(names)
+        prior = np.tile([0.0, 1.0], (*shape, 1))
+        prior[:items] = LOGIT_GUESSING_PRIOR
+        prior[:items, 0] = SLOPE_PRIOR
+        prior[:items, 1 : 1 + steps] = INTERCEPT_PRIOR
+        prior[items:, :2] = COHORT_MEAN_PRIOR, COHORT_LOG_SD_PRIOR
+        if not self.priors:
+            prior[:, :, 1] = np.inf
+        if given := self.item_priors:
+            rows = {name: row for row, name in enumerate(names)}
+            for at, name in enumerate(given.items):
+                if name in rows:
+                    prior[rows[name], 0] = given.slope_mean[at], given.slope_sd[at]
+                    prior[rows[name], 1] = given.intercept_mean[at], given.intercept_sd[at]
+        return prior[:, :, 0], prior[:, :, 1] ** -2
+
+
+def _rough_intercepts(score_counts: Integers, steps: int) -> Floats:
+    counts = np.pad(score_counts, ((0, 0), (0, steps + 1 - score_counts.shape[1]))) + 0.5
+    return 1.15 * np.diff(np.log(counts), axis=1)
+
+
+def _place_anchors(
+    values: Floats, anchored: Mask, fixed: ItemParameters, populations: Populations, steps: int
+) -> None:
+    """Write the anchors' values, and start all else on their scale, wherever that is centred."""
+    if not len(fixed):
+        return
+    items, populations_rows = values[: len(anchored)], values[len(anchored) :]
+    excess = items[anchored, 1] - fixed.intercepts[:, 0]
+    centre = np.vdot(excess, fixed.slope) / (np.vdot(fixed.slope, fixed.slope) + 0.1)
+    items[populations.item_scale == 0, 1 : 1 + steps] -= centre
+    populations_rows[populations.scale == 0, 0] = centre
+    known = np.nan_to_num(fixed.intercepts[:, :steps])
+    if fixed.guessing.any():
+        items[anchored, -1] = logit(np.maximum(fixed.guessing, 1e-9))
+    items[anchored, 0] = fixed.slope
+    items[anchored, 1 : 1 + known.shape[1]] = known
