@@ -1,0 +1,154 @@
+"""From a response file to one row for each response."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from itembank.delivery.files import roles
+from itembank.delivery.files.cells import Codes
+from itembank.delivery.files.layouts import Entries, read_entries
+from itembank.delivery.files.scores import score_entries
+from itembank.delivery.scoring import NOT_REACHED, NOT_SHOWN, OMITTED, Treatment, counted_scores
+from itembank.errors import InputError
+from itembank.tables import Ids, Source, Table, read_table
+
+Repeats = Literal["refuse", "first", "last"]
+
+
+@dataclass(frozen=True)
+class ResponseFile:
+    """`frame` has `row`, `examinee`, `item` and `score` (or a code from `scoring`), and, where the
+    file does, `chosen`, `cohort`, `session`, `group` and `time`. Items not shown have no row."""
+
+    name: str
+    frame: pd.DataFrame
+    keys: Mapping[str, str]
+    notes: list[str]
+
+    def scored(self, *, omitted: Treatment = "wrong", not_reached: Treatment = "ignored") -> pd.DataFrame:
+        """The responses that count. Someone who sat twice is two examinees, named by their sittings."""
+        counts, scores = counted_scores(self.frame["score"].to_numpy(), omitted=omitted, not_reached=not_reached)
+        frame = self.frame if counts.all() else self.frame[counts].assign(score=scores)
+        columns = sitting_columns(frame)
+        if len(columns) == 1:
+            return frame
+        sittings = frame[columns].drop_duplicates().astype(str)
+        names = sittings["examinee"].str.cat(sittings[columns[1:]], sep=" / ")
+        names = names.where(sittings["examinee"].duplicated(keep=False), sittings["examinee"])
+        sitting = frame.groupby(columns, sort=False).ngroup().to_numpy()
+        return frame.assign(examinee=pd.Categorical(names)[sitting])
+
+
+def sitting_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name in ("examinee", "cohort", "session") if name in frame]
+
+
+def read_responses(
+    source: Source,
+    *,
+    keys: Mapping[str, str] | None = None,
+    named: Mapping[str, str] | None = None,
+    codes: Codes | None = None,
+    repeats: Repeats = "refuse",
+    zone: str = "UTC",
+    day_first: bool | None = None,
+) -> ResponseFile:
+    """`keys` maps an item to letters such as `B|D`, or to "" for an item scored in points."""
+    codes = codes or Codes()
+    entries = read_entries(read_table(source, roles.ALL, named), keys or {}, codes)
+    scores, chosen = score_entries(entries, codes)
+    table, index = entries.table, entries.index
+    columns = {
+        "row": table.rows.astype(np.int32)[index],
+        "examinee": _categories(_examinees(entries))[index],
+        "item": _categories(entries.item),
+        "score": scores,
+    }
+    if chosen is not None:
+        columns["chosen"] = _categories(chosen)
+    for role in (roles.COHORT, roles.SESSION, roles.GROUP):
+        if column := table.find(role):
+            columns[role.name] = _categories(table.ids(column, allow_blank=True))[index]
+            table.notes.append(f"Also read {role.name} = “{column}”.")
+    if column := _time_column(table):
+        columns["time"] = table.times(column, zone=zone, day_first=day_first)[index]
+        table.notes.append(f"Also read time = “{column}”.")
+
+    frame = pd.DataFrame(columns, copy=False)
+    if (scores == NOT_SHOWN).any():
+        frame = frame[scores != NOT_SHOWN]
+    if frame.empty:
+        raise table.error("The file holds no responses.")
+    frame = _without_repeats(frame, table, repeats)
+    _check_groups(frame, table)
+    _note_absences(frame, table)
+    return ResponseFile(table.name, frame.reset_index(drop=True), entries.keys, table.notes)
+
+
+def _categories(ids: Ids) -> pd.Categorical:
+    return pd.Categorical.from_codes(ids.codes, pd.Index(ids.labels))
+
+
+def _examinees(entries: Entries) -> Ids:
+    if entries.examinee_column:
+        return entries.table.ids(entries.examinee_column)
+    return Ids(np.arange(len(entries.table)), [str(number + 1) for number in range(len(entries.table))])
+
+
+def _time_column(table: Table) -> str | None:
+    """A `time` of small numbers is how long the answer took, not when it was given."""
+    column = table.find(roles.TIME)
+    if column and column.casefold() == "time" and "time" not in table.named and table.is_numeric(column):
+        return column if np.nanmin(table.numbers(column)) > 30_000 else None
+    return column
+
+
+def _without_repeats(frame: pd.DataFrame, table: Table, repeats: Repeats) -> pd.DataFrame:
+    identity = [*sitting_columns(frame), "item"]
+    pairs = frame["examinee"].cat.codes.to_numpy(np.int64) * len(frame["item"].cat.categories)
+    pairs += frame["item"].cat.codes.to_numpy()
+    pairs.sort()
+    if (pairs[1:] != pairs[:-1]).all():
+        return frame
+
+    again = frame[frame.duplicated(identity, keep=False)]
+    if repeats == "refuse":
+        distinct = again.drop_duplicates([*identity, *(name for name in ("score", "chosen") if name in frame)])
+        clashing = distinct[distinct.duplicated(identity)]
+        if len(clashing):
+            second = clashing.iloc[0]
+            first = distinct[(distinct[identity] == second[identity]).all(axis=1)].iloc[0]
+            raise InputError(
+                f"Examinee {second['examinee']} has a different, duplicate response to item {second['item']} in row "
+                f"{first['row']}. Remove one, add a “session” column, or choose with --repeats first or last.",
+                source=table.name,
+                row=int(second["row"]),
+            )
+    if "time" in again:
+        again = again.sort_values("time", kind="stable")
+    dropped = again.index[again.duplicated(identity, keep="last" if repeats == "last" else "first")]
+    if len(dropped):
+        table.notes.append(f"Left out {len(dropped):,} duplicate responses, such as in row {frame['row'][dropped[0]]}.")
+    return frame.drop(dropped)
+
+
+def _check_groups(frame: pd.DataFrame, table: Table) -> None:
+    if "group" not in frame:
+        return
+    stated = frame.loc[frame["group"] != "", ["examinee", "group", "row"]].drop_duplicates(["examinee", "group"])
+    for examinee, _, row in stated[stated.duplicated("examinee")].itertuples(index=False):
+        raise InputError(f"Examinee {examinee} is in another group in an earlier row.", source=table.name, row=int(row))
+
+
+def _note_absences(frame: pd.DataFrame, table: Table) -> None:
+    for code, words in ((OMITTED, "omitted"), (NOT_REACHED, "not reached")):
+        if count := int((frame["score"] == code).sum()):
+            table.notes.append(f"{count:,} responses are {words}.")
+    for column in ("examinee", "item"):
+        names = frame[column].cat.categories
+        unused = names[np.bincount(frame[column].cat.codes, minlength=len(names)) == 0]
+        if len(unused):
+            table.notes.append(f"Left out {len(unused):,} {column}s with no response: {', '.join(unused[:10])}.")

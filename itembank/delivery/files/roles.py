@@ -1,0 +1,27 @@
+"""The columns of a response file."""
+
+from itembank.tables import ColumnRole, columns
+
+EXAMINEE = ColumnRole("examinee", (*columns.EXAMINEE.aliases, "subject"))
+# Only where nothing better names the examinee.
+ROW_NAME = ColumnRole("id", ("name", "column 1"))
+ITEM = columns.ITEM
+SCORE = ColumnRole("score", ("correct", "is correct", "item score", *columns.SCORE.aliases, "result", "outcome"))
+CHOSEN = ColumnRole("chosen", ("choice", "response", "answer", "resp", "option", "selected", "value", "解答", "回答"))
+KEY = ColumnRole("key", ("answer key", "correct answer", "correct option", "correct response", "正答"))
+COHORT = ColumnRole("cohort", ("administration", "wave"))
+SESSION = ColumnRole("session", ("attempt", "sitting"))
+GROUP = columns.GROUP
+TIME = ColumnRole("time", ("answered at", "responded at", "taken at", "test date", *columns.TIME.aliases))
+
+ALL = (EXAMINEE, ITEM, SCORE, CHOSEN, KEY, COHORT, SESSION, GROUP, TIME)
+
+# Facts about people, which may be coded just as scores are.
+BACKGROUND = ColumnRole(
+    "gender",
+    (
+        *("sex", "female", "male", "age", "grade", "year", "class", "school", "form", "booklet", "version"),
+        *("language", "country", "region", "ethnicity", "race", "weight", "pass", "passed", "rank", "percent"),
+        *("total", "total score", "raw score", "sum", "sum score", "score", "ability", "theta", "duration"),
+    ),
+)

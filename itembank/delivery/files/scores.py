@@ -1,0 +1,117 @@
+"""Score a file's entries, and refuse values that could be read in more than one way."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itembank.delivery.files.cells import CUSTOMARY_MISSING, UNREADABLE, Codes, as_number
+from itembank.delivery.files.layouts import Entries
+from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, NOT_SHOWN, OMITTED, Scores
+from itembank.errors import InputError
+from itembank.tables import Ids
+from itembank.tables.numbers import quoted
+
+Mask = NDArray[np.bool_]
+
+NAME_THE_CODE = "If it stands for no response, name it with --omitted-code, --not-reached-code or --not-shown-code."
+
+
+def score_entries(entries: Entries, codes: Codes) -> tuple[Scores, Ids | None]:
+    """Each entry's score, or its code from `scoring`, and the options chosen where known."""
+    given = None if entries.score is None else _given_scores(entries, entries.score, codes)
+    chosen = None
+    if entries.chosen is None:
+        assert given is not None
+        scores = given
+    else:
+        chosen = entries.chosen.mapped(lambda cell: codes.choice(cell)[1])
+        scores = _keyed_scores(entries, entries.chosen, chosen, given, codes)
+
+    customary = scores == CUSTOMARY_MISSING
+    if cells := customary.any() and (entries.score or entries.chosen):
+        found = ", ".join(cells.labels[code] for code in np.unique(cells.codes[customary]))
+        entries.table.notes.append(
+            f"Read {found} as missing ({customary.sum():,} cells), which is neither right nor wrong. "
+            "--omitted-code counts such a code as wrong."
+        )
+        scores[customary] = NOT_SHOWN
+    if entries.wide and codes.omitted and not codes.not_reached:
+        _mark_not_reached(entries.index, scores)
+    return scores, chosen
+
+
+def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
+    scores: Scores = np.array(list(map(codes.score, cells.labels)), np.int8)[cells.codes]
+    problem = f"is not a score: a whole number from 0 to {MAX_SCORE}. {NAME_THE_CODE}"
+    _refuse(entries, cells, scores == UNREADABLE, problem)
+    if scores.max(initial=0) <= 1:
+        return scores
+
+    item, valid = entries.item.codes, scores >= 0
+    counts = np.bincount(item[valid] * (MAX_SCORE + 1) + scores[valid], minlength=len(entries.item.labels) * (MAX_SCORE + 1))
+    counts = counts.reshape(-1, MAX_SCORE + 1)
+    # 9 is a score only on an item whose other scores come close to it.
+    nine_is_missing = ~(counts[:, 4:9].any(axis=1) & counts[:, [6, 7, 8, 10]].any(axis=1))
+    scores[(scores == 9) & nine_is_missing[item]] = CUSTOMARY_MISSING
+    counts[nine_is_missing, 9] = 0
+
+    if counts[:, 2:].any() and not counts[:, 0].any():
+        raise entries.table.error(
+            "No score is 0. Scores count from 0; if these numbers are the options chosen, give the key with --key."
+        )
+    right_or_wrong = counts[:, :2].sum(axis=1)
+    beyond = counts[:, 2:].sum(axis=1)
+    lone = (beyond <= 1 + right_or_wrong // 200) & (right_or_wrong >= 10) & ((beyond > 0).mean() < 0.5)
+    apart = (counts[:, 1] > 0) & ~counts[:, 2:5].any(axis=1)
+    problem = f"stands apart from this item's other scores, which are 0 and 1. {NAME_THE_CODE}"
+    _refuse(entries, cells, (scores > 1) & (lone | apart)[item], problem)
+    return scores
+
+
+def _keyed_scores(entries: Entries, cells: Ids, chosen: Ids, given: Scores | None, codes: Codes) -> Scores:
+    absence = np.array([codes.choice(cell)[0] for cell in cells.labels], np.int8)[cells.codes]
+    _refuse(entries, cells, absence == UNREADABLE, f"is not an option's letter. {NAME_THE_CODE}")
+    if given is None and not entries.wide and not any(code in ("", "blank") for code in codes.not_shown):
+        absence[cells.where(lambda cell: not cell)] = OMITTED  # The row itself shows that the item was shown.
+
+    place = {label: code for code, label in enumerate(chosen.labels)}
+    keys = [entries.keys.get(item, "") for item in entries.item.labels]
+    key = np.array([place.get(key, -1) for key in keys], np.int32)[entries.item.codes]
+    keyed = np.array(list(map(bool, keys)), bool)[entries.item.codes]
+    scores: Scores = np.where(absence == 0, chosen.codes == key, absence).astype(np.int8)
+    if given is None:
+        problem = "cannot be scored, as this item has no key. Give the keys with --key, or in a row called “key”."
+        _refuse(entries, cells, ~keyed & (absence == 0), problem)
+        numbered = cells.where(lambda cell: as_number(cell) is not None) & (absence == 0)
+        if numbered.mean() < 0.5:
+            _refuse(entries, cells, numbered, f"is a number among letters. {NAME_THE_CODE}")
+        return scores
+
+    by_key = keyed & (absence == 0)
+    differ = by_key & (given >= 0) & (given != scores)
+    if differ.sum() > 0.25 * by_key.sum():
+        _refuse(entries, cells, differ, "is scored otherwise by the key, as are many more. Were the options shuffled?")
+    if differ.any():
+        items = ", ".join(entries.item.select(differ).labels[:20])
+        entries.table.notes.append(f"Scored by the key, which changes {differ.sum():,} of the file's scores: {items}.")
+    stated = (given == NOT_SHOWN) & np.isin(absence, (OMITTED, NOT_REACHED))
+    return np.where(by_key | stated, scores, given)
+
+
+def _mark_not_reached(row: NDArray[np.integer], scores: Scores) -> None:
+    """In a closing run of omissions, the first item was seen and the rest were not reached."""
+    shown = np.flatnonzero(scores != NOT_SHOWN)
+    row, omitted = row[shown], scores[shown] == OMITTED
+    last_answer = np.full(row.max(initial=0) + 1, -2)
+    last_answer[row[~omitted]] = np.flatnonzero(~omitted)
+    scores[shown[omitted & (np.arange(len(row)) > last_answer[row] + 1)]] = NOT_REACHED
+
+
+def _refuse(entries: Entries, cells: Ids, bad: Mask, problem: str) -> None:
+    if bad.any():
+        at = int(bad.argmax())
+        raise InputError(
+            f"{quoted(cells.labels[cells.codes[at]])} {problem}",
+            source=entries.table.name,
+            row=int(entries.table.rows[entries.index[at]]),
+            field=f"item {entries.item.labels[entries.item.codes[at]]}",
+        )
