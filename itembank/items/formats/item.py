@@ -9,7 +9,8 @@ from string import ascii_uppercase
 from typing import Self
 
 from itembank.errors import InputError
-from itembank.items.formats.limits import MAX_MEDIA_BYTES, MEGABYTE
+from itembank.items.formats.limits import MAX_MEDIA_BYTES
+from itembank.limits import MEGABYTE
 
 MEDIA_TYPES = {
     "png": "image/png",

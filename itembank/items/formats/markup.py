@@ -10,19 +10,19 @@ from itembank.errors import InputError
 from itembank.items.formats.limits import MAX_HTML_DEPTH, MAX_TEXT_LENGTH
 
 
-def _names(words: str) -> set[str]:
+def names(words: str) -> set[str]:
     return set(words.split())
 
 
-BLOCK_TAGS = _names(
+BLOCK_TAGS = names(
     "p div blockquote pre hr h1 h2 h3 h4 h5 h6 ul ol li dl dt dd figure figcaption"
     " table caption thead tbody tfoot tr th td"
 )
-INLINE_TAGS = _names(
+INLINE_TAGS = names(
     "a abbr b big br cite code del dfn em i ins kbd mark q s samp small span strong sub sup tt u"
     " var img audio ruby rb rp rt"
 )
-MATHML_TAGS = _names(
+MATHML_TAGS = names(
     "math semantics annotation mrow mi mn mo ms mtext mspace mfrac msqrt mroot mstyle merror"
     " mpadded mphantom mfenced menclose msub msup msubsup munder mover munderover mmultiscripts"
     " mprescripts none mtable mtr mtd"
@@ -39,7 +39,7 @@ ATTRIBUTES = {
     "math": {"display", "alttext"},
     "annotation": {"encoding"},
     **{tag: {"mathvariant"} for tag in ("mi", "mn", "mtext")},
-    "mo": _names("stretchy fence separator form largeop movablelimits accent lspace rspace"),
+    "mo": names("stretchy fence separator form largeop movablelimits accent lspace rspace"),
     "mspace": {"width"},
     "mfrac": {"linethickness"},
     "mstyle": {"displaystyle", "scriptlevel", "mathvariant"},
@@ -56,10 +56,11 @@ MEDIA_SRC = re.compile(r"media/([0-9a-f]{64}\.[a-z0-9]{3,4})")
 _MEDIA_TAG = re.compile(rf'(<(?:img|audio)(?: \w+="[^"]*")*? src="){MEDIA_SRC.pattern}"')
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*)")
-_NEED_NO_END_TAG = _names("br hr img p li dt dd td th tr rb rp rt col source meta link input wbr")
+VOID_TAGS = names("br hr img source embed input col meta link wbr")
+_NEED_NO_END_TAG = VOID_TAGS | names("p li dt dd td th tr rb rp rt")
 
 
-def _keep_own_media(tag: str, attribute: str, value: str) -> str | None:
+def _keep_own_media(_tag: str, attribute: str, value: str) -> str | None:
     # A picture on another server would tell that server who reads the item.
     return None if attribute == "src" and not MEDIA_SRC.fullmatch(value) else value
 
@@ -77,14 +78,21 @@ _CLEANER = nh3.Cleaner(
 
 def sanitise(markup: str) -> str:
     """HTML that is safe to show: text, lists, tables, ruby, MathML, and the bank's own media."""
-    check_size(markup)
+    return clean_with(_CLEANER, markup)
+
+
+def clean_with(cleaner: nh3.Cleaner, markup: str) -> str:
+    # Checked first because parsing time is quadratic in depth, and again once every tag is closed.
+    _check_size(markup, unclosed=_NEED_NO_END_TAG)
     # Characters that XML or PostgreSQL cannot hold may also arrive as references, such as &#1;.
-    return without_control_characters(_CLEANER.clean(without_control_characters(markup))).strip()
+    cleaned = without_control_characters(cleaner.clean(without_control_characters(markup)))
+    _check_size(cleaned, unclosed=VOID_TAGS)
+    return cleaned.strip()
 
 
 def from_text(text: str) -> str:
     """HTML that shows `text` as typed."""
-    _check_length(text)
+    check_length(text)
     escaped = html.escape(without_control_characters(text).strip(), quote=False)
     return re.sub(r"\r\n?|\n", "<br>", escaped).replace("\xa0", "&nbsp;")
 
@@ -109,12 +117,11 @@ def link_media(markup: str, url: Callable[[str], str]) -> str:
     return _MEDIA_TAG.sub(lambda match: f'{match[1]}{html.escape(url(match[2]))}"', markup)
 
 
-def check_size(markup: str) -> None:
-    """Refuse long or deep HTML before a parser sees it: parsing time is quadratic in depth."""
-    _check_length(markup)
+def _check_size(markup: str, *, unclosed: set[str]) -> None:
+    check_length(markup)
     open_tags: list[str] = []
     for closing, name in _TAG.findall(markup.lower()):
-        if not closing and name not in _NEED_NO_END_TAG:
+        if not closing and name not in unclosed:
             open_tags.append(name)
         elif closing and name in open_tags:
             while open_tags.pop() != name:
@@ -123,6 +130,6 @@ def check_size(markup: str) -> None:
             raise InputError(f"The markup is nested more than {MAX_HTML_DEPTH} deep.")
 
 
-def _check_length(text: str) -> None:
+def check_length(text: str) -> None:
     if len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"A text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}.")

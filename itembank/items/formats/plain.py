@@ -2,9 +2,8 @@
 
 import html
 
-from lxml import etree
-
 from itembank.items.formats.markup import BLOCK_TAGS
+from itembank.items.formats.trees import Element, html_tree
 
 _SILENT = {"rt", "rp", "annotation", "mphantom"}
 _FORMULAS = {
@@ -19,16 +18,13 @@ _BREAK = "\x00"  # sanitised HTML never holds it; its own line ends are only whi
 
 def plain_text(markup: str) -> str:
     """Sanitised HTML as text: a line a block, `|` between cells, and formulas such as `x^2`."""
-    if "<" in markup:
-        text = _text(etree.HTML(f"<body>{markup}</body>"))
-    else:
-        text = html.unescape(markup)
+    text = _text(html_tree(markup)) if "<" in markup else html.unescape(markup)
     lines = (" ".join(line.split()) for line in text.split(_BREAK))
     return "\n".join(line for line in lines if line)
 
 
-def _text(element: etree._Element) -> str:
-    tag = element.tag
+def _text(element: Element) -> str:
+    tag = str(element.tag)
     if tag in _SILENT:
         return ""
     if tag == "img":
@@ -36,8 +32,8 @@ def _text(element: etree._Element) -> str:
     parts = [_text(child) for child in element]
     if tag == "tr":
         return _BREAK + " | ".join(part.replace(_BREAK, " ") for part in parts) + _BREAK
-    if tag in _FORMULAS and _FORMULAS[str(tag)].count("{}") == len(parts):
-        return _FORMULAS[str(tag)].format(*(_bracketed(part.strip()) for part in parts))
+    if tag in _FORMULAS and _FORMULAS[tag].count("{}") == len(parts):
+        return _FORMULAS[tag].format(*(_bracketed(part.strip()) for part in parts))
     tails = (part + (child.tail or "") for part, child in zip(parts, element, strict=True))
     text = (element.text or "") + "".join(tails)
     if tag == "msqrt":

@@ -1,0 +1,119 @@
+"""Read a file of items in whichever format it is, and write one in any."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+
+from itembank.errors import InputError
+from itembank.items.formats import aiken, gift, moodle, qti12, qti_manifest, qti_reader, qti_writer, spreadsheet
+from itembank.items.formats.catalogue import Format
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.limits import MAX_FILE_BYTES
+from itembank.items.formats.losses import losses
+from itembank.items.formats.package import Package
+from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError
+from itembank.items.formats.reading import FindFile, Reading, no_files
+from itembank.items.formats.trees import parse_xml
+from itembank.limits import MEGABYTE
+from itembank.tables import Source
+
+_XML_START = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|quiz|questestinterop|assessmentItem|qti-)")
+_GIFT_SIGN = re.compile(r"^(::|\$CATEGORY:)|(?<!\\)\{\s*([~=#}]|(T|F|TRUE|FALSE)\s*[#}])", re.MULTILINE)
+_WRITERS = {
+    "csv": spreadsheet.write,
+    "xlsx": partial(spreadsheet.write, xlsx=True),
+    "moodle_xml": moodle.write,
+    "gift": gift.write,
+    "aiken": aiken.write,
+    **{version: partial(qti_writer.write_package, version=version) for version in qti_writer.VERSIONS},
+}
+
+
+def read_file(source: Source, find_file: FindFile = no_files) -> Reading:
+    """Everything that can be read. Faults in single items are in `problems`; a file that cannot be read raises."""
+    if len(source.data) > MAX_FILE_BYTES:
+        raise InputError(f"The file is over {MAX_FILE_BYTES // MEGABYTE} MB.", source=source.name)
+    reading = Reading(source.name, find_file=find_file)
+    suffix = PurePath(source.name.lower().removesuffix(".txt")).suffix
+    start = source.data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\0", b"")
+    if start.startswith(b"PK"):
+        _read_zip(source, reading)
+    elif _XML_START.match(start) or suffix == ".xml":
+        _read_xml(source, reading)
+    elif suffix in (".csv", ".tsv", ".xlsx", ".xls"):
+        reading.format = "csv"
+        spreadsheet.read(source, reading)
+    else:
+        _read_text(source, reading, suffix)
+    if not reading.items and all(problem.severity == Severity.NOTE for problem in reading.problems):
+        raise InputError("There are no items in this file.", source=source.name)
+    return reading
+
+
+def _read_zip(source: Source, reading: Reading) -> None:
+    package = Package(source.data, source.name)
+    if {"[Content_Types].xml", "mimetype"} & set(package.paths):
+        reading.format = "xlsx"
+        spreadsheet.read(source, reading)
+    else:
+        reading.format = "qti"
+        qti_manifest.read_package(package, reading)
+
+
+def _read_xml(source: Source, reading: Reading) -> None:
+    root = parse_xml(source.data, source.name)
+    if root.tag == "quiz":
+        reading.format = "moodle_xml"
+        moodle.read(root, reading)
+    elif root.tag == "questestinterop":
+        reading.format = "qti12"
+        qti12.read(root, reading, reading.find_file)
+    elif root.tag in qti_manifest.ITEM_ROOTS:
+        reading.format = "qti"
+        with reading.entry(source.name) as entry:
+            qti_reader.read_item(entry, root, qti_reader.Metadata())
+    else:
+        message = f"<{root.tag}> starts neither Moodle XML nor a QTI item. Give a QTI test as its whole zip package."
+        raise InputError(message, source=source.name)
+
+
+def _read_text(source: Source, reading: Reading, suffix: str) -> None:
+    text = source.text()
+    if suffix == ".aiken" or (suffix != ".gift" and aiken.ANSWER.search(text.replace("\r", "\n"))):
+        reading.format = "aiken"
+        aiken.read(text, reading)
+    elif suffix == ".gift" or _GIFT_SIGN.search(text):
+        reading.format = "gift"
+        gift.read(text, reading)
+    else:
+        reading.format = "csv"
+        spreadsheet.read(source, reading)
+
+
+@dataclass(frozen=True)
+class Written:
+    data: bytes
+    items: list[ItemData]
+    problems: list[Problem]
+
+
+def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "") -> Written:
+    """`items` in the format `target`. QTI is a package, unless `filename` ends in .xml."""
+    is_bare_qti = target.name in qti_writer.VERSIONS and filename.lower().endswith(".xml")
+    if is_bare_qti and len(items) != 1:
+        raise InputError(f"A QTI file holds one item. For {len(items):,}, name a .zip package.", source=filename)
+    lacks = (*target.lacks, "media", "subject", "tags", "fields") if is_bare_qti else target.lacks
+    kept, problems = [], []
+    for item in items:
+        try:
+            if target.name == "aiken":
+                aiken.check(item)
+        except UnsupportedItemError as error:
+            problems.append(Problem(Severity.LEFT_OUT, item.id, str(error)))
+        else:
+            kept.append(item)
+            problems += losses(item, lacks)
+    data = qti_writer.write_item(kept[0], target.name) if is_bare_qti else _WRITERS[target.name](kept)
+    return Written(data, kept, problems)

@@ -1,0 +1,219 @@
+"""What every reader fills in: the items found so far, and what stood in the way."""
+
+import base64
+import binascii
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+from urllib.parse import unquote
+
+from itembank.errors import InputError
+from itembank.items.formats.foreign import adopt
+from itembank.items.formats.item import MEDIA_TYPES, ItemData, ItemType, MediaFile, PassageData
+from itembank.items.formats.limits import MAX_ITEMS, MAX_OPTIONS
+from itembank.items.formats.markup import media_names
+from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError
+from itembank.limits import ID_LENGTH
+
+FindFile: TypeAlias = Callable[[str], bytes | None]
+
+FEEDBACK = "Feedback and hints are not carried over."
+PARTIAL_CREDIT = "Partial credit is not carried over: the item is scored right or wrong."
+SHUFFLING = "The setting to shuffle options is not carried over."
+WEIGHT = "The item's weight in points is not carried over."
+
+_EXTENSIONS = {content_type: extension for extension, content_type in MEDIA_TYPES.items()}
+
+
+def no_files(_address: str) -> None:
+    return None
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def choice_type(options: Sequence[str], *, multiple: bool) -> ItemType:
+    if multiple:
+        return ItemType.MULTIPLE_RESPONSE
+    is_true_false = [option.casefold() for option in options] == ["true", "false"]
+    return ItemType.TRUE_FALSE if is_true_false else ItemType.SINGLE_CHOICE
+
+
+@dataclass
+class Reading:
+    source: str
+    format: str = ""
+    find_file: FindFile = no_files  # media that lie outside the source
+    items: list[ItemData] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    places: dict[str, str] = field(default_factory=dict)  # by item id
+    media: dict[str, MediaFile] = field(default_factory=dict)  # by name
+    _repeats: Counter[str] = field(default_factory=Counter)
+    _entries: int = 0
+
+    @contextmanager
+    def entry(self, place: str, find_file: FindFile | None = None) -> Iterator["Entry"]:
+        """Read one item. A fault in it is listed, and reading goes on with the next."""
+        self._entries += 1
+        if self._entries > MAX_ITEMS:
+            raise InputError(f"There are more than {MAX_ITEMS:,} items.", source=self.source)
+        try:
+            yield Entry(self, place, find_file or self.find_file)
+        except UnsupportedItemError as error:
+            self.problems.append(Problem(Severity.LEFT_OUT, place, str(error)))
+        except InputError as error:
+            self.problems.append(Problem(Severity.ERROR, place, error.message))
+
+    def note(self, place: str, message: str) -> None:
+        self.problems.append(Problem(Severity.NOTE, place, message))
+
+    def unused_id(self, wanted: str) -> str:
+        candidate = wanted
+        while candidate in self.places:
+            self._repeats[wanted] += 1
+            candidate = f"{wanted}-{self._repeats[wanted] + 1}"
+        return candidate
+
+    def raise_errors(self) -> None:
+        errors = [problem for problem in self.problems if problem.severity == Severity.ERROR]
+        if errors:
+            lines = [f"{error.place}: {error.message}" for error in errors[:20]]
+            if len(errors) > len(lines):
+                lines.append(f"... and {len(errors) - len(lines):,} more.")
+            raise InputError("\n".join(lines), source=self.source)
+
+
+@dataclass
+class Entry:
+    """One item of a file while it is being read."""
+
+    reading: Reading
+    place: str
+    find_file: FindFile
+    _notes: dict[str, None] = field(default_factory=dict)
+    _sources: dict[str, str | None] = field(default_factory=dict)
+
+    def note(self, message: str) -> None:
+        self._notes[message] = None
+
+    def use_files(self, find_file: FindFile) -> None:
+        """From here on, look for media with `find_file`."""
+        self.find_file = find_file
+        self._sources = {}
+
+    def html(self, raw: str) -> str:
+        return adopt(raw, media_src=self._media_src, note=self.note)
+
+    def key_from_weights(self, weights: Sequence[float], *, multiple: bool) -> list[int]:
+        """The options that earn marks, or for a single choice those that earn the most."""
+        earning = [position for position, weight in enumerate(weights) if weight > 0]
+        best = max(weights, default=0)
+        key = earning if multiple else [each for each in earning if weights[each] == best]
+        if key != earning or (multiple and len(key) > 1):
+            self.note(PARTIAL_CREDIT)
+        return key
+
+    def add(
+        self,
+        *,
+        stem: str,
+        options: Sequence[str] | None = None,
+        key: Iterable[int] = (),
+        multiple: bool = False,
+        item_id: str = "",
+        title: str = "",
+        rubric: str = "",
+        passage: PassageData | None = None,
+        subject: Iterable[str] = (),
+        tags: Iterable[str] = (),
+        fields: Mapping[str, str] | None = None,
+    ) -> None:
+        """Finish the item: an essay without `options`, and otherwise a choice."""
+        positions = tuple(sorted(set(key)))
+        if options is not None:
+            multiple = self._check_choice(options, positions, multiple=multiple)
+        if not stem:
+            self.note("The stem is empty.")
+        if passage and not passage.id:
+            passage = replace(passage, id=f"passage-{digest(passage.text)[:12]}")
+        # An id made from the content is the same on a second run and differs between files.
+        wanted = item_id.strip() or f"item-{digest(stem, options, passage and passage.id)[:12]}"
+        if max(len(wanted), len(passage.id) if passage else 0) > ID_LENGTH:
+            raise InputError(f"An id may have {ID_LENGTH} characters at most.")
+        item = ItemData(
+            id=self.reading.unused_id(wanted),
+            type=ItemType.ESSAY if options is None else choice_type(options, multiple=multiple),
+            stem=stem,
+            options=tuple(options or ()),
+            key=positions,
+            rubric=rubric,
+            title=title.strip(),
+            passage=passage,
+            subject=tuple(filter(None, map(str.strip, subject))),
+            tags=tuple(dict.fromkeys(filter(None, map(str.strip, tags)))),
+            fields=fields or {},
+        )
+        if item_id and item.id != wanted:
+            self.note(f"The id {wanted} is used twice, so this item is {item.id}.")
+        if names := media_names(*item.texts):
+            item = replace(item, media=tuple(self.reading.media[name] for name in names))
+        self.reading.items.append(item)
+        self.reading.places[item.id] = self.place
+        for message in self._notes:
+            self.reading.note(self.place, message)
+
+    def _check_choice(self, options: Sequence[str], key: Sequence[int], *, multiple: bool) -> bool:
+        if len(options) < 2:
+            raise InputError(f"A choice item needs two options, and this has {len(options)}.")
+        if len(options) > MAX_OPTIONS:
+            raise UnsupportedItemError(f"It has more than {MAX_OPTIONS} options.")
+        if not key:
+            self.note("There is no key: the item needs one before it can be submitted.")
+        if len(key) > 1 and not multiple:
+            self.note("Several options are each marked right: the item now asks for all of them.")
+        return multiple or len(key) > 1
+
+    def _media_src(self, address: str) -> str | None:
+        if address not in self._sources:
+            try:
+                media = self._media_file(address)
+            except InputError as error:
+                self.note(f"A media file is not carried over: {error.message}")
+                self._sources[address] = None
+            else:
+                self._sources[address] = self.reading.media.setdefault(media.name, media).src
+        return self._sources[address]
+
+    def _media_file(self, address: str) -> MediaFile:
+        if known := self.reading.media.get(address.removeprefix("media/")):
+            return known
+        if inline := re.match(r"data:([^;]+);base64,", address, re.IGNORECASE):
+            name = f"embedded.{_EXTENSIONS.get(inline[1].lower(), inline[1].partition('/')[2])}"
+            return MediaFile.from_file(name, decode_base64(unquote(address[inline.end() :]), name))
+        if re.match(r"(https?:)?//", address, re.IGNORECASE):
+            raise InputError(f"{address} is on another server.")
+        path = unquote(address.partition("?")[0])
+        data = self.find_file(path)
+        if data is None:
+            raise InputError(f"{path} is missing.")
+        return MediaFile.from_file(path, data)
+
+
+def decode_base64(text: str, name: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except (binascii.Error, ValueError) as error:
+        raise InputError(f"{name} is damaged.") from error
+
+
+def number(text: str | None, what: str) -> float:
+    try:
+        return float((text or "").strip().replace(",", ".") or 0)
+    except ValueError:
+        raise InputError(f"The {what} {text!r} is not a number.") from None

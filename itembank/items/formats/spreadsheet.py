@@ -1,0 +1,195 @@
+"""Items in CSV and XLSX, one row each. TAO's CSV layout is read too."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from string import ascii_lowercase
+
+import pandas as pd
+
+from itembank.errors import InputError
+from itembank.items.formats.columns import ID, KEY, ROLES, STEM, Columns, field_column
+from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.markup import as_typed, from_text
+from itembank.items.formats.problems import UnsupportedItemError
+from itembank.items.formats.reading import SHUFFLING, Entry, Reading, number
+from itembank.tables import Source, read_table, table_bytes
+from itembank.tables.columns import squash
+from itembank.tables.table import clean_id
+
+_SUBJECT_SEPARATOR = " / "
+_TRUE_FALSE = ["True", "False"]
+_TYPES = {
+    **dict.fromkeys(("choice", "singlechoice", "multiplechoice", "mc", "mcq"), ItemType.SINGLE_CHOICE),
+    **dict.fromkeys(("multipleresponse", "multipleanswer", "multipleanswers", "mr"), ItemType.MULTIPLE_RESPONSE),
+    **dict.fromkeys(("truefalse", "tf"), ItemType.TRUE_FALSE),
+    "essay": ItemType.ESSAY,
+}
+_UNSUPPORTED_TYPES = re.compile("match|order|numeric|shortanswer|blank|cloze")
+
+
+def read_items(source: Source, named: Mapping[str, str] | None = None) -> list[ItemData]:
+    """The items of a table, or an error that names each bad row."""
+    reading = Reading(source.name)
+    read(source, reading, named)
+    reading.raise_errors()
+    return reading.items
+
+
+def read(source: Source, reading: Reading, named: Mapping[str, str] | None = None) -> None:
+    table = read_table(source, ROLES, named)
+    columns = Columns.of(table)
+    for note in table.notes:
+        reading.note(source.name, note)
+    cells = {column: table.text(column).tolist() for column in table.columns}
+    for column in columns.fields.values():
+        if table.decimal_comma and table.is_numeric(column):
+            cells[column] = [cell.replace(",", ".") for cell in cells[column]]
+    sheet = _Sheet(columns, [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)])
+    for row_number, row in zip(table.rows, sheet.rows, strict=True):
+        with reading.entry(f"row {row_number}") as entry:
+            sheet.read_row(entry, row)
+
+
+class _Sheet:
+    def __init__(self, columns: Columns, rows: list[dict[str, str]]) -> None:
+        self.columns = columns
+        self.rows = rows
+        self.is_tao = bool(columns.scores) or squash(columns.by_role.get("select", "")) == "maxchoices"
+        # A passage's text may stand on one of its rows only.
+        self.passage_rows = {
+            clean_id(self.cell(row, "passage id")): row for row in reversed(rows) if self.cell(row, "passage")
+        }
+
+    def cell(self, row: dict[str, str], role: str) -> str:
+        return row[self.columns.by_role[role]] if role in self.columns.by_role else ""
+
+    def converter(self, entry: Entry, row: dict[str, str]) -> Callable[[str], str]:
+        return entry.html if self.is_tao or squash(self.cell(row, "text format")) == "html" else from_text
+
+    def read_row(self, entry: Entry, row: dict[str, str]) -> None:
+        item_id = clean_id(self.cell(row, ID.name))
+        if item_id in entry.reading.places:
+            raise InputError(f"The id {item_id} is also in {entry.reading.places[item_id]}.")
+        fields = {name: row[column] for name, column in self.columns.fields.items() if row[column]}
+        if self.is_tao and fields.pop("shuffle", "0") not in ("0", "false"):
+            entry.note(SHUFFLING)
+        declared = self.cell(row, "type")
+        kind = _TYPES.get(squash(declared))
+        options = self.options(row, kind)
+        if declared and kind is None:
+            if not options or _UNSUPPORTED_TYPES.search(squash(declared)):
+                raise UnsupportedItemError(f"Its type is {declared}.")
+            fields[self.columns.by_role["type"]] = declared
+        if options and not all(options):
+            entry.note("An option is empty.")
+
+        key = _key(self.cell(row, KEY.name), options) if options else []
+        select = squash(self.cell(row, "select"))
+        multiple = kind == ItemType.MULTIPLE_RESPONSE or select not in ("", "one", "1") or len(key) > 1
+        if options and (marks := [number(row[column], "score") for column in self.columns.scores]):
+            by_marks = entry.key_from_weights(marks[: len(options)], multiple=multiple)
+            key = key or by_marks
+        html = self.converter(entry, row)
+        entry.add(
+            item_id=item_id,
+            title=self.cell(row, "title"),
+            stem=html(self.cell(row, STEM.name)),
+            options=None if options is None else [html(option) for option in options],
+            key=key,
+            multiple=multiple,
+            rubric=html(self.cell(row, "rubric")),
+            passage=self.passage(entry, row),
+            subject=self.cell(row, "subject").split(_SUBJECT_SEPARATOR),
+            tags=re.split("[|]" if "|" in self.cell(row, "tags") else "[,;、]", self.cell(row, "tags")),
+            fields=fields,
+        )
+
+    def options(self, row: dict[str, str], kind: ItemType | None) -> list[str] | None:
+        """None for an essay."""
+        options = [row[column] for column in self.columns.options]
+        while options and not options[-1]:
+            options.pop()
+        key = self.cell(row, KEY.name)
+        if kind == ItemType.ESSAY:
+            if options or key:
+                raise InputError("An essay has no options and no key.")
+            return None
+        if not options and (kind == ItemType.TRUE_FALSE or squash(key) in ("true", "false", "t", "f")):
+            return _TRUE_FALSE
+        return options if options or key or kind else None
+
+    def passage(self, entry: Entry, row: dict[str, str]) -> PassageData | None:
+        passage_id, text = clean_id(self.cell(row, "passage id")), self.cell(row, "passage")
+        if not passage_id and not text:
+            return None
+        first = self.passage_rows.get(passage_id, row) if passage_id else row
+        html = self.converter(entry, first)(self.cell(first, "passage"))
+        if text and first is not row and self.converter(entry, row)(text) != html:
+            raise InputError(f"The passage {passage_id} has another text in an earlier row.")
+        return PassageData(passage_id, html, self.cell(first, "passage title"))
+
+
+def _key(cell: str, options: Sequence[str]) -> list[int]:
+    """Letters, or else the text of an option, or else numbers that count from 1."""
+    typed = unicodedata.normalize("NFKC", cell).casefold()
+    labels = re.findall(r"[^\s|,;/、.()]+", re.sub(r"(choice|option)[_ ]?", "", typed))
+    letters = list(ascii_lowercase[: len(options)])
+    numbers = [str(position + 1) for position in range(len(options))]
+    texts = [unicodedata.normalize("NFKC", option).casefold() for option in options]
+    if texts == ["true", "false"]:
+        typed = {"t": "true", "f": "false"}.get(typed, typed)
+    by_text = [position for position, text in enumerate(texts) if text == typed]
+    by_number = [numbers.index(label) for label in labels] if set(labels) <= set(numbers) else []
+    if not cell:
+        return []
+    if labels and set(labels) <= set(letters):
+        key = [letters.index(label) for label in labels]
+    elif by_text and by_number and by_text != by_number:
+        raise InputError(f"The key {cell} is both an option's text and another's number. Give its letter.")
+    elif len(by_text) == 1 or by_number:
+        key = by_number or by_text
+    elif len(set(typed)) == len(typed) and list(typed) == sorted(typed) and set(typed) <= set(letters):
+        key = [letters.index(letter) for letter in typed]
+    else:
+        raise InputError(f"The key {cell[:40]} is not a letter from A to {letters[-1].upper()}.")
+    if not all(options[position] for position in key):
+        raise InputError(f"The key {cell} points at an empty option.")
+    return key
+
+
+def write(items: Sequence[ItemData], *, xlsx: bool = False) -> bytes:
+    width = max([2, *(len(item.options) for item in items)])
+    always = ["item_id", "type", "stem", *(f"option_{letter}" for letter in ascii_lowercase[:width]), "key"]
+    rows = [_row(item) for item in items]
+    order = ["passage_id", "passage", *(name for row in rows for name in row)]
+    used = {name for row in rows for name, cell in row.items() if cell}
+    used |= {"passage"} if "passage_id" in used else set()
+    header = list(dict.fromkeys([*always, *(name for name in order if name in used)]))
+    frame = pd.DataFrame([[row.get(name, "") for name in header] for row in rows], columns=header, dtype=object)
+    return table_bytes(frame, xlsx=xlsx)
+
+
+def _row(item: ItemData) -> dict[str, str]:
+    typed = [as_typed(text) for text in item.texts]
+    is_html = None in typed
+    passage, stem, *options, rubric = item.texts if is_html else (text or "" for text in typed)
+    is_multiple = item.type == ItemType.MULTIPLE_RESPONSE
+    return {
+        "item_id": item.id,
+        "type": "essay" if item.type == ItemType.ESSAY else "choice",
+        "stem": stem,
+        **{f"option_{letter}": option for letter, option in zip(ascii_lowercase, options, strict=False)},
+        "key": item.key_letters,
+        "passage_id": item.passage.id if item.passage else "",
+        "passage": passage,
+        "passage_title": item.passage.title if item.passage else "",
+        "select": "many" if is_multiple and len(item.key) < 2 else "",
+        "text_format": "html" if is_html else "",
+        "title": item.title,
+        "rubric": rubric,
+        "subject": _SUBJECT_SEPARATOR.join(item.subject),
+        # A closing bar keeps a lone tag with a comma in one piece.
+        "tags": "|".join(item.tags) + ("|" if len(item.tags) == 1 and re.search("[,;、]", item.tags[0]) else ""),
+        **{field_column(name): value for name, value in item.fields.items()},
+    }
