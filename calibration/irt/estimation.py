@@ -58,7 +58,7 @@ def calibrate(
     anchored = anchors.positions(responses.items) >= 0
     usable = _usable_items(responses, anchored, specification)
 
-    fit = _fit(responses.where(usable[responses.item]), anchors, specification)
+    fit = fit_model(responses.where(usable[responses.item]), anchors, specification)
     source = np.arange(len(responses.items))
     moved: dict[str, tuple[str, ...]] = {}
     # Most anchors must stay: if half of them moved, nothing says which half.
@@ -72,7 +72,7 @@ def calibrate(
             source[item], anchored[item] = len(split.items), False
             moved[responses.items[item]] = tuple(responses.cohorts[cohort] for cohort in cohorts)
             split = split_item(split, item, cohorts)
-        fit = _fit(split, _answered_anchors(anchors, split), specification)
+        fit = fit_model(split, _answered_anchors(anchors, split), specification)
 
     covariance = unit_covariances(fit.point)
     fitted = _fitted_parameters(fit)
@@ -120,7 +120,7 @@ def _usable_items(responses: Responses, anchored: Mask, specification: Specifica
     return usable
 
 
-def _fit(responses: Responses, anchors: ItemParameters, specification: Specification) -> Fit:
+def fit_model(responses: Responses, anchors: ItemParameters, specification: Specification) -> Fit:
     point, populations = specification.start(responses, anchors)
     # A rough fit shows how wide and fine the grid has to be.
     point, iterations, _ = maximise(point, tolerance=10.0)

@@ -71,10 +71,10 @@ class ItemParameters:
         items = tuple(self.items[row] for row in rows)
         return ItemParameters(items, self.slope[rows], self.intercepts[rows], self.guessing[rows])
 
-    def rescaled(self, stretch: float, shift: float) -> ItemParameters:
+    def rescaled(self, stretch: Floats | float, shift: Floats | float) -> ItemParameters:
         """The same curves on the scale stretch × θ + shift."""
         slope = self.slope / stretch
-        intercepts = self.intercepts - slope[:, None] * shift
+        intercepts = self.intercepts - (slope * shift)[:, None]
         return ItemParameters(self.items, slope, intercepts, self.guessing)
 
     def curves(self, theta: Floats) -> Curves:

@@ -58,6 +58,17 @@ class Responses:
         observed = (self.score_counts > 0) * np.arange(self.score_counts.shape[1])
         return np.asarray(np.maximum(observed.max(axis=1), 1))
 
+    @cached_property
+    def total_scores(self) -> Integers:
+        return np.bincount(self.examinee, self.score, len(self.examinees)).astype(np.intp)
+
+    @cached_property
+    def forms(self) -> Integers:
+        """A number for each examinee, shared by those who answered the very same items."""
+        fingerprints = np.zeros(len(self.examinees), np.uint64)
+        np.add.at(fingerprints, self.examinee, pd.util.hash_array(np.arange(1, len(self.items) + 1))[self.item])
+        return np.unique(fingerprints, return_inverse=True)[1]
+
     def by_examinee(self, values: Integers) -> Integers:
         """Turn a value repeated on each of an examinee's responses into one for the examinee."""
         result = np.zeros(len(self.examinees), values.dtype)

@@ -21,6 +21,14 @@ class Cohort:
     se_mean: float
 
 
+@dataclass(frozen=True)
+class Link:
+    method: str
+    stretch: float
+    shift: float
+    anchors: int
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """Item arrays follow `parameters.items`, which are the items of the responses, in order.
@@ -43,6 +51,7 @@ class Calibration:
     converged: bool
     iterations: int
     seconds: float
+    links: tuple[Link, ...] = ()
 
     @property
     def se_slope(self) -> Floats:

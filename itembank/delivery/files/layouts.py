@@ -105,7 +105,7 @@ def _item_columns(
 
     def readable(cell: str) -> bool:
         if choices:
-            return codes.choice(cell)[0] != UNREADABLE and not (letters and as_number(cell) is not None)
+            return codes.choice(cell)[0] != UNREADABLE and not (letters and as_number(cell) not in (None, 9))
         return codes.score(cell) != UNREADABLE
 
     def is_item(name: str) -> bool:
@@ -113,7 +113,7 @@ def _item_columns(
             return True
         given = table.cells[name].where(lambda cell: codes.absence(cell) is None)
         low = choices or any(codes.score(cell) in (0, 1, 2, 9) for cell in filled[name])
-        return low and bool(table.cells[name].where(readable)[given].mean() > 0.5)
+        return low and bool(table.cells[name].where(readable)[given].mean() >= 0.5)
 
     items = [name for name in candidates if is_item(name)]
     if not choices and len(items) > 2:

@@ -1,0 +1,52 @@
+"""Who chose which option, and whether the abler examinees prefer one that is not the key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from calibration.irt.arrays import Floats, Integers
+
+MOST_OPTIONS = 8
+FEWEST_CHOOSERS = 5
+
+
+@dataclass(frozen=True)
+class Option:
+    label: str
+    is_key: bool
+    count: int
+    share: float
+    mean_ability: float
+    shares: list[float]  # in each band of ability
+
+
+def describe_options(
+    chosen: Integers, labels: Sequence[str], score: Integers, ability: Floats, band: Integers
+) -> list[Option]:
+    """One item's most chosen options. The label "" is no answer."""
+    counts, band_sizes = np.bincount(chosen), np.bincount(band)
+    common = [code for code in np.argsort(-counts, kind="stable")[:MOST_OPTIONS] if counts[code]]
+    options = []
+    for code in {*common, *chosen[score > 0][:1]}:
+        rows = chosen == code
+        shares = np.bincount(band[rows], minlength=len(band_sizes)) / band_sizes
+        is_key = bool(labels[code] and score[rows].mean() > 0.5)
+        mean = float(ability[rows].mean())
+        options.append(Option(labels[code], is_key, int(rows.sum()), float(rows.mean()), mean, shares.round(3).tolist()))
+    options.sort(key=lambda option: (not option.label, option.label))
+    return options if any(option.label for option in options) else []
+
+
+def likelier_key(options: list[Option], ability_sd: float) -> str | None:
+    """The option whose choosers are abler than everyone else and than the key's, beyond chance."""
+    rivals = [option for option in options if option.label and not option.is_key and option.count >= FEWEST_CHOOSERS]
+    if not rivals or not ability_sd:
+        return None
+    overall = np.average([option.mean_ability for option in options], weights=[option.count for option in options])
+    rival = max(rivals, key=lambda option: (option.mean_ability - overall) * np.sqrt(option.count))
+    key = next((option for option in options if option.is_key), None)
+    if key is None or key.count < FEWEST_CHOOSERS:
+        return rival.label if rival.share > 0.5 else None
+    z = (rival.mean_ability - key.mean_ability) / (ability_sd * np.sqrt(1 / rival.count + 1 / key.count))
+    return rival.label if z > 1.96 and rival.mean_ability > overall else None

@@ -1,0 +1,153 @@
+"""Gather the evidence on every item into plain records, which reports show and the bank stores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from calibration.irt.arrays import Floats, Integers
+from calibration.irt.estimation import Fit, fit_model
+from calibration.irt.residuals import Residuals, leave_one_out
+from calibration.irt.responses import Responses
+from calibration.irt.results import Calibration
+from calibration.irt.review.classical import cronbach_alpha, item_rest_correlations, mean_by
+from calibration.irt.review.dif import mantel_haenszel
+from calibration.irt.review.drift import find_drift
+from calibration.irt.review.flags import flag_item
+from calibration.irt.review.item_fit import mean_squares, summed_score_fit
+from calibration.irt.review.options import describe_options, likelier_key
+from calibration.irt.specification import Specification
+
+BANDS = 8
+FEWEST_IN_BAND = 15
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """What is known beyond the scores."""
+
+    chosen: pd.Categorical | None = None  # for each response; "" for no answer
+    time: Floats | None = None  # for each response, in seconds since 1970; NaN where unknown
+    groups: Sequence[str] = ()  # for each examinee; "" where unknown
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, responses: Responses) -> "Context":
+        """From the optional columns `chosen`, `time` and `group` of the frame that gave `responses`."""
+        chosen = pd.Categorical(frame["chosen"]) if "chosen" in frame else None
+        time = (frame["time"] - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy() if "time" in frame else None
+        groups = np.full(len(responses.examinees), "", dtype=object)
+        if "group" in frame:
+            stated = (frame["group"] != "").to_numpy()
+            groups[responses.examinee[stated]] = frame["group"][stated]
+        return cls(chosen, time, groups.tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    table: pd.DataFrame  # a row an item: parameters, statistics and the kinds of its flags
+    records: list[Record]  # the same rows, with the flags' messages and what the plots need
+    dif: pd.DataFrame
+    alpha: float
+
+
+def review_items(responses: Responses, calibration: Calibration, context: Context | None = None) -> Review:
+    context = context or Context()
+    parameters = calibration.parameters
+    estimated = np.isfinite(parameters.slope)
+    # With every item fixed, only the cohorts are fitted. Items without estimates stay free and harmless.
+    fixed = parameters.take(np.flatnonzero(estimated))
+    fit = fit_model(responses, fixed, Specification("2pl", priors=True, item_priors=None, equivalent_groups=False))
+    residuals = leave_one_out(fit.point, responses)
+
+    table = calibration.item_table()
+    table = table.assign(**_statistics(responses, calibration, fit))
+    table.loc[~estimated, ["infit", "outfit", "s_x2", "s_x2_df", "s_x2_p"]] = np.nan
+    dif = mantel_haenszel(responses, context.groups, calibration.abilities.eap)
+    dif_rows = defaultdict(list)
+    for row in dif.to_dict("records"):
+        dif_rows[row["item_id"]].append(row)
+
+    records: list[Record] = []
+    by_item = np.split(np.argsort(responses.item, kind="stable"), responses.score_counts.sum(axis=1).cumsum()[:-1])
+    for number, (row, rows) in enumerate(zip(table.to_dict("records"), by_item, strict=True)):
+        record = {str(name): value for name, value in row.items()}
+        record |= _by_ability(responses, residuals, context, rows, record["max_score"])
+        record |= _over_time(responses, residuals, context, rows)
+        record["steps"] = parameters.step_difficulties[number, : record["max_score"]].tolist()
+        record["scored_alike"] = bool(np.count_nonzero(responses.score_counts[number]) == 1)
+        record["moved_in"] = calibration.moved.get(record["item_id"])
+        record["dif"] = dif_rows[record["item_id"]]
+        record["flags"] = [asdict(flag) for flag in flag_item(record)]
+        records.append(record)
+    table["suggested_key"] = [record["suggested_key"] for record in records]
+    table["flags"] = [" ".join(dict.fromkeys(flag["kind"] for flag in record["flags"])) for record in records]
+    return Review(table, records, dif, cronbach_alpha(responses))
+
+
+def _statistics(responses: Responses, calibration: Calibration, fit: Fit) -> dict[str, Floats | Integers]:
+    max_scores = fit.point.model.max_scores
+    mean_score = mean_by(responses.item, responses.score, len(responses.items))
+    infit, outfit = mean_squares(fit.point)
+    chi_square, cells = summed_score_fit(fit.point, responses, fit.populations.of_examinee)
+    freedom = cells - (calibration.covariance.diagonal(axis1=1, axis2=2) > 0).sum(axis=1)
+    tested = np.where(freedom > 0, 1.0, np.nan)
+    return {
+        "responses": responses.score_counts.sum(axis=1),
+        "max_score": max_scores,
+        "mean_score": mean_score,
+        "p_correct": mean_score / max_scores,
+        "item_rest": item_rest_correlations(responses, max_scores),
+        "infit": infit,
+        "outfit": outfit,
+        "s_x2": chi_square * tested,
+        "s_x2_df": freedom * tested,
+        "s_x2_p": chdtrc(freedom * tested, chi_square),
+    }
+
+
+def _by_ability(responses: Responses, residuals: Residuals, context: Context, rows: Integers, max_score: int) -> Record:
+    if not len(rows):
+        return {"bands": [], "gap": np.nan, "options": [], "suggested_key": None}
+    ability, score = residuals.ability[rows], responses.score[rows]
+    count = int(np.clip(len(rows) // FEWEST_IN_BAND, 1, BANDS))
+    band = np.searchsorted(np.sort(ability)[np.arange(1, count) * len(rows) // count], ability)
+    band = (np.cumsum(np.bincount(band) > 0) - 1)[band]  # Ties can leave a band empty.
+    sizes = np.bincount(band)
+    centre, observed, gap, variance = (
+        np.bincount(band, values) / sizes
+        for values in (ability, score, residuals.residual[rows], residuals.variance[rows])
+    )
+    options = []
+    if context.chosen is not None and max_score == 1:
+        options = describe_options(context.chosen.codes[rows], context.chosen.categories.tolist(), score, ability, band)
+    return {
+        # Mean ability, mean score, expected score and its standard error.
+        "bands": np.c_[centre, observed, observed - gap, np.sqrt(variance / sizes)].round(3).tolist(),
+        "gap": float(np.sqrt(np.average(gap**2, weights=sizes)) / max_score),
+        "options": [vars(option) for option in options],
+        "suggested_key": likelier_key(options, float(ability.std())),
+    }
+
+
+def _over_time(responses: Responses, residuals: Residuals, context: Context, rows: Integers) -> Record:
+    """Without times, cohorts stand for time, in the order they first appear."""
+    if context.time is None and len(responses.cohorts) == 1:
+        return {"drift": None}
+    time = responses.examinee_cohort[responses.examinee[rows]].astype(float) if context.time is None else context.time[rows]
+    drift = find_drift(time, residuals.residual[rows], residuals.variance[rows])
+    if drift is None:
+        return {"drift": None}
+
+    def label(moment: float) -> str:
+        if context.time is None:
+            return responses.cohorts[int(moment)]
+        return datetime.fromtimestamp(moment, UTC).date().isoformat()
+
+    return {"drift": vars(drift), "drift_onset": label(drift.onset), "drift_periods": list(map(label, drift.times))}
