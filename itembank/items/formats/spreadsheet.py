@@ -117,6 +117,8 @@ class _Sheet:
             return None
         if not options and (kind == ItemType.TRUE_FALSE or squash(key) in ("true", "false", "t", "f")):
             return _TRUE_FALSE
+        if not (self.columns.options or self.columns.by_role.keys() & {"type", "rubric"}):
+            raise InputError("No column holds options. Name them option_a, option_b and so on, or give the type essay.")
         return options if options or key or kind else None
 
     def passage(self, entry: Entry, row: dict[str, str]) -> PassageData | None:

@@ -17,7 +17,7 @@ def tidy(markup: str) -> str:
         return _without_indentation(markup).strip(_PADDING)
     body = html_tree(markup)
     _tidy(body)
-    if len(body) == 1 and body[0].tag == "p" and not body[0].attrib and _holds_only_blocks(body):
+    while len(body) == 1 and body[0].tag in ("p", "div") and not body[0].attrib and _holds_only_blocks(body):
         body = body[0]
     return sanitise(inner_html(body))
 
