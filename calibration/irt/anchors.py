@@ -56,4 +56,5 @@ def split_item(responses: Responses, item: int, cohorts: Integers) -> Responses:
     chosen &= np.isin(responses.examinee_cohort, cohorts)[responses.examinee]
     name = f"{responses.items[item]}\0{len(responses.items)}"
     renumbered = np.where(chosen, len(responses.items), responses.item).astype(np.int32)
-    return replace(responses, items=(*responses.items, name), item=renumbered)
+    points = np.append(responses.max_scores, responses.max_scores[item])
+    return replace(responses, items=(*responses.items, name), item=renumbered, points=points)

@@ -17,6 +17,7 @@ class Responses:
 
     `examinee` and `item` are positions in `examinees` and `items`. Scores count from 0.
     `cohort` gives each examinee's position in `cohorts`; without it all share one cohort.
+    `points` is the most that each item can score; without it, the most that anyone scored.
     """
 
     examinees: tuple[str, ...]
@@ -26,6 +27,7 @@ class Responses:
     score: Integers
     cohorts: tuple[str, ...] = ("",)
     cohort: Integers | None = None
+    points: Integers | None = None
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Responses:
@@ -54,9 +56,8 @@ class Responses:
 
     @cached_property
     def max_scores(self) -> Integers:
-        """Each item's highest observed score, and at least 1."""
         observed = (self.score_counts > 0) * np.arange(self.score_counts.shape[1])
-        return np.asarray(np.maximum(observed.max(axis=1), 1))
+        return np.asarray(np.maximum(observed.max(axis=1), 1 if self.points is None else self.points))
 
     @cached_property
     def total_scores(self) -> Integers:
