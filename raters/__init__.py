@@ -1,0 +1,1 @@
+"""Assessments, raters, ratings, and the fits and alerts that follow them."""

@@ -1,0 +1,105 @@
+"""`itembank drift`, `import ratings` and `export ratings`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from itembank.options import column_option, day_first_option, input_file, out_option
+
+if TYPE_CHECKING:
+    from raters.engine import Model
+    from raters.rating_set import RatingSet
+
+# Spelled out so that --help imports no NumPy.
+MODELS = ["adaptive", "markov", "static", "linear", "markov-shared-steps", "linear-gmfrm", "markov-rasch"]
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        day_first_option,
+        click.option("--ignore", multiple=True, metavar="HEADER", help="A column to leave out."),
+        click.option("--missing", multiple=True, metavar="CODE", help="A code that stands for no score, such as 0."),
+        column_option,
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("path", metavar="RATINGS", type=input_file)
+@out_option
+@click.option("--model", type=click.Choice(MODELS), default=MODELS[0], show_default=True)
+@click.option("--quick", is_flag=True, help="Find the posterior mode and its curvature instead of sampling.")
+@click.option("--compare", is_flag=True, help="Also fit every other model, and rank them in models.csv.")
+@click.option("--seed", type=click.IntRange(0, 2**31 - 1), default=0, show_default=True)
+@click.option("--slots", default="auto", metavar="RULE", help="hour, day, week, month, or a number of scripts a rater.")
+@click.option("--timezone", "zone", default="UTC", show_default=True, help="Where days begin, such as Asia/Tokyo.")
+@click.option("--scale", "scales", multiple=True, metavar="[CRITERION=]LOW-HIGH[/STEP]", help="Such as 0-9/0.5.")
+@click.option("--anchors", type=input_file, help="A table of facet, name and value to hold fixed.")
+@click.option("--reference-severity", type=click.FloatRange(-20, 20), help="Of the rater who gives fair scores.")
+@click.option("--all-tables", is_flag=True, help="Also write the report's other tables as CSV.")
+@reading_options
+def drift(
+    path: Path,
+    out: Path,
+    model: "Model",
+    quick: bool,
+    compare: bool,
+    seed: int,
+    slots: str,
+    anchors: Path | None,
+    reference_severity: float | None,
+    all_tables: bool,
+    **reading: Any,
+) -> None:
+    """Fit a rater model to a file of ratings."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from itembank.tables import Source
+    from raters.analysis import comparison_table, tabulate
+    from raters.design import make_design
+    from raters.files import current_ratings, read_anchors
+    from raters.report import write_analysis
+    from raters.slots import parse_rule
+
+    slot_rule, slot_size = parse_rule(slots)
+    ratings = current_ratings(_read(path, **reading))
+    if anchors:
+        ratings.anchors.extend(read_anchors(Source.open(anchors)))
+    design = make_design(ratings, slot_rule=slot_rule, slot_size=slot_size, reference=reference_severity)
+    reading_notes = [*ratings.notes, *design.describe()]
+    click.echo("\n".join(reading_notes))
+
+    from raters.fitting import compare_models, fit_design  # after the file has proved readable: this import is slow
+
+    with Progress(console=Console(stderr=True)) as bars:
+
+        def bar(name: str) -> Callable[[str, float], None]:
+            task = bars.add_task(name, total=1)
+            return lambda stage, share: bars.update(task, description=f"{name}: {stage}", completed=share)
+
+        fit = fit_design(design, model=model, tier="quick" if quick else "full", seed=seed, progress=bar(model))
+        comparison = comparison_table(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
+    analysis = tabulate(design, fit)
+    write_analysis(out, analysis, title=path.name, comparison=comparison, all_tables=all_tables)
+
+    summary, messages = analysis.summary, analysis.tables["alerts"]["message"]
+    click.echo(f"Fitted {model} ({fit.tier} tier) in {fit.seconds:.1f} s.")
+    if fit.diagnostics:
+        click.echo("WAIC {0.waic:.1f}, R-hat {0.rhat_max:.3f}, {0.divergences} divergences.".format(fit.diagnostics))
+    for line in (*summary["notes"][len(reading_notes) :], *summary["cautions"], *messages[:20]):
+        click.echo(line)
+    click.echo(f"Alerts: {len(messages):,}. See {out / 'report.html'}.")
+
+
+def _read(path: Path, *, named: dict[str, str], scales: tuple[str, ...], **options: Any) -> "RatingSet":
+    from itembank.tables import Source
+    from raters.files import ReadingOptions, read_ratings
+    from raters.scales import Scale
+
+    stated = {name.strip(): Scale.parse(scale) for name, _, scale in (text.rpartition("=") for text in scales)}
+    chosen = ReadingOptions(columns=named, scales=stated, **options)
+    return read_ratings(Source.open(path), chosen, lambda name: Source.open(path.parent / name))

@@ -1,0 +1,102 @@
+"""Named ratings as the engine's arrays, with the names to put back on its estimates."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from itembank.errors import InputError
+from raters.engine import Anchors, Ratings
+from raters.rating_set import Anchor, Item, RatingSet, codes, combine, items_of
+from raters.slots import DEFAULT_COUNT, Slots, assign_slots
+
+
+@dataclass(frozen=True)
+class Design:
+    """`examinees` has `examinee`, `attempt` and `group` for each of the engine's examinees."""
+
+    source: RatingSet
+    ratings: Ratings
+    anchors: Anchors
+    slots: Slots
+    raters: list[str]
+    items: list[Item]
+    examinees: pd.DataFrame
+    unused_anchors: list[Anchor]
+
+    def describe(self) -> list[str]:
+        ratings, scales = self.ratings, defaultdict(list)
+        for item in self.items:
+            scales[str(self.source.scales[item])].append(str(item))
+        named = [f"{scale} for {', '.join(items[:8])}{' …' * (len(items) > 8)}" for scale, items in scales.items()]
+        return [
+            f"{len(ratings):,} ratings of {ratings.examinees:,} examinees by {ratings.raters:,} raters.",
+            f"Scale: {'; '.join(named if len(scales) > 1 else scales)}.",
+            f"Time slots: {ratings.slots}, {self.slots.description}.",
+        ]
+
+
+def make_design(
+    source: RatingSet, *, slot_rule: str = "auto", slot_size: int = DEFAULT_COUNT, reference: float | None = None
+) -> Design:
+    """`reference` is the severity of the rater who gives fair scores, where that is not to be the panel's mean."""
+    frame = source.frame
+    if frame.empty:
+        raise InputError("There are no ratings with a score.")
+    slots = assign_slots(frame, slot_rule, slot_size)
+    examinee, first_rows = combine(codes(frame, "examinee"), frame["attempt"].to_numpy())
+    item, items = items_of(frame)
+    score = frame["score"].to_numpy()
+    category = np.empty(len(frame), dtype=np.int64)
+    for scale in {source.scales[each] for each in items}:
+        rows = np.array([source.scales[each] == scale for each in items])[item]
+        category[rows] = scale.categories(score[rows])
+    if (category < 0).any():
+        at = int(category.argmin())
+        raise InputError(f"A score of {score[at]:g} is not on its scale, which is {source.scales[items[item[at]]]}.")
+    ratings = Ratings(
+        examinee=examinee,
+        rater=codes(frame, "rater"),
+        item=item,
+        slot=slots.slot,
+        category=category,
+        scales=tuple(source.scales[each].scores for each in items),
+        item_task=np.unique([each.task for each in items], return_inverse=True)[1],
+        period=slots.period,
+        time=slots.time,
+    )
+    # A group that is filled in on any of an examinee's rows holds for them all.
+    group = frame["group"].where(frame["group"] != "").groupby(examinee).first()
+    examinees = frame[["examinee", "attempt"]].iloc[first_rows].reset_index(drop=True).assign(group=group)
+    raters = frame["rater"].cat.categories.tolist()
+    anchors, unused = _place_anchors(source.anchors, raters, items, examinees, reference)
+    return Design(source, ratings, anchors, slots, raters, items, examinees, unused)
+
+
+def _place_anchors(
+    anchors: list[Anchor], raters: list[str], items: list[Item], examinees: pd.DataFrame, reference: float | None
+) -> tuple[Anchors, list[Anchor]]:
+    given = {(anchor.facet, anchor.name): anchor.value for anchor in anchors}
+    used = set()
+
+    def value(*keys: tuple[str, str | int]) -> float:
+        used.update(keys)
+        return sum(given[key] for key in keys)
+
+    severity = {index: value(("rater", name)) for index, name in enumerate(raters) if ("rater", name) in given}
+    # An item's difficulty is its task's plus its criterion's, so both are needed where both vary.
+    varying = [facet for facet in Item._fields if len({getattr(item, facet) for item in items}) > 1]
+    difficulty = {}
+    for index, item in enumerate(items):
+        parts = [(facet, name) for facet, name in zip(Item._fields, item, strict=True) if (facet, name) in given]
+        if (whole := ("criterion", "/".join(item))) in given:
+            difficulty[index] = value(whole)
+        elif parts and {facet for facet, _ in parts}.issuperset(varying):
+            difficulty[index] = value(*parts)
+    benchmarks = examinees["examinee"][
+        examinees["examinee"].isin([name for facet, name in given if facet == "examinee"])
+    ]
+    ability = {index: value(("examinee", name)) for index, name in zip(benchmarks.index, benchmarks, strict=True)}
+    placed = Anchors(severity=severity, difficulty=difficulty, ability=ability, reference_severity=reference)
+    return placed, [anchor for anchor in anchors if anchor[:2] not in used]

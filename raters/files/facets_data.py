@@ -1,0 +1,69 @@
+"""The data lines of a FACETS analysis: an element of each facet, then one observation or a run of them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from itembank import limits
+from itembank.errors import InputError
+from itembank.tables import Source, read_table
+from itembank.tables.numbers import is_missing
+
+Companion = Callable[[str], Source]
+Line = tuple[int, str]
+RANGE = re.compile(r"(\d{1,9})[-_](\d{1,9})[a-z]?", re.I)
+REPLICATION = re.compile(r"R(\d[\d.]*)", re.I)
+
+
+def numbered_lines(text: str) -> list[Line]:
+    """Lines with their numbers, without comments and empty lines."""
+    lines = ((number, line.partition(";")[0].strip(" \r\xa0")) for number, line in enumerate(text.splitlines(), 1))
+    return [(number, line) for number, line in lines if line.strip(", \t")]
+
+
+def fields(line: str) -> list[str]:
+    return [field.strip().strip('"') for field in re.split(r"[,=\t]", line)]
+
+
+def data_lines(source: Source) -> list[Line]:
+    if not source.data.startswith((b"PK", b"\xd0\xcf")):
+        return numbered_lines(source.text())
+    sheet = read_table(source)
+    rows = zip(sheet.rows.tolist(), *map(sheet.text, sheet.columns), strict=True)
+    lines = [(number, ",".join(cells)) for number, *cells in rows if not cells[0].startswith(";")]
+    if not sheet.columns[0].startswith(";") and sheet.columns[0].isdigit():
+        lines.insert(0, (1, ",".join(sheet.columns)))
+    return lines
+
+
+def observations(
+    lines: Iterable[Line], *, facets: int, constants: dict[int, str], numbered: bool, source: str
+) -> Iterator[tuple[int, tuple[str, ...], str]]:
+    """Each observation's line, elements and text. `constants` are the elements, by position, that `Dvalues=` gives."""
+    total = 0
+    for number, line in lines:
+        cells = fields(line)
+        if len(cells) == 1:
+            cells = line.split()
+        copies = 1
+        if numbered and (replication := REPLICATION.fullmatch(cells[0])):
+            if not replication[1].isdigit():
+                raise InputError("Weighted observations are not supported.", source=source, row=number)
+            copies, cells = int(replication[1]), cells[1:]
+        for position, element in sorted(constants.items()):
+            cells.insert(position, element)
+        elements, values = cells[:facets], cells[facets:]
+        if not values:
+            raise InputError(f"Expected {facets} elements and then an observation.", source=source, row=number)
+        ranges = [(position, match) for position, cell in enumerate(elements) if (match := RANGE.fullmatch(cell))]
+        position, run = ranges[-1] if ranges else (0, None)
+        length = int(run[2]) - int(run[1]) + 1 if run else 1
+        if len(ranges) > 1 or not all(map(is_missing, values[max(length, 0) :])):
+            message = "The observations do not match the elements. One range such as 1-5 stands for a run of them."
+            raise InputError(message, source=source, row=number)
+        total += copies * len(values)
+        if total > limits.SHEET_CELLS // 4:
+            raise InputError(f"There are over {limits.SHEET_CELLS // 4:,} observations.", source=source, row=number)
+        for offset, value in enumerate(values[:length]):
+            if run:
+                elements[position] = str(int(run[1]) + offset)
+            yield from [(number, tuple(elements), value)] * copies

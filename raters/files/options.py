@@ -1,0 +1,22 @@
+"""What a user can say about a file that the file does not."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from raters.scales import Scale
+from raters.slots import check_zone
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """`columns` maps a role to its column. `scales` is keyed by `task/criterion`, by either alone, or by `""` for all."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, Scale] = field(default_factory=dict)
+    missing: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    zone: str = "UTC"
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        check_zone(self.zone)

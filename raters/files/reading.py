@@ -1,0 +1,72 @@
+"""From a ratings file of any kind to a `RatingSet`."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from itembank.errors import InputError
+from itembank.tables import ColumnRole, Source, read_table
+from raters.files.facets import is_specification, read_specification
+from raters.files.facets_data import Companion
+from raters.files.options import ReadingOptions
+from raters.files.scores import settle_scores
+from raters.files.spreadsheet import read_spreadsheet
+from raters.rating_set import ANCHOR_FACETS, Anchor, RatingSet
+from raters.slots import natural_order
+
+ANCHOR_ROLES = (
+    ColumnRole("facet", ("kind",)),
+    ColumnRole("name", ("element", "label")),
+    ColumnRole("value", ("measure",)),
+)
+
+
+def read_ratings(
+    source: Source, options: ReadingOptions | None = None, companion: Companion | None = None
+) -> RatingSet:
+    """Every rating in the file, corrected ones too. `companion` opens a data file that a FACETS specification names."""
+    options = options or ReadingOptions()
+    anchors: list[Anchor] = []
+    if is_specification(source):
+        frame, anchors, notes = read_specification(source, options, companion)
+    else:
+        frame, notes = read_spreadsheet(source, options)
+    frame, scales, score_notes = settle_scores(frame, options.scales, source.name)
+    if not scales or frame["score"].isna().all():
+        raise InputError("Every score is a code for no score.", source=source.name)
+    return RatingSet(_tidy_labels(frame), scales, anchors, notes + score_notes)
+
+
+def current_ratings(ratings: RatingSet) -> RatingSet:
+    """Without the ratings that were corrected, or that have a condition code for a score."""
+    frame = ratings.frame
+    keep = frame["score"].notna()
+    if "id" in frame and "supersedes" in frame:
+        keep &= ~frame["id"].isin(set(frame["supersedes"]) - {""})
+    if keep.all():
+        return ratings
+    note = f"Ratings left out as corrected or without a score: {(~keep).sum():,}."
+    return replace(ratings, frame=_tidy_labels(frame[keep]), notes=[*ratings.notes, note])
+
+
+def _tidy_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Labels in natural order, so that the order of a file's rows changes no result."""
+    tidied = {}
+    for name in {"examinee", "rater", "task", "criterion", "group", "slot"}.intersection(frame.columns):
+        column = frame[name].cat.remove_unused_categories()
+        tidied[name] = column.cat.reorder_categories(sorted(column.cat.categories.tolist(), key=natural_order))
+    return frame.assign(**tidied)
+
+
+def read_anchors(source: Source) -> list[Anchor]:
+    table = read_table(source, ANCHOR_ROLES)
+    facet, name, value = map(table.require, ANCHOR_ROLES)
+    anchors = []
+    rows = zip(table.text(facet), table.ids(name).values(), table.numbers(value).tolist(), strict=True)
+    for index, (kind, label, logits) in enumerate(rows):
+        if kind.lower() not in ANCHOR_FACETS:
+            raise table.error(f"“{kind}” is not one of {', '.join(ANCHOR_FACETS)}.", index=index, column=facet)
+        if not abs(logits) <= 20:
+            raise table.error("An anchor is a number of logits between -20 and 20.", index=index, column=value)
+        anchors.append(Anchor(kind.lower(), label, logits))
+    return anchors

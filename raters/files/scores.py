@@ -1,0 +1,160 @@
+"""Working out each item's scale from its scores, and telling scores from codes such as 99 and -1."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from itembank.errors import InputError
+from raters.rating_set import Item, items_of
+from raters.scales import MAX_POINTS, Scale
+
+USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 66, 77, 88, 96, 97, 98, 99, 777, 888, 998, 999, 9999)
+ENOUGH = 30  # ratings from which a gap between scores is no accident
+ADVICE = "List it as a missing code (--missing), or state the scale (--scale)."
+
+
+class BadScore(Exception):
+    """A score that cannot be placed, and why."""
+
+    def __init__(self, score: float, message: str) -> None:
+        self.score = score
+        self.message = message
+
+
+def stated_scale(scales: Mapping[str, Scale], item: Item) -> Scale | None:
+    keys = (f"{item.task}/{item.criterion}", item.criterion or None, item.task or None, "")
+    return next((scales[key] for key in keys if key in scales), None)
+
+
+def settle_scores(
+    frame: pd.DataFrame, stated: Mapping[str, Scale], source: str
+) -> tuple[pd.DataFrame, dict[Item, Scale], list[str]]:
+    """The ratings without those that hold a code, each item's scale, and notes on both."""
+    number, items = items_of(frame)
+    score = frame["score"].to_numpy().round(4) + 0.0
+    rows = dict(zip(items, pd.Series(number).groupby(number).indices.values(), strict=True))
+    rows = {item: scored for item, own in rows.items() if len(scored := own[~np.isnan(score[own])])}
+    scales = {item: scale for item in rows if (scale := stated_scale(stated, item))}
+    unstated = [item for item in rows if item not in scales]
+    is_code = np.zeros(len(frame), dtype=bool)
+    looking_at = np.concatenate([rows[item] for item in unstated] or [np.arange(0)])
+    pooled = looking_at
+    try:
+        apart_from_all = _lying_apart(score[pooled]) if unstated else []
+        for item in rows:
+            looking_at = own = rows[item]
+            if item in scales:
+                found = _codes_off(scales[item], score[own])
+            else:
+                found = _find_codes(score[own], apart_from_all, len(pooled))
+            is_code[own] = np.isin(score[own], found)
+        kept = {item: score[rows[item][~is_code[rows[item]]]] for item in unstated}
+        looking_at = pooled
+        scales |= _infer_scales({item: scores for item, scores in kept.items() if len(scores)})
+    except BadScore as bad:
+        at = looking_at[score[looking_at] == bad.score].min()
+        column = frame["column"].iloc[at]
+        raise InputError(bad.message, source=source, row=int(frame.index[at]), field=f"column “{column}”") from None
+
+    notes = [
+        f"Left out {count:,} × {code:g}, a code for no score (first in row {frame.index[is_code & (score == code)][0]})."
+        for code, count in zip(*np.unique(score[is_code], return_counts=True), strict=True)
+    ]
+    for item, scale in scales.items():
+        own = rows[item][~is_code[rows[item]]]
+        score[own] = scale.scores[scale.categories(score[own])]
+    return frame.assign(score=score)[~is_code], scales, notes
+
+
+def _codes_off(scale: Scale, scores: NDArray[np.float64]) -> list[float]:
+    values = np.unique(scores)
+    off = values[scale.categories(values) < 0].tolist()
+    for value in off:
+        if value not in USUAL_CODES or scale.lowest <= value <= scale.highest:
+            advice = "Correct it, or list it as a missing code (--missing)."
+            raise BadScore(value, f"{value:g} is not on the scale, which is {scale}. {advice}")
+    return off
+
+
+def _find_codes(scores: NDArray[np.float64], apart_from_all: list[float], ratings: int) -> list[float]:
+    """An item's usual codes that lie apart. Another value is refused if it lies apart from every item's scores."""
+    apart = _lying_apart(scores) if len(scores) >= ENOUGH else np.intersect1d(scores, apart_from_all).tolist()
+    others = scores[~np.isin(scores, apart)]
+    for value in apart:
+        stray = value in apart_from_all and value not in USUAL_CODES and len(others)
+        if stray and (ratings >= ENOUGH or np.abs(others - value).min() >= MAX_POINTS):
+            span = f"{others.min():g} to {others.max():g}"
+            raise BadScore(value, f"{value:g} lies far from the other scores, which run from {span}. {ADVICE}")
+    highest = np.unique(others)[-2:].tolist()
+    if len(scores) >= ENOUGH and highest[1:] == [9] and highest[0] <= 7:
+        raise BadScore(9, f"Nobody gave an 8, so 9 could be the highest score or a code for no score. {ADVICE}")
+    return [value for value in apart if value in USUAL_CODES]
+
+
+def _lying_apart(scores: NDArray[np.float64]) -> list[float]:
+    """The values outside the run of scores around the commonest one."""
+    values, counts = np.unique(scores, return_counts=True)
+    ordinary = ~np.isin(values, USUAL_CODES)
+    low = high = int((counts * ordinary).argmax() if ordinary.any() else counts.argmax())
+    spacing = max(1.0, float(np.gcd.reduce(np.diff(values[ordinary]).astype(np.int64))))
+    while True:
+        # One unused category is common, and the tails of a long scale are thinner still.
+        reach = max(2 * spacing, 0.35 * (values[high] - values[low]))
+        if high + 1 < len(values) and values[high + 1] - values[high] <= reach:
+            high += 1
+        elif low > 0 and values[low] - values[low - 1] <= reach + (values[low - 1] >= 1):
+            low -= 1
+        else:
+            break
+    if values[low] == -1 and high > low and values[low + 1] >= 0:
+        if values[high] == 1 and 0 in values:
+            raise BadScore(-1, f"-1 could be the lowest score or a code for no score. {ADVICE}")
+        low += 1
+    return [*values[:low].tolist(), *values[high + 1 :].tolist()]
+
+
+def _infer_scales(scores: dict[Item, NDArray[np.float64]]) -> dict[Item, Scale]:
+    """Items share the scale of them all, except where one has ratings enough to show that its own is shorter."""
+    if not scores:
+        return {}
+    pooled = np.concatenate(list(scores.values()))
+    shared = _scale_of(pooled)
+    scales = {}
+    for item, own in scores.items():
+        lowest, highest = own.min(), own.max()
+        firm = max(10, 0.02 * len(own))
+        if lowest == highest or (own == lowest).sum() < firm:
+            lowest = shared.lowest
+        if own.min() == highest or (own == highest).sum() < firm:
+            highest = shared.highest
+        whole = len(own) >= ENOUGH and shared.step == 0.5 and not (np.r_[own, lowest, highest] % 1).any()
+        scales[item] = Scale(float(lowest), float(highest), 1.0 if whole else shared.step)
+    # Half points that are common in one short criterion are rare among all the scores, so they are counted by item.
+    halves = [(own % 1 > 0) for own in scores.values()]
+    if shared.step == 0.5 and all(half.mean() < 0.01 for half in halves):
+        stray = float(pooled[pooled % 1 > 0][0])
+        raise BadScore(
+            stray, f"{stray:g} is a half point among whole scores. Correct it, or state the scale (--scale)."
+        )
+    return scales
+
+
+def _scale_of(scores: NDArray[np.float64]) -> Scale:
+    values = np.unique(scores)
+    if len(values) == 1:
+        raise BadScore(values[0], f"Every score is {values[0]:g}, so there is nothing to estimate.")
+    if (off := values[values % 0.5 > 0]).size:
+        message = f"{off[0]:g} is neither a whole nor a half point. Correct it, or state the scale (--scale)."
+        raise BadScore(off[0], message)
+    step = 0.5 if (values % 1).any() else 1.0
+    common = float(np.gcd.reduce((np.diff(values) / step).astype(np.int64))) * step
+    if common >= 5 or (values[-1] - values[0]) / step >= MAX_POINTS:
+        step = common
+    if (values[-1] - values[0]) / step >= MAX_POINTS:
+        message = (
+            f"Scores from {values[0]:g} to {values[-1]:g} make more than {MAX_POINTS} points. Group them in bands."
+        )
+        raise BadScore(values[-1], message)
+    return Scale(float(values[0]), float(values[-1]), step)

@@ -1,0 +1,167 @@
+"""Ratings from a CSV or XLSX table in any layout, as a row a rating."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import union_categoricals
+
+from itembank.errors import InputError
+from itembank.tables import Ids, Source, Table, read_table
+from itembank.tables.columns import squash
+from itembank.tables.numbers import NUMBER, is_missing
+from raters.files import roles
+from raters.files.layouts import ScoreColumn, find_scores
+from raters.files.options import ReadingOptions
+
+DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
+CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+
+
+def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:
+    """The ratings, indexed by file row and with the `column` that each score stood in, and notes on the reading."""
+    if unknown := set(options.columns) - {role.name for role in roles.ROLES}:
+        raise InputError(f"“{min(unknown)}” is not one of {', '.join(role.name for role in roles.ROLES)}.")
+    table = read_table(source, roles.ROLES, options.columns)
+    ignored = set(map(squash, options.ignore))
+    table = replace(table, cells={name: cells for name, cells in table.cells.items() if squash(name) not in ignored})
+    found = _find_roles(table)
+    columns, layout = find_scores(table, found, [name for name in table.columns if name not in found.values()])
+
+    scores = {column.name: _scores(table, column.name, options) for column in columns}
+    scored = ~np.isnan(np.column_stack(list(scores.values()))).all(axis=1)
+    if not scored.any():
+        raise table.error("Every score is missing.")
+    # A correction that withdraws a rating has no score of its own.
+    keep = scored | ~table.missing(found["condition"]) if "condition" in found else scored
+    blank = sum(int(np.isnan(values).sum()) for values in scores.values())
+    table = table.select(keep)
+    shared = _describe_rows(table, found, options)
+    parts = [_ratings_in(table, column, scores[column.name][keep], shared) for column in columns]
+    labelled = [name for name, dtype in parts[0].dtypes.items() if dtype == "category"]
+    frame = pd.concat([part.drop(columns=labelled) for part in parts])
+    frame = frame.assign(**{str(name): union_categoricals([part[name] for part in parts]) for name in labelled})
+
+    used = {*found.values(), *scores, *(column.rater_column for column in columns)}
+    notes = [f"The file has {layout}, with scores in {_listing(list(scores))}."]
+    notes.append("Columns: " + ", ".join(f"{role} “{name}”" for role, name in found.items() if role != "score") + ".")
+    if unused := [name for name in table.columns if name not in used]:
+        notes.append(f"Not used: {_listing(unused)}.")
+    if blank:
+        notes.append(f"Score cells that are blank or marked as missing: {blank:,}.")
+    return frame.sort_index(kind="stable"), [*table.notes, *notes]
+
+
+def _find_roles(table: Table) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for role in roles.ROLES:
+        name = table.find(role)
+        if name and name not in found.values() and (role is roles.SCORE or not table.missing(name).all()):
+            found[role.name] = name
+    if "examinee" not in found:
+        spare = [
+            name for name in table.columns if name not in found.values() and re.search(r"id$|^name$", squash(name))
+        ]
+        spare = [name for name in spare if not re.search(r"\d", name)]
+        found["examinee"] = (spare[0] if len(spare) == 1 else found.pop("id", None)) or table.require(roles.EXAMINEE)
+    for role_name in ("task", "criterion"):
+        # Beside other marks and no score column, “task” is itself a criterion, as in task achievement.
+        if role_name in found and role_name not in table.named and "score" not in found and "rater" in found:
+            cells = table.cells[found[role_name]]
+            readings = pd.DataFrame({role: table.cells[found[role]].codes for role in ("examinee", "rater")})
+            varies = readings.assign(value=cells.codes).groupby("examinee")["value"].nunique().max() > 1
+            if table.is_numeric(found[role_name]) and varies and readings.duplicated().mean() < 0.01:
+                del found[role_name]
+    if "rater" not in found and "score" not in table.named:
+        found.pop("score", None)
+    _sort_out_times(table, found)
+    return found
+
+
+def _sort_out_times(table: Table, found: dict[str, str]) -> None:
+    """A column called `time` or `day` may hold dates, slots, the time of day or how long the rating took."""
+    names = [found.pop(role) for role in ("slot", "time") if role in found]
+    names += [name for name in table.columns if squash(name) in ("time", "date") and name not in names]
+    for name in names:
+        labels = [label for label in table.cells[name].labels if not is_missing(label)]
+        if labels and all(map(CLOCK.fullmatch, labels)):
+            found.setdefault("clock", name)
+        elif any(map(DATE.search, labels)):
+            found.setdefault("time", name)
+        elif labels and not any(re.fullmatch(r"\d*[.,]\d*[1-9]\d*", label) for label in labels):
+            found.setdefault("slot", name)
+    if "clock" in found and "time" not in found:
+        raise table.error("These are times of day with no date. Add the date.", column=found["clock"])
+
+
+def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
+    missing = {code.casefold() for code in options.missing}
+    cells = table.cells[name].mapped(lambda cell: "" if cell.casefold() in missing else cell)
+    try:
+        scores = replace(table, cells={name: cells}).numbers(name)
+    except InputError as error:
+        error.message += " If it is a code for a script with no score, list it as a missing code (--missing)."
+        raise
+    numbers = [float(code.replace(",", ".")) for code in missing if NUMBER.fullmatch(code)]
+    return np.where(np.isin(scores, numbers), np.nan, scores)
+
+
+def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions) -> pd.DataFrame:
+    rows = pd.DataFrame(index=table.rows)
+    for role in ("examinee", "task", "criterion", "group"):
+        ids = table.ids(found[role], allow_blank=role != "examinee") if role in found else _constant("", len(table))
+        rows[role] = _categorical(ids.mapped(lambda id_: "" if is_missing(id_) else id_) if role == "group" else ids)
+    for role in ("slot", "id", "supersedes", "condition"):
+        if role in found:
+            rows[role] = _categorical(table.ids(found[role], allow_blank=role != "slot"))
+    for role in ("slot", "time"):
+        if role in found and (missing := table.missing(found[role])).any():
+            raise table.error("This rating has no time.", index=int(missing.argmax()), column=found[role])
+    rows["attempt"] = 1
+    if "attempt" in found:
+        attempt = np.nan_to_num(table.numbers(found["attempt"]), nan=1)
+        if (bad := ~np.isin(attempt, np.arange(1000))).any():
+            message = "An attempt is a whole number below 1,000."
+            raise table.error(message, index=int(bad.argmax()), column=found["attempt"])
+        rows["attempt"] = attempt.astype(np.int64)
+    if "time" in found:
+        name = found["time"]
+        if "clock" in found and not any(":" in label for label in table.cells[name].labels):
+            codes, stamps = pd.factorize(table.text(name) + " " + table.text(found["clock"]))
+            table = replace(table, cells={name: Ids(codes, [stamp.strip() for stamp in stamps])})
+        rows["rated_at"] = table.times(name, zone=options.zone, day_first=options.day_first)
+    return rows
+
+
+def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: pd.DataFrame) -> pd.DataFrame:
+    keep = ~np.isnan(scores)
+    if "condition" in shared:
+        keep |= (shared["condition"] != "").to_numpy()
+    count = int(keep.sum())
+    if column.rater_column:
+        rater = replace(table, cells={column.rater_column: table.cells[column.rater_column]}).select(keep)
+        raters = rater.ids(column.rater_column)
+    else:
+        raters = _constant(column.rater, count)
+    part = shared[keep].assign(
+        score=scores[keep], rater=_categorical(raters), column=_categorical(_constant(column.name, count))
+    )
+    if column.criterion:
+        if shared["criterion"].cat.categories.tolist() != [""]:
+            part["task"] = part["criterion"] if (part["task"] == "").all() else part["task"]
+        part["criterion"] = _categorical(_constant(column.criterion, count))
+    return part
+
+
+def _constant(label: str, count: int) -> Ids:
+    return Ids(np.zeros(count, dtype=np.int8), [label])
+
+
+def _categorical(ids: Ids) -> pd.Categorical:
+    return pd.Categorical.from_codes(ids.codes, pd.Index(ids.labels, dtype="str"))
+
+
+def _listing(names: list[str]) -> str:
+    shown = [f"“{name}”" for name in names]
+    return ", ".join(shown) if len(shown) <= 8 else f"{', '.join(shown[:3])} … {shown[-1]} ({len(shown)} columns)"

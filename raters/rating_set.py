@@ -1,0 +1,61 @@
+"""Ratings under their own names, as a file or the database gives them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from raters.scales import Scale
+
+ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
+
+
+class Item(NamedTuple):
+    """What a score is given for. Either part is blank where the assessment has only one."""
+
+    task: str
+    criterion: str
+
+    def __str__(self) -> str:
+        return " / ".join(filter(None, self)) or "all scores"
+
+
+class Anchor(NamedTuple):
+    """A severity, difficulty or benchmark script's ability that is held at a known value, in logits."""
+
+    facet: str
+    name: str | int
+    value: float
+
+
+@dataclass(frozen=True)
+class RatingSet:
+    """`frame` has a row a rating.
+
+    Its columns are `examinee`, `rater`, `task`, `criterion` and `group` (categoricals without unused categories),
+    `attempt` and `score`; and, where known, `rated_at` (in the assessment's time zone) and `slot` (a categorical).
+    `notes` say how the ratings were read.
+    """
+
+    frame: pd.DataFrame
+    scales: dict[Item, Scale]
+    anchors: list[Anchor] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def codes(frame: pd.DataFrame, column: str) -> NDArray[np.int64]:
+    return frame[column].cat.codes.to_numpy(dtype=np.int64)
+
+
+def combine(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Number the distinct pairs in sorted order: each row's pair, and the first row of each pair."""
+    pairs = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
+    _, first_rows, numbers = np.unique(pairs, return_index=True, return_inverse=True)
+    return numbers, first_rows
+
+
+def items_of(frame: pd.DataFrame) -> tuple[NDArray[np.int64], list[Item]]:
+    numbers, rows = combine(codes(frame, "task"), codes(frame, "criterion"))
+    return numbers, list(map(Item, frame["task"].iloc[rows], frame["criterion"].iloc[rows]))

@@ -1,0 +1,54 @@
+"""An analysis as a folder of tables with report.html."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from itembank.reports import render_report
+from itembank.tables import write_table
+from raters import sections
+from raters.analysis import Analysis
+
+MAIN_TABLES = ("severity", "raters", "abilities", "alerts")
+OTHER_TABLES = ("panel", "items", "categories", "rater_categories", "bias", "separation")
+PLOTTED = 60  # raters and alerts; the tables in the report list them all
+
+
+def write_analysis(
+    folder: Path, analysis: Analysis, *, title: str, comparison: pd.DataFrame | None = None, all_tables: bool = False
+) -> None:
+    for name in MAIN_TABLES + (OTHER_TABLES if all_tables else ()):
+        write_table(folder / f"{name}.csv", analysis.tables[name])
+    if comparison is not None:
+        write_table(folder / "models.csv", comparison)
+    (folder / "fit.json").write_text(
+        json.dumps(analysis.summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
+    )
+    (folder / "report.html").write_text(report(analysis, title=title, comparison=comparison), encoding="utf-8")
+
+
+def report(analysis: Analysis, *, title: str, comparison: pd.DataFrame | None = None) -> str:
+    raters = sections.alerted_first(analysis, analysis.tables["raters"])
+    alerts = sections.records(analysis.tables["alerts"])
+    for alert in alerts[:PLOTTED]:
+        alert["plot"] = sections.alert_plot(analysis, **{name: alert[name] for name in ("rater", "kind", "since_slot")})
+    context = {
+        "title": title,
+        "summary": analysis.summary,
+        "alerts": alerts,
+        "raters": sections.records(raters.sort_index()),
+        "courses": sections.courses(analysis, raters.head(PLOTTED)),
+        "details": [sections.rater_detail(analysis, row) for row in sections.records(raters.head(_detailed(analysis)))],
+        "examinees": sections.records(analysis.tables["adjustments"]),
+        "comparison": None if comparison is None else sections.records(comparison),
+        **sections.overview(analysis),
+        **sections.scale(analysis),
+        **sections.bias(analysis),
+    }
+    return render_report("raters/report.html", context)
+
+
+def _detailed(analysis: Analysis) -> int:
+    """How many raters get curves of their own, at a plot an item."""
+    return max(1, min(24, PLOTTED // int(analysis.summary["items"])))

@@ -1,0 +1,1 @@
+"""The tables of a many-facet analysis, computed from arrays of ratings and estimates."""
