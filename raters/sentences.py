@@ -71,7 +71,7 @@ def remarks(design: Design) -> Iterator[str]:
     ratings, names = design.ratings, np.array(design.raters, dtype=object)
     counts = np.bincount(ratings.rater)
     if (few := counts < FEW_RATINGS).any():
-        yield f"Raters with fewer than {FEW_RATINGS} ratings, of whom little can be said: {listing(names[few].tolist())}."
+        yield f"Raters with fewer than {FEW_RATINGS} ratings, too few to judge: {listing(names[few].tolist())}."
     mean = np.bincount(ratings.rater, ratings.score) / counts
     if (flat := ~few & (np.bincount(ratings.rater, (ratings.score - mean[ratings.rater]) ** 2) < 1e-9)).any():
         yield f"Raters who gave one score throughout: {listing(names[flat].tolist())}."

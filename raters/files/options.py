@@ -9,7 +9,7 @@ from raters.slots import check_zone
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """`columns` maps a role to its column. `scales` is keyed by `task/criterion`, by either alone, or by `""` for all."""
+    """`columns` maps a role to its column. `scales` is keyed by `task/criterion`, either alone, or `""` for all."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, Scale] = field(default_factory=dict)

@@ -59,7 +59,7 @@ def settle_scores(
         raise InputError(bad.message, source=source, row=int(frame.index[at]), field=f"column “{column}”") from None
 
     notes = [
-        f"Left out {count:,} × {code:g}, a code for no score (first in row {frame.index[is_code & (score == code)][0]})."
+        f"Left out {count:,} × {code:g}, a missing code (first in row {frame.index[is_code & (score == code)][0]})."
         for code, count in zip(*np.unique(score[is_code], return_counts=True), strict=True)
     ]
     for item, scale in scales.items():
@@ -102,7 +102,7 @@ def _lying_apart(scores: NDArray[np.float64]) -> list[float]:
     while True:
         # One unused category is common, and the tails of a long scale are thinner still.
         reach = max(2 * spacing, 0.35 * (values[high] - values[low]))
-        if high + 1 < len(values) and values[high + 1] - values[high] <= reach:
+        if high + 1 < len(values) and values[high + 1] - values[high] <= reach + (values[high + 1] <= 5):
             high += 1
         elif low > 0 and values[low] - values[low - 1] <= reach + (values[low - 1] >= 1):
             low -= 1

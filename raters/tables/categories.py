@@ -11,7 +11,7 @@ from raters.rating_set import combine
 def category_use(ratings: Ratings, unit: Indices, steps: Floats, ability: Floats) -> pd.DataFrame:
     """A row for every score of each item that a unit marked, used or not.
 
-    `steps` is (units, items, most categories - 1). `mean_ability` is of the examinees given that score, and should rise.
+    `steps` is (units, items, most categories - 1). `mean_ability` is of the examinees given that score.
     """
     pair, rows = combine(unit, ratings.item)
     width = ratings.points.shape[1]

@@ -69,7 +69,8 @@ def test_anchors_of_a_positive_rater_facet_are_leniencies():
 
 
 def test_facets_are_found_by_name_and_a_day_facet_gives_slots():
-    text = "Facets=3\nModels=?,?,?,R\nLabels=\n1,Examinees\n1-2\n*\n2,Judges\n1-2\n*\n3,Day\n1-2\n*\nData=\n1,2,1,3\n2,1,2,4\n"
+    labels = "1,Examinees\n1-2\n*\n2,Judges\n1-2\n*\n3,Day\n1-2\n*"
+    text = f"Facets=3\nModels=?,?,?,R\nLabels=\n{labels}\nData=\n1,2,1,3\n2,1,2,4\n"
     assert rows(read(text), ("examinee", "rater", "slot")) == [("1", "2", "1"), ("2", "1", "2")]
 
 
