@@ -88,10 +88,8 @@ def drift(
 
     summary, messages = analysis.summary, analysis.tables["alerts"]["message"]
     click.echo(f"Fitted {model} ({fit.tier} tier) in {fit.seconds:.1f} s.")
-    if fit.diagnostics:
-        click.echo(
-            f"WAIC {fit.diagnostics.waic:.1f}, R-hat {fit.diagnostics.rhat_max:.3f}, {fit.diagnostics.divergences} divergences."
-        )
+    if found := fit.diagnostics:
+        click.echo(f"WAIC {found.waic:.1f}, R-hat {found.rhat_max:.3f}, {found.divergences} divergences.")
     for line in (*summary["notes"][len(reading_notes) :], *summary["cautions"], *messages[:20]):
         click.echo(line)
     click.echo(f"Alerts: {len(messages):,}. See {out / 'report.html'}.")

@@ -16,6 +16,7 @@ from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
 
 DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
+WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
 CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 
 
@@ -110,7 +111,7 @@ def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
 def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions) -> pd.DataFrame:
     rows = pd.DataFrame(index=table.rows)
     for role in ("examinee", "task", "criterion", "group"):
-        ids = table.ids(found[role], allow_blank=role != "examinee") if role in found else _constant("", len(table))
+        ids = _ids(table, found[role], allow_blank=role != "examinee") if role in found else _constant("", len(table))
         rows[role] = _categorical(ids.mapped(lambda id_: "" if is_missing(id_) else id_) if role == "group" else ids)
     for role in ("slot", "id", "supersedes", "condition"):
         if role in found:
@@ -141,7 +142,7 @@ def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: p
     count = int(keep.sum())
     if column.rater_column:
         rater = replace(table, cells={column.rater_column: table.cells[column.rater_column]}).select(keep)
-        raters = rater.ids(column.rater_column)
+        raters = _ids(rater, column.rater_column)
     else:
         raters = _constant(column.rater, count)
     part = shared[keep].assign(
@@ -152,6 +153,17 @@ def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: p
             part["task"] = part["criterion"] if (part["task"] == "").all() else part["task"]
         part["criterion"] = _categorical(_constant(column.criterion, count))
     return part
+
+
+def _ids(table: Table, column: str, *, allow_blank: bool = False) -> Ids:
+    """Among numbered ids, `8.0` is `8` after a trip through a statistics package, and `NA` is nobody."""
+    ids = table.ids(column, allow_blank=allow_blank)
+    known = [label for label in ids.labels if not is_missing(label)]
+    if not (known and all(map(WHOLE_NUMBER.fullmatch, known))):
+        return ids
+    if len(known) < len(ids.labels) and not allow_blank:
+        raise table.error("The id is missing.", index=int(ids.where(is_missing).argmax()), column=column)
+    return ids.mapped(lambda id_: id_.partition(".")[0])
 
 
 def _constant(label: str, count: int) -> Ids:

@@ -52,7 +52,7 @@ def test_wide_with_a_rater_and_a_criterion_in_each_header():
 
 
 def test_a_rater_and_a_score_for_each_reading():
-    ratings = read("essay_id,rater1,score1,rater2,score2\ns1,7,1,8,2\ns2,8,3,,\n")
+    ratings = read("essay_id,rater1,score1,rater2,score2\ns1,7,1,8.0,2\ns2,8,3,NA,NA\n")
     assert rows(ratings) == [("s1", "7", 1), ("s1", "8", 2), ("s2", "8", 3)]
 
 
@@ -101,6 +101,11 @@ def test_a_missing_rater_column_is_named():
 def test_ids_that_differ_by_stray_spaces_are_one():
     ratings = read("examinee,rater,score\na, Ann Lee,1\na ,Bo,2\nb,Ann  Lee\xa0,3\n")
     assert rows(ratings) == [("a", "Ann Lee", 1), ("a", "Bo", 2), ("b", "Ann Lee", 3)]
+
+
+def test_na_among_numbered_ids_is_nobody():
+    with pytest.raises(InputError, match="row 3, column “rater”"):
+        read("examinee,rater,score\na,1,1\na,NA,2\n")
 
 
 def test_dates_that_could_swap_need_saying():
