@@ -1,0 +1,1 @@
+"""Test forms built from blueprints."""

@@ -1,0 +1,1 @@
+"""Chooses the items of a form by mixed-integer programming. Nothing here imports Django."""

@@ -1,0 +1,140 @@
+"""Finds forms that meet a design.
+
+Given thousands of items, HiGHS spends minutes among near-equal choices. The relaxation takes a moment and shows which
+items matter, so each form is first sought among those and a sample of the rest. The whole program is the last resort,
+and only it can prove that there is no form.
+"""
+
+import contextlib
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from itembank.errors import InputError
+from itembank.items.assembly.solver.design import Candidate, Design, Floats, information
+from itembank.items.assembly.solver.diagnosis import NoFormError, explain
+from itembank.items.assembly.solver.program import OutOfTimeError, Program, Solution
+from itembank.items.assembly.solver.rules import Pool
+
+SECONDS = 30.0
+CLOSE_ENOUGH = 0.01  # of the target, beyond the relaxation's own miss: far less than the parameters' error
+_MIDDLE = (-1.0, 0.0, 1.0)
+_RANGE = (-2.0, -1.0, 0.0, 1.0, 2.0)
+_SAMPLES = (100, 600)
+_NODES = 200
+_DEALING_SECONDS = 5.0
+_HEADROOM = 0.95  # only one choice of items reaches the very top, and parallel forms need several
+
+
+def assemble(
+    items: Sequence[Candidate], design: Design, *, seed: int = 0, seconds: float = SECONDS
+) -> list[list[Candidate]]:
+    """Each form's items in order. Raises `NoFormError` with the constraints that cannot all be met."""
+    pool = Pool(items, design)
+    scored = {pool.items[position].id for position in pool.scored}
+    if unready := [anchor for anchor in design.anchors if anchor not in scored]:
+        raise NoFormError([f"the anchor item {unready[0]}, which is not in use with approved parameters"])
+    program = Program(
+        rules=pool.rules(),
+        shares=_shares(pool, design.target),
+        most_miss=design.tolerance if design.target else np.inf,
+        forms=design.forms,
+        uses=pool.uses(),
+        deadline=time.monotonic() + seconds,
+    )
+    try:
+        if design.length and not design.target:
+            program = _with_highest_target(pool, program)
+        chosen = _search(pool, program, np.random.default_rng(seed))
+    except OutOfTimeError:
+        raise InputError(
+            f"No form was found in {seconds:g} seconds, though one may exist. Widen the tolerance or the counts."
+        ) from None
+    if chosen is None:
+        raise explain(program, design)
+    return [_in_order([item for item, taken in zip(pool.items, form, strict=False) if taken]) for form in chosen]
+
+
+def _shares(pool: Pool, target: Sequence[tuple[float, float]]) -> Floats:
+    shares = np.zeros((len(target), pool.width))
+    if target:
+        theta, wanted = np.array(target).T
+        shares[:, : len(pool.items)] = (information(pool.items, theta) / wanted).T
+    return shares
+
+
+def _with_highest_target(pool: Pool, program: Program) -> Program:
+    """Aim at the curve whose lowest point around the mean is highest, so that forms are both precise and alike."""
+    middle = _shares(pool, [(theta, 1.0) for theta in _MIDDLE])
+    best = replace(program, shares=middle, may_exceed=True, least_miss=-np.inf).relaxed()
+    if best is None:
+        return program
+    curve = best.chosen[0, : len(pool.items)] @ information(pool.items, _RANGE)
+    curve *= _HEADROOM if program.forms > 1 else 1
+    # Where there is next to no information, a share of it means nothing.
+    target = [(theta, height) for theta, height in zip(_RANGE, curve, strict=True) if height > curve.max() / 20]
+    return replace(program, shares=_shares(pool, target))
+
+
+def _search(pool: Pool, program: Program, rng: np.random.Generator) -> Floats | None:
+    relaxed = program.relaxed()
+    if relaxed is None:
+        return None
+    program = replace(program, least_miss=relaxed.miss + CLOSE_ENOUGH)
+    found = None
+    with contextlib.suppress(OutOfTimeError):
+        # Half of the time is kept for the whole program.
+        found = _one_by_one(pool, replace(program, deadline=(time.monotonic() + program.deadline) / 2), rng)
+    found = found or replace(program, least_miss=max(program.least_miss, pool.design.tolerance)).solve()
+    if found and program.forms > 1 and found.miss > program.least_miss + CLOSE_ENOUGH:
+        # The first forms had the pick of the bank, so deal the same items out again.
+        with contextlib.suppress(OutOfTimeError):
+            brief = replace(program, deadline=min(program.deadline, time.monotonic() + _DEALING_SECONDS))
+            dealt = brief.solve(upper=found.chosen.max(axis=0), nodes=_NODES)
+            found = dealt if dealt and dealt.miss < found.miss else found
+    return found.chosen if found else None
+
+
+def _one_by_one(pool: Pool, program: Program, rng: np.random.Generator) -> Solution | None:
+    uses = pool.uses()
+    forms = []
+    for remaining in range(program.forms, 0, -1):
+        if (form := _next_form(pool, replace(program, forms=remaining, uses=uses), uses, rng)) is None:
+            return None
+        forms.append(form)
+        uses = uses - form.chosen[0, : len(uses)]
+    return Solution(np.vstack([form.chosen for form in forms]), max(form.miss for form in forms))
+
+
+def _next_form(pool: Pool, program: Program, uses: Floats, rng: np.random.Generator) -> Solution | None:
+    relaxed = program.relaxed()
+    if relaxed is None:
+        return None
+    free = np.flatnonzero(uses > 0)
+    best = None
+    for sample in _SAMPLES:
+        upper = np.ones(pool.width)
+        upper[: len(uses)] = relaxed.chosen[0, : len(uses)] > 1e-6
+        upper[rng.permutation(free)[:sample]] = 1
+        for members in pool.sets:
+            upper[members] = upper[members].max() * (uses[members] > 0)
+        with contextlib.suppress(OutOfTimeError):
+            if best := program.alone().solve(upper=upper, nodes=_NODES):
+                break
+    return best
+
+
+def _in_order(items: Sequence[Candidate]) -> list[Candidate]:
+    """From easy to hard, a passage's items side by side, and pre-test items where their prediction puts them."""
+
+    def difficulty(item: Candidate) -> float:
+        return float(np.nan_to_num(item.b))
+
+    groups = defaultdict(list)
+    for item in sorted(items, key=difficulty):
+        groups[item.passage, item.id if item.passage is None else ""].append(item)
+    ordered = sorted(groups.values(), key=lambda group: sum(map(difficulty, group)) / len(group))
+    return [item for group in ordered for item in group]
