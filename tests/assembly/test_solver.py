@@ -159,8 +159,9 @@ def test_without_a_target_forms_are_precise_and_alike():
     curves = np.array(
         [information(form, [-1, 0, 1]).sum(axis=0) for form in assemble(bank, Design(length=20, forms=3))]
     )
-    assert curves.min() > 1.4 * 20 * information([item for item in bank if not item.pretest], [0]).mean()
-    assert np.ptp(curves, axis=0).max() < 0.06 * curves.mean()
+    random_form = 20 * information([item for item in bank if not item.pretest], [-1, 0, 1]).mean(axis=0)
+    assert (curves > 1.4 * random_form).all()
+    assert np.abs(curves / curves.mean(axis=0) - 1).max() < 0.05
 
 
 def test_running_out_of_time_is_not_called_impossible():
