@@ -1,0 +1,1 @@
+"""Item parameters from item text. Nothing here imports Django."""

@@ -1,0 +1,142 @@
+"""How well a method predicts items that it never saw."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from calibration.virtual import curves
+from calibration.virtual.bank import Bank, Rows, Sample
+from calibration.virtual.curves import Floats
+from calibration.virtual.forecasts import Forecast, Margins, root_mean_square
+from calibration.virtual.methods import method_named
+from calibration.virtual.results import Accuracy, Evaluation
+from calibration.virtual.settings import Settings
+from itembank.errors import InputError
+
+FOLDS = 10
+FEWEST_GROUPS = 3
+FEWEST_TRAINING_ITEMS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Each of the bank's items as predicted from the other folds. `truth` is measured on all responses."""
+
+    method: str
+    truth: Sample
+    fold: Rows  # from 0
+    forecast: Forecast
+    margins: list[Margins]  # of each fold
+    training_mean: Floats  # the mean difficulty that each item's fold trained on
+    seconds: float
+
+    def table(self) -> pd.DataFrame:
+        truth = self.truth
+        by_item = [self.margins[fold] for fold in self.fold]
+        table = self.forecast.table([question.id for question in truth.questions], by_item, truth.published)
+        table.insert(0, "method", self.method)
+        table.insert(1, "fold", self.fold + 1)
+        return table.assign(
+            measured_a=truth.slope,
+            measured_b=truth.b,
+            measured_p_correct=truth.p_correct,
+            measured_difficulty=truth.difficulty,
+        )
+
+    def accuracy(self) -> Accuracy:
+        truth, forecast = self.truth, self.forecast
+        predicted, measured = forecast.difficulty(truth.published), truth.difficulty
+        margin = np.array([margins.difficulty for margins in self.margins])[self.fold]
+        splits = [self.fold == fold for fold in range(len(self.margins))]
+
+        def within(labels: list[str]) -> float:
+            frame = pd.DataFrame({"predicted": predicted, "measured": measured})
+            return correlation(*(frame - frame.groupby(np.array(labels)).transform("mean")).to_numpy().T)
+
+        return Accuracy(
+            method=self.method,
+            r_difficulty=correlation(predicted, measured),
+            r_discrimination=correlation(forecast.slope, truth.slope),
+            rmse_difficulty=root_mean_square(predicted - measured),
+            coverage=float(np.mean(np.abs(predicted - measured) <= margin)),
+            rmse_mean=root_mean_square(self.training_mean - measured),
+            r_p_correct=correlation(forecast.p_correct, truth.p_correct),
+            r_within_key=within([question.key_letters for question in truth.questions]),
+            r_within_stated=within([repr(sorted(question.stated.items())) for question in truth.questions]),
+            paper_r_b=float(np.mean([correlation(forecast.b[rows], truth.b[rows]) for rows in splits])),
+            paper_r_a=float(np.mean([correlation(forecast.slope[rows], truth.slope[rows]) for rows in splits])),
+            responses_worth=self._responses_worth(),
+            items=len(truth),
+            folds=len(splits),
+            seconds=self.seconds,
+        )
+
+    def evaluation(self) -> Evaluation:
+        truth = self.truth
+
+        def by_ability(right: Floats) -> list[float | None]:
+            totals = zip(right.sum(axis=0).tolist(), truth.answered.sum(axis=0).tolist(), strict=True)
+            return [correct / answered if answered else None for correct, answered in totals]
+
+        return Evaluation(
+            accuracy=self.accuracy(),
+            published=truth.published,
+            items=[question.id for question in truth.questions],
+            predicted=self.forecast.difficulty(truth.published).tolist(),
+            measured=truth.difficulty.tolist(),
+            people=by_ability(truth.right + truth.guessing[:, None] * (truth.answered - truth.right)),
+            virtual=by_ability(self.forecast.curve * truth.answered),
+        )
+
+    def _responses_worth(self) -> float:
+        """Responses that would add as much precision to the bank's own spread as the prediction does."""
+        measured, p_correct = curves.log_odds(self.truth.p_correct), self.truth.p_correct
+        error = np.mean((curves.log_odds(self.forecast.p_correct) - measured) ** 2)
+        gain = 1 / max(error, 1e-9) - 1 / max(measured.var(), 1e-9)
+        return max(float(gain / np.mean(p_correct * (1 - p_correct))), 0.0)
+
+
+def correlation(x: Floats, y: Floats) -> float:
+    """Pearson's r, and 0 where either side does not vary."""
+    return float(np.corrcoef(x, y)[0, 1]) if min(x.std(), y.std()) > 1e-9 else 0.0
+
+
+def assign_folds(groups: Rows, folds: int, seed: int) -> Rows:
+    """Folds of nearly equal size that keep each group whole."""
+    sizes = np.bincount(groups)
+    if len(sizes) < FEWEST_GROUPS or len(groups) - sizes.max() < FEWEST_TRAINING_ITEMS:
+        raise InputError(
+            "Nearly all of these items share a passage or are near copies of each other, "
+            "so too few are left to learn from when one is held out. Add items that differ."
+        )
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    filled = np.zeros(min(folds, len(sizes)), int)
+    fold = np.empty(len(sizes), np.intp)
+    for group in order[np.argsort(-sizes[order], kind="stable")]:
+        fold[group] = filled.argmin()
+        filled[fold[group]] += sizes[group]
+    return fold[groups]
+
+
+def cross_validate(
+    bank: Bank, settings: Settings, folds: int = FOLDS, fold_done: Callable[[], object] = lambda: None
+) -> HeldOut:
+    """`settings` are resolved. A fold learns from a bank that is calibrated without its items."""
+    started = time.perf_counter()
+    fold = assign_folds(bank.groups, folds, settings.seed)
+    parts, own_margins, means = [], [], []
+    for number in range(fold.max() + 1):
+        sample = bank.sample(np.flatnonzero(fold != number))
+        examinee = method_named(settings.method).train(sample, settings)
+        parts.append(examinee.sit([bank.questions[row] for row in np.flatnonzero(fold == number)]))
+        own_margins.append(examinee.margins)
+        means.append(sample.difficulty.mean())
+        fold_done()
+    forecast = Forecast.joined(parts).take(np.argsort(np.argsort(fold, kind="stable")))
+    # A method too slow to cross-validate within a fold takes its margins from the other folds' errors.
+    margins = [own or Margins.from_errors(forecast, bank.whole, fold != at) for at, own in enumerate(own_margins)]
+    seconds = time.perf_counter() - started
+    return HeldOut(settings.method, bank.whole, fold, forecast, margins, np.array(means)[fold], seconds)

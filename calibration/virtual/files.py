@@ -1,0 +1,91 @@
+"""Banks and new items from files."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from calibration.irt import Responses
+from calibration.parameter_files import read_parameters
+from calibration.virtual.bank import MOST_ITEMS, Bank
+from calibration.virtual.questions import STATED, Question, question_from
+from calibration.virtual.settings import FEWEST_RESPONSES, BankTooSmall
+from itembank.delivery.files import read_responses
+from itembank.errors import InputError
+from itembank.items.formats.files import read_file
+from itembank.tables import Source
+
+
+def read_questions(path: Path, notes: list[str], stated: Sequence[str] = STATED) -> list[Question]:
+    """The file's multiple-choice items that have a key, in any format."""
+    reading = read_file(Source.open(path))
+    reading.raise_errors()
+    questions = [question_from(item, stated) for item in reading.items if item.key]
+    if not questions:
+        raise InputError("There is no multiple-choice item with a key.", source=path.name)
+    notes.append(f"Read {len(questions):,} multiple-choice items from {path.name}.")
+    if others := [item.id for item in reading.items if not item.key]:
+        notes.append(f"Left out {len(others):,} essays and items without a key: {_some(others)}.")
+    notes += map(str, reading.problems)
+    return questions
+
+
+def read_bank(
+    items: Path,
+    responses: Path | None,
+    notes: list[str],
+    *,
+    stated: Sequence[str] = STATED,
+    scaling: float = 1.0,
+    reading: Mapping[str, Any] | None = None,
+) -> Bank:
+    """From the items' responses, or without those from the parameters beside the items."""
+    questions = read_questions(items, notes, stated)
+    try:
+        if responses:
+            bank = _with_responses(questions, responses, notes, reading or {})
+        else:
+            bank = _with_parameters(questions, items, notes, scaling)
+    except BankTooSmall as error:
+        error.source = (responses or items).name
+        raise
+    used = {question.id for question in bank.questions}
+    if unused := [question.id for question in questions if question.id not in used]:
+        reason = f"have under {FEWEST_RESPONSES} responses" if responses else "lack a usable b"
+        reason += f" or are past the {MOST_ITEMS:,} that training takes" * (len(bank) == MOST_ITEMS)
+        notes.append(f"Left out {len(unused):,} items that {reason}: {_some(unused)}.")
+    if bank.whole.linked_sets > 1:
+        notes.append(
+            f"The forms fall into {bank.whole.linked_sets} unlinked sets. Their groups are treated as equivalent."
+        )
+    return bank
+
+
+def _with_responses(questions: list[Question], path: Path, notes: list[str], reading: Mapping[str, Any]) -> Bank:
+    file = read_responses(Source.open(path), keys={each.id: each.key_letters for each in questions}, **reading)
+    responses = Responses.from_frame(file.scored())
+    notes += [f"Read {len(responses):,} responses from {path.name}.", *file.notes]
+    strangers = sorted(set(responses.items) - {question.id for question in questions})
+    if len(strangers) == len(responses.items):
+        raise InputError(
+            f"No response is to an item of the bank: responses begin with item {responses.items[0]}, "
+            f"and the bank with {questions[0].id}.",
+            source=path.name,
+        )
+    if strangers:
+        notes.append(f"Ignored the responses to {len(strangers):,} items that are not in the bank: {_some(strangers)}.")
+    return Bank.from_responses(questions, responses)
+
+
+def _with_parameters(questions: list[Question], path: Path, notes: list[str], scaling: float) -> Bank:
+    try:
+        file = read_parameters(Source.open(path), scaling=scaling)
+    except InputError as error:
+        if error.row is None:
+            error.message = f"Give --responses, or a table with a and b columns. {error.message}"
+        raise
+    notes += ["There are no responses, so difficulty is the published b.", *file.notes]
+    return Bank.from_parameters(questions, file.parameters)
+
+
+def _some(ids: Sequence[str]) -> str:
+    return ", ".join(ids[:10]) + ", …" * (len(ids) > 10)

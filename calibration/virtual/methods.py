@@ -1,0 +1,29 @@
+"""Every method by name."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from calibration.virtual.answering import Answering
+from calibration.virtual.finetuned import Direct, FineTuned
+from calibration.virtual.gaussian import Gaussian
+from calibration.virtual.pretrained import pinned
+from calibration.virtual.questions import Question
+from calibration.virtual.settings import NO_SOLVER, Settings
+from calibration.virtual.words import language_of
+
+Method = type[Gaussian | FineTuned | Direct | Answering]
+
+_NOT_GAUSSIAN: dict[str, Method] = {"finetuned": FineTuned, "direct": Direct, "qa": Answering}
+
+
+def method_named(name: str) -> Method:
+    return _NOT_GAUSSIAN.get(name, Gaussian)
+
+
+def resolved(settings: Settings, questions: Sequence[Question]) -> Settings:
+    """With the bank's language, and each model named down to its revision."""
+    settings = replace(settings, language=settings.language or language_of(questions))
+    solver = settings.solver_name()
+    return replace(
+        settings, encoder=pinned(settings.encoder_name()), solver=solver if solver == NO_SOLVER else pinned(solver)
+    )

@@ -1,0 +1,85 @@
+"""An item as a virtual examinee reads it."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.plain import plain_text
+
+# An author knows these before anyone answers. Other columns may come from the responses.
+STATED = ("subject", "grade")
+# How a spreadsheet stands in for a picture or a sound.
+MEDIA_IN_TEXT = re.compile(
+    r"\[(image|picture|figure|audio|sound|video)\b|<(img|audio|video)\s+src|!\[[^\]\n]{0,200}\]\(", re.I
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Question:
+    """Plain text. Keys and distractors are sorted, so no method can see the options' order."""
+
+    id: str
+    stem: str
+    keys: tuple[str, ...]
+    distractors: tuple[str, ...]
+    passage: str = ""
+    passage_id: str = ""
+    family: str = ""  # shared by the versions of one item
+    key_letters: str = ""  # for the baseline that reads no text, and nothing else
+    has_media: bool = False
+    stated: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return tuple(sorted(self.keys + self.distractors))
+
+    @property
+    def text(self) -> str:
+        return "\n".join((self.stem, *self.keys, *self.distractors))
+
+    @property
+    def content(self) -> tuple[object, ...]:
+        """All that a model reads."""
+        return (self.passage, self.stem, self.keys, self.distractors)
+
+    @property
+    def digest(self) -> int:
+        return int.from_bytes(hashlib.sha256(repr(self.content).encode()).digest()[:8])
+
+    @property
+    def needs_media(self) -> bool:
+        return self.has_media or bool(MEDIA_IN_TEXT.search(f"{self.passage}\n{self.text}"))
+
+
+def split_options(options: Iterable[str], key: Iterable[int]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The keys and the distractors, each sorted. `key` holds positions from 0."""
+    right, texts = set(key), list(options)
+    return (
+        tuple(sorted(text for position, text in enumerate(texts) if position in right)),
+        tuple(sorted(text for position, text in enumerate(texts) if position not in right)),
+    )
+
+
+def stated_about(subject: str, fields: Mapping[str, str], names: Iterable[str] = STATED) -> dict[str, str]:
+    """The named facts that an item states, in one spelling."""
+    facts = {name.strip().casefold(): value for name, value in fields.items()}
+    facts["subject"] = subject
+    wanted = (name.strip().casefold() for name in names)
+    return {name: value for name in wanted if (value := str(facts.get(name, "")).strip().casefold())}
+
+
+def question_from(item: ItemData, stated: Iterable[str] = STATED) -> Question:
+    keys, distractors = split_options(map(plain_text, item.options), item.key)
+    return Question(
+        id=item.id,
+        stem=plain_text(item.stem),
+        keys=keys,
+        distractors=distractors,
+        passage=plain_text(item.passage.text) if item.passage else "",
+        passage_id=item.passage.id if item.passage else "",
+        key_letters=item.key_letters,
+        has_media=bool(item.media),
+        stated=stated_about(" / ".join(item.subject), item.fields, stated),
+    )

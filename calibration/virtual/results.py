@@ -1,0 +1,73 @@
+"""Results that a web process can hold without the models that made them."""
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Self
+
+# One-sided, so a predictor of noise passes about once in a hundred banks.
+SIGNIFICANT_Z = 2.33
+
+
+class Basis(StrEnum):
+    """Where a prediction comes from. All but `TEXT` give the bank's own mean and spread."""
+
+    TEXT = "text"
+    NOTHING_LEARNED = "nothing_learned"
+    MEDIA = "media"
+    UNFAMILIAR = "unfamiliar"
+
+    @property
+    def note(self) -> str:
+        return "" if self is Basis.TEXT else f"{_REASONS[self]}, so this is the bank's own mean and spread."
+
+
+_REASONS = {
+    Basis.NOTHING_LEARNED: "The predictor has learned nothing from this bank's texts: it is no better than the mean",
+    Basis.MEDIA: "The item depends on an image or a sound, which virtual examinees cannot read",
+    Basis.UNFAMILIAR: "The item is unlike any in the bank",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Accuracy:
+    """On held-out items, pooled over folds. The `paper_` figures are means over folds, with the 2PL's b."""
+
+    method: str
+    r_difficulty: float
+    r_discrimination: float
+    rmse_difficulty: float
+    coverage: float
+    rmse_mean: float
+    r_p_correct: float
+    r_within_key: float
+    r_within_stated: float
+    paper_r_b: float
+    paper_r_a: float
+    responses_worth: float
+    items: int
+    folds: int
+    seconds: float
+
+    @property
+    def learned(self) -> bool:
+        """Whether it beats the mean, with a correlation that chance would not give."""
+        z = math.atanh(max(min(self.r_difficulty, 0.999), -0.999)) * math.sqrt(self.items - 3)
+        return self.rmse_difficulty < self.rmse_mean and z > SIGNIFICANT_Z
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation:
+    """A method's accuracy, with what its plots show."""
+
+    accuracy: Accuracy
+    published: bool
+    items: list[str]
+    predicted: list[float]  # held-out difficulties
+    measured: list[float]
+    people: list[float | None]  # the proportion correct at each of `curves.ABILITIES`
+    virtual: list[float | None]
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"accuracy": Accuracy(**stored["accuracy"])})

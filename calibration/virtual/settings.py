@@ -1,0 +1,66 @@
+"""What can be chosen about virtual examinees. Light enough for a web process to import."""
+
+from dataclasses import dataclass
+
+from itembank.errors import InputError, ItembankError
+
+FEWEST_ITEMS = 20
+FEWEST_RESPONSES = 20
+
+METHODS = {
+    "auto": "A blend of the three Gaussian-process examinees, weighted by nested cross-validation",
+    "gaussian": "A Gaussian process on everything that is read from the item",
+    "semantic": "A Gaussian process on meaning and wording",
+    "surface": "A Gaussian process on word frequency, length and similarity between options",
+    "finetuned": "Kurita and Uto's encoder, fine-tuned on people's responses and abilities",
+    "direct": "An encoder fine-tuned to give the parameters straight from the text",
+    "qa": "A question-answering model that sits the test, untrained on people's responses",
+    "baseline": "No text: the key's letter, the number of options, the subject and the grade",
+}
+FINE_TUNED = ("finetuned", "direct")
+
+ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
+SMALL_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+ENGLISH_SOLVER = "google/flan-t5-base"
+NO_SOLVER = "none"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """A model is a hub name, `name@revision` or a folder. Left empty, it suits the method and language."""
+
+    method: str = "auto"
+    encoder: str = ""
+    solver: str = ""
+    language: str = ""
+    text_only: bool = False
+    seed: int = 0
+
+    def encoder_name(self) -> str:
+        english = SMALL_ENGLISH_ENCODER if self.method in FINE_TUNED else ENGLISH_ENCODER
+        return self.encoder or (english if self.language == "en" else MULTILINGUAL_ENCODER)
+
+    def solver_name(self) -> str:
+        if self.method == "qa":
+            return ENGLISH_SOLVER if self.solver in ("", NO_SOLVER) else self.solver
+        if self.method not in ("auto", "gaussian", "semantic"):
+            return NO_SOLVER
+        return self.solver or (ENGLISH_SOLVER if self.language == "en" else NO_SOLVER)
+
+
+class ModelUnavailable(ItembankError):
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"The model “{name}” could not be loaded. Check its name and that this machine can reach the model hub, "
+            "or give the path of a folder that holds it."
+        )
+
+
+class BankTooSmall(InputError):
+    def __init__(self, items: int) -> None:
+        super().__init__(
+            f"Virtual examinees learn from at least {FEWEST_ITEMS} multiple-choice items that each have "
+            f"{FEWEST_RESPONSES} responses or published parameters. This bank has {items}, so it needs "
+            f"{FEWEST_ITEMS - items} more."
+        )
