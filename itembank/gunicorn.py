@@ -1,0 +1,11 @@
+"""The web server's settings: `gunicorn --config python:itembank.gunicorn`."""
+
+import os
+
+wsgi_app = "itembank.wsgi"
+preload_app = True
+workers = int(os.environ.get("WEB_CONCURRENCY", 2))
+threads = 4
+graceful_timeout = 5
+loglevel = "warning"
+control_socket_disable = True

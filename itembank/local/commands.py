@@ -1,0 +1,39 @@
+import click
+
+from itembank.jobs.kinds import Queue
+from itembank.local.database import set_up_django
+
+
+@click.command()
+@click.option("--demo", is_flag=True, help="Load sample items with simulated responses and ratings.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def serve(demo: bool, port: int) -> None:
+    """Run the database, web server and workers on this machine."""
+    from itembank.local.supervisor import until_stopped
+
+    with until_stopped():
+        set_up_django()
+        from itembank.local import serving
+
+        serving.serve(port=port, demo=demo)
+
+
+@click.command()
+@click.option("--queue", "names", multiple=True, type=click.Choice([q.value for q in Queue]), help="Default: all.")
+def worker(names: tuple[str, ...]) -> None:
+    """Run background jobs, beside a web server that runs elsewhere."""
+    from contextlib import closing
+
+    from itembank.local.supervisor import Supervised, until_stopped, watch, workers
+
+    queues = [Queue(name) for name in names] or list(Queue)
+    with until_stopped():
+        if len(queues) == 1:
+            set_up_django()
+            from itembank.jobs.worker import work
+
+            work(queues[0])
+        else:
+            with closing(Supervised(workers(queues))) as services:
+                services.start()
+                watch(services)
