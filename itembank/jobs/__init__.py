@@ -1,0 +1,1 @@
+"""The ledger of wanted work, and the workers that catch up with it."""

@@ -1,0 +1,39 @@
+"""Asking for work. A request is part of the caller's transaction and never touches the broker."""
+
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models.functions import Now
+
+from itembank.jobs.models import Job
+
+CHANNEL = "itembank_jobs"
+
+REQUEST = """
+    INSERT INTO jobs_job AS job (kind, key, due_at) VALUES (%s, %s, statement_timestamp() + %s)
+    ON CONFLICT (kind, key) DO UPDATE SET
+        requested = job.requested + 1,
+        due_at = CASE WHEN job.requested > job.started AND job.due_at <= statement_timestamp()
+                      THEN job.due_at ELSE excluded.due_at END
+    RETURNING requested, pg_notify(%s, '')
+"""
+
+
+def request(kind: str, key: object = "", *, delay: timedelta = timedelta()) -> int:
+    """Ask for a run, and return the counter to stamp this transaction's rows with.
+
+    The ledger row stays locked until the commit, so counters commit in order. Each request with a `delay` puts off
+    a run that is not yet due, which is how work waits for a pause.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(REQUEST, [kind, str(key), delay, CHANNEL])
+        return int(cursor.fetchone()[0])
+
+
+def job_for(kind: str, key: object = "") -> Job | None:
+    """With its `state`, for a page to show."""
+    return Job.objects.with_state().filter(kind=kind, key=str(key)).first()
+
+
+def retry(*, job_id: int) -> None:
+    Job.objects.filter(pk=job_id).update(failures=0, retry_at=Now(), due_at=Now())
