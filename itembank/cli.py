@@ -7,8 +7,12 @@ from typing import Any
 import click
 
 from itembank.errors import ItembankError
+from itembank.local.database import database, set_up_django
 
 COMMANDS = {
+    "serve": "itembank.local.commands:serve",
+    "worker": "itembank.local.commands:worker",
+    "token": "itembank.accounts.commands:token",
     "drift": "raters.commands:drift",
     "calibrate": "calibration.commands:calibrate",
     "predict": "calibration.virtual.commands:predict",
@@ -21,6 +25,29 @@ IMPORTS = {
 EXPORTS = {
     "ratings": "raters.commands:export_ratings",
 }
+RUN_UNMIGRATED = {
+    "check",
+    "dbshell",
+    "help",
+    "makemigrations",
+    "migrate",
+    "showmigrations",
+    "spectacular",
+    "sqlmigrate",
+}
+
+
+def django_command(name: str) -> click.Command | None:
+    set_up_django()
+    from django.core.management import ManagementUtility, get_commands
+
+    @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
+    @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+    def run(arguments: tuple[str, ...]) -> None:
+        with database(migrated=name not in RUN_UNMIGRATED):
+            ManagementUtility(["itembank", name, *arguments]).execute()
+
+    return run if name in {*get_commands(), "help"} else None
 
 
 class LazyGroup(click.Group):
@@ -36,6 +63,9 @@ class LazyGroup(click.Group):
 
 
 class Itembank(LazyGroup):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return super().get_command(ctx, cmd_name) or django_command(cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -36,3 +36,11 @@ class Conflict(ItembankError):
 class NotAllowed(ItembankError):
     status = 403
     code = "permission_denied"
+
+
+class TooLarge(InputError):
+    status = 413
+    code = "too_large"
+
+    def __init__(self, most_bytes: int) -> None:
+        super().__init__(f"The request is over {most_bytes >> 20} MB. Send it in parts.")

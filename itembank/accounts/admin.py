@@ -1,0 +1,71 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group
+from django.core.exceptions import PermissionDenied
+from django.db.models import Field, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from itembank.accounts.models import Token, User
+from itembank.accounts.roles import Role
+from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, Scope
+from itembank.accounts.services import issue_token, revoke_tokens
+from itembank.web.admin import ReadOnlyAdmin
+
+admin.site.unregister(Group)
+
+
+@admin.register(User)
+class UserAdmin(auth_admin.UserAdmin[User]):
+    list_display = ("username", "email", "roles", "is_active", "last_login")
+    list_filter = ("is_active",)
+    filter_horizontal = ()
+    fieldsets = (
+        (None, {"fields": ("username", "password", "first_name", "last_name", "email", "roles", "is_active")}),
+    )
+    add_fieldsets = ((None, {"fields": ("username", "email", "roles", "password1", "password2")}),)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
+        return super().get_queryset(request).filter(token=None)
+
+    def formfield_for_dbfield(
+        self, db_field: "Field[Any, Any]", request: HttpRequest, **kwargs: Any
+    ) -> forms.Field | None:
+        if db_field.name == "roles":
+            return forms.MultipleChoiceField(choices=Role.choices, widget=forms.CheckboxSelectMultiple, required=False)
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="The system that will use it.")
+    scopes = forms.TypedMultipleChoiceField(
+        choices=[(scope, scope) for scope in Scope],
+        coerce=Scope,
+        initial=list(DEFAULT_SCOPES),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    assessment = forms.SlugField(max_length=100, required=False, help_text="A slug, to limit it to one assessment.")
+    days = forms.IntegerField(label="Days until it expires", min_value=1, max_value=3650, initial=DEFAULT_DAYS)
+
+
+@admin.register(Token)
+class TokenAdmin(ReadOnlyAdmin[Token]):
+    list_display = ("name", "scopes", "assessment", "created_at", "expires_at", "revoked_at")
+    actions = ("revoke",)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_module_permission(request)
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = TokenForm(request.POST or None)
+        secret = issue_token(**form.cleaned_data) if form.is_valid() else None
+        return render(request, "accounts/token.html", {"form": form, "secret": secret})
+
+    @admin.action(description="Revoke the selected tokens")
+    def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:
+        self.message_user(request, f"Revoked {revoke_tokens(tokens=tokens)}.")

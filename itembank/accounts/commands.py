@@ -1,0 +1,29 @@
+import click
+
+from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, Scope
+from itembank.local.database import database
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--scope",
+    "scopes",
+    multiple=True,
+    type=click.Choice([scope.value for scope in Scope]),
+    help="Repeat for several. Default: all but keys.",
+)
+@click.option("--assessment", default="", metavar="SLUG", help="Limit it to one assessment.")
+@click.option("--days", type=click.IntRange(1, 3650), default=DEFAULT_DAYS, show_default=True, help="Until it expires.")
+@click.option("--revoke", is_flag=True, help="Revoke the tokens of this name instead.")
+@database()
+def token(name: str, scopes: tuple[str, ...], assessment: str, days: int, revoke: bool) -> None:
+    """Print a new API token."""
+    from itembank.accounts.models import Token
+    from itembank.accounts.services import issue_token, revoke_tokens
+
+    if not revoke:
+        chosen = [Scope(scope) for scope in scopes] or DEFAULT_SCOPES
+        click.echo(issue_token(name=name, scopes=chosen, days=days, assessment=assessment))
+    elif not revoke_tokens(tokens=Token.objects.filter(name=name)):
+        raise click.BadParameter(f"No live token is called {name}.")

@@ -1,0 +1,63 @@
+import hashlib
+import secrets
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from itembank.accounts.models import Token, User
+from itembank.accounts.roles import Role
+from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, Scope
+from itembank.errors import InputError
+from itembank.paths import stored_secret
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+@transaction.atomic
+def issue_token(
+    *, name: str, scopes: Iterable[Scope] = DEFAULT_SCOPES, days: int = DEFAULT_DAYS, assessment: str = ""
+) -> str:
+    """The secret, which cannot be read again."""
+    if not 0 < len(name.strip()) <= 100 or len(assessment) > 100:
+        raise InputError("A token's name and its assessment have 1 to 100 characters.")
+    # No form accepts a colon in a user name, so this never takes over a person's account.
+    username = f"api:{name}"
+    user = User.objects.filter(username=username).first() or User.objects.create_user(username)
+    secret = secrets.token_hex(32)
+    Token.objects.create(
+        name=name,
+        digest=_digest(secret),
+        user=user,
+        scopes=sorted(set(scopes)),
+        assessment=assessment,
+        expires_at=timezone.now() + timedelta(days=days),
+    )
+    return secret
+
+
+def revoke_tokens(*, tokens: QuerySet[Token]) -> int:
+    return tokens.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def live_token(secret: str) -> Token | None:
+    live = Token.objects.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
+    return live.select_related("user").filter(digest=_digest(secret)).first()
+
+
+def generated_password() -> str:
+    return stored_secret("first-password").replace("-", "").replace("_", "")[:20]
+
+
+def first_sign_in() -> str | None:
+    """Make `admin` if nobody administers the site. The generated password, until it is changed."""
+    password = generated_password()
+    if not User.objects.filter(Q(roles__contains=[Role.ADMINISTRATOR]) | Q(username="admin")).exists():
+        User.objects.create_superuser("admin", password=password)
+        return password
+    admin = User.objects.filter(username="admin").first()
+    return password if admin and admin.check_password(password) else None

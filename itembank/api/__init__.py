@@ -1,0 +1,1 @@
+"""What all REST calls share: tokens, scopes, errors and pages."""

@@ -1,0 +1,64 @@
+"""Who may make a call.
+
+A view lists the scopes that admit each method, any one being enough: `scopes = {"GET": [Scope.RESULTS]}`.
+A token limited to one assessment is let in only where the view sets `per_assessment = True`. A `slug` in the URL is
+then checked here; a view that takes assessments from elsewhere calls `require_assessment`.
+"""
+
+from typing import TYPE_CHECKING, Any, cast
+
+from rest_framework import authentication, exceptions, permissions, throttling
+from rest_framework.request import Request
+
+from itembank.accounts.models import Token, User
+from itembank.accounts.scopes import Scope
+from itembank.accounts.services import live_token
+from itembank.errors import NotAllowed
+
+if TYPE_CHECKING:
+    from rest_framework.views import APIView
+
+
+def token_of(request: Request) -> Token:
+    return cast(Token, request.auth)
+
+
+def has_scope(request: Request, scope: Scope) -> bool:
+    return scope in token_of(request).scopes
+
+
+def require_assessment(request: Request, slug: str) -> None:
+    if token_of(request).assessment not in ("", slug):
+        raise NotAllowed(f"This token is limited to the assessment “{token_of(request).assessment}”.")
+
+
+class TokenAuthentication(authentication.TokenAuthentication):
+    def authenticate_credentials(self, key: str) -> tuple[User, Token]:
+        token = live_token(key)
+        if token is None:
+            raise exceptions.AuthenticationFailed("The token is unknown, expired or revoked.")
+        return token.user, token
+
+
+class HasScope(permissions.BasePermission):
+    def has_permission(self, request: Request, view: "APIView") -> bool:
+        if request.auth is None:
+            return False
+        method = "GET" if request.method == "HEAD" else str(request.method)
+        scopes = getattr(view, "scopes", {}).get(method)
+        if scopes is None:
+            raise exceptions.MethodNotAllowed(method)
+        if not any(has_scope(request, scope) for scope in scopes):
+            raise NotAllowed(f"This call needs a token with the scope {' or '.join(scopes)}.")
+        if not getattr(view, "per_assessment", False):
+            require_assessment(request, "")
+        elif "slug" in view.kwargs:
+            require_assessment(request, view.kwargs["slug"])
+        return True
+
+
+class TokenThrottle(throttling.SimpleRateThrottle):
+    scope = "token"
+
+    def get_cache_key(self, request: Request, view: Any) -> str | None:
+        return f"token-{token_of(request).pk}" if request.auth else None

@@ -1,0 +1,1 @@
+"""Examinees, their sessions and their responses."""

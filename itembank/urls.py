@@ -1,0 +1,29 @@
+from django.contrib import admin
+from django.urls import include, path
+
+from itembank.api import docs
+from itembank.web import health, views
+
+admin.site.site_header = admin.site.site_title = "itembank"
+admin.site.index_title = "Records"
+
+api = [
+    path("", include("itembank.jobs.api")),
+]
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("jobs/", include("itembank.jobs.urls")),
+    path("account/", include("itembank.accounts.urls")),
+    path("admin/", admin.site.urls),
+    path("api/v1/", include((api, "api"))),
+    path("api/schema/", docs.schema, name="schema"),
+    path("api/docs/", docs.page, name="api_docs"),
+    path("healthz", health.alive, name="healthz"),
+    path("readyz", health.ready, name="readyz"),
+]
+
+handler400 = "itembank.web.refusals.bad_request"
+handler403 = "itembank.web.refusals.forbidden"
+handler404 = "itembank.web.refusals.not_found"
+handler500 = "itembank.web.refusals.server_error"

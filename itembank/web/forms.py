@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.forms.renderers import DjangoTemplates
+from django.template.loader import get_template
+
+from itembank.errors import Conflict, InputError
+from itembank.tables import Source
+
+
+class Renderer(DjangoTemplates):
+    """`{{ form }}` and `{{ form.name.as_field_group }}` in the site's own markup."""
+
+    form_template_name = "web/form.html"
+    field_template_name = "web/field.html"
+
+    def get_template(self, template_name: str) -> Any:
+        return get_template(template_name) if template_name.startswith("web/") else super().get_template(template_name)
+
+
+class SourceField(forms.FileField):
+    """An upload, as the `Source` that the readers take."""
+
+    def clean(self, data: Any, initial: Any = None) -> Source | None:
+        upload = super().clean(data, initial)
+        return Source(upload.name, upload.read()) if upload else None
+
+
+@contextmanager
+def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """A service's refusal becomes an error on the form, which keeps what was typed."""
+    try:
+        yield
+    except (InputError, Conflict) as error:
+        if error.field in form.fields and error.row is None:
+            form.add_error(error.field, error.message)
+        else:
+            form.add_error(None, str(error))

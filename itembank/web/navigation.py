@@ -1,0 +1,33 @@
+"""The menu and the home page's panels, by URL name. Each user gets those whose view admits their role."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import resolve, reverse
+
+from itembank.accounts.models import User
+
+MENU = {
+    "Jobs": "jobs:list",
+}
+HOME_PANELS = [
+    "jobs:home_panel",
+]
+
+
+def view_for(user: User, name: str) -> Callable[..., Any] | None:
+    view = resolve(reverse(name)).func
+    return view if user.has_role(*view.roles) else None  # type: ignore[attr-defined]
+
+
+def context(request: HttpRequest) -> dict[str, object]:
+    def menu() -> list[tuple[str, str, bool]]:
+        user = getattr(request, "user", None)
+        links = {
+            label: reverse(name) for label, name in MENU.items() if isinstance(user, User) and view_for(user, name)
+        }
+        current = max((url for url in links.values() if request.path.startswith(url)), key=len, default=None)
+        return [(label, url, url == current) for label, url in links.items()]
+
+    return {"menu": menu}

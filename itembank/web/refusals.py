@@ -1,0 +1,33 @@
+"""Error answers: a page for people, and the API's error shape under /api/."""
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from itembank.api.errors import body
+
+
+def refuse(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(body(code, message), status=status)
+    if "HX-Request" in request.headers:
+        return HttpResponse(message, content_type="text/plain; charset=utf-8", status=status)
+    if status >= 500:  # Without the menu, which would need the database.
+        return HttpResponse(render_to_string("web/refusal.html", {"message": message}), status=status)
+    return render(request, "web/refusal.html", {"message": message}, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, 400, "invalid", "The request is malformed, too large, or meant for another host.")
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, 403, "permission_denied", str(exception) or "You may not do this.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return refuse(request, 404, "not_found", "There is nothing here, or nothing that you may see.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return refuse(request, 500, "server_error", "Something failed on the server. Its log has the cause.")

@@ -1,0 +1,25 @@
+// Background requests fail out of sight, so their errors show in one notice until the next success.
+const trouble = document.getElementById("trouble");
+
+function show(message) {
+  trouble.textContent = message;
+  trouble.hidden = !message;
+}
+
+document.addEventListener("htmx:configRequest", (event) => {
+  // Read each time: signing in again from another tab changes the token.
+  const token = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
+  if (token) {
+    event.detail.headers["X-CSRFToken"] = token;
+    delete event.detail.parameters.csrfmiddlewaretoken;
+  }
+});
+
+document.addEventListener("htmx:afterRequest", (event) => {
+  const request = event.detail.xhr;
+  if (event.detail.successful) show("");
+  else if (request.getResponseHeader("Content-Type")?.startsWith("text/plain")) show(request.responseText);
+  else if (request.status) show(`The server refused that (${request.status}).`);
+});
+
+document.addEventListener("htmx:sendError", () => show("The server is not answering."));
