@@ -75,6 +75,9 @@ def calibrate(
         fit = fit_model(split, _answered_anchors(anchors, split), specification)
 
     covariance = unit_covariances(fit.point)
+    if fit.converged and np.isnan(covariance).any():
+        fit = _leave_saddle(fit)
+        covariance = unit_covariances(fit.point)
     fitted = _fitted_parameters(fit)
     cohorts = _cohorts(fit, covariance)
     prior_sd = _pooled_sd(cohorts) if model == "1pl" and not len(anchors) else 1.0
@@ -88,6 +91,7 @@ def calibrate(
         moved=moved,
         linked_set=fit.populations.item_set[source] + 1,
         scale=fit.populations.item_scale[source] + 1,
+        examinee_scale=fit.populations.scale[fit.populations.of_examinee] + 1,
         cohorts=cohorts,
         abilities=abilities,
         prior_sd=prior_sd,
@@ -133,6 +137,14 @@ def fit_model(responses: Responses, anchors: ItemParameters, specification: Spec
         if _grid_for(point, responses) is None:
             break
     return Fit(responses, point, populations, iterations, converged)
+
+
+def _leave_saddle(fit: Fit) -> Fit:
+    """A very small sample can stop where the surface is level but is no summit. A push gets it off."""
+    model = fit.point.model
+    push = np.random.default_rng(0).normal(0, 0.3, model.free.shape) * model.free
+    point, iterations, converged = maximise(model.at(fit.point.values + push), tolerance=1e-8)
+    return replace(fit, point=point, iterations=fit.iterations + iterations, converged=converged)
 
 
 def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:

@@ -97,6 +97,7 @@ def _transformed(free: Calibration, links: dict[int, Link]) -> Calibration:
         parameters=free.parameters.rescaled(stretch, shift),
         covariance=jacobian @ free.covariance @ jacobian.mT,
         scale=renumbered[free.scale],
+        examinee_scale=renumbered[free.examinee_scale],
         cohorts=cohorts,
         links=tuple(links.values()),
     )

@@ -103,7 +103,7 @@ class Curves:
         if self.guessing.any():
             log_earned = self.log_probability + np.log1p(-self.guessing)
             self.log_probability = log_earned.copy()
-            with np.errstate(divide="ignore"):
+            with np.errstate(divide="ignore", invalid="ignore"):
                 self.log_probability[1] = np.logaddexp(log_earned[1], np.log(self.guessing))
             self.probability = np.exp(self.log_probability)
             self.earned = np.exp(log_earned - self.log_probability)

@@ -43,6 +43,7 @@ class Calibration:
     moved: dict[str, tuple[str, ...]]  # freed anchors, with the cohorts they were estimated from
     linked_set: Integers  # from 1; items in different sets share no examinee, item or anchor
     scale: Integers  # as `linked_set`, or all 1 where groups are assumed equivalent
+    examinee_scale: Integers
     cohorts: list[Cohort]
     abilities: Abilities
     prior_sd: float  # of the one prior behind all abilities
@@ -107,6 +108,7 @@ class Calibration:
                 "wle": abilities.wle,
                 "wle_se": abilities.wle_se,
                 "responses": abilities.answered,
+                "scale": self.examinee_scale,
             }
         )
 

@@ -39,14 +39,18 @@ def describe_options(
 
 
 def likelier_key(options: list[Option], ability_sd: float) -> str | None:
-    """The option whose choosers are abler than everyone else and than the key's, beyond chance."""
+    """The option that goes with ability more than the key does, if its choosers are abler beyond chance."""
     rivals = [option for option in options if option.label and not option.is_key and option.count >= FEWEST_CHOOSERS]
     if not rivals or not ability_sd:
         return None
     overall = np.average([option.mean_ability for option in options], weights=[option.count for option in options])
-    rival = max(rivals, key=lambda option: (option.mean_ability - overall) * np.sqrt(option.count))
+
+    def correlation(option: Option) -> float:
+        return float((option.mean_ability - overall) / ability_sd * np.sqrt(option.share / (1.001 - option.share)))
+
+    rival = max(rivals, key=correlation)
     key = next((option for option in options if option.is_key), None)
     if key is None or key.count < FEWEST_CHOOSERS:
         return rival.label if rival.share > 0.5 else None
     z = (rival.mean_ability - key.mean_ability) / (ability_sd * np.sqrt(1 / rival.count + 1 / key.count))
-    return rival.label if z > 1.96 and rival.mean_ability > overall else None
+    return rival.label if z > 1.96 and correlation(rival) > max(correlation(key), 0) else None

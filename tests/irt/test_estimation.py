@@ -1,0 +1,153 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.special import expit
+
+from calibration.irt import ItemParameters, ItemPriors, calibrate, covariance, design, estimate_abilities
+from calibration.irt.estimation import NO_ITEMS
+from calibration.irt.review import review_items
+from calibration.irt.simulation import simulate_items, simulate_responses
+from calibration.irt.specification import Specification
+from calibration.summaries import summarise
+from itembank.errors import InputError
+from tests.irt.helpers import from_rows, simulated, with_cohorts
+
+
+@pytest.mark.parametrize("model", ["1pl", "2pl", "3pl"])
+def test_gradient_is_that_of_the_log_posterior(model):
+    responses = with_cohorts(from_rows(["0121", "1.00", "1120", "0011", ".101", "1021"]), 4, 2)
+    start, _ = Specification(model, True, None, False).start(responses, NO_ITEMS)
+    rng = np.random.default_rng(0)
+    values, direction = rng.normal(size=(2, *start.values.shape)) * start.model.free
+    values += start.values
+    above, below = (start.model.at(values + step * direction).log_posterior for step in (1e-5, -1e-5))
+    assert np.vdot(start.model.at(values).gradient, direction) == pytest.approx((above - below) / 2e-5, rel=1e-6)
+
+
+def test_sparse_blocks_give_what_dense_ones_do(monkeypatch):
+    _, responses = simulated(1, 300, 30)
+    responses = responses.where(np.random.default_rng(1).random(len(responses)) < 0.5)
+    anchors = ItemParameters.from_difficulties(["i2", "i5", "i9"], 1.0, 0.0)
+    dense = calibrate(responses, anchors=anchors)
+    monkeypatch.setattr(design, "DENSE_FILL", 2.0)
+    sparse = calibrate(responses, anchors=anchors)
+    assert_allclose(sparse.parameters.difficulty, dense.parameters.difficulty, atol=1e-6)
+    assert_allclose(sparse.covariance, dense.covariance, atol=1e-5)
+    assert_allclose(sparse.abilities.wle, dense.abilities.wle, atol=1e-5)
+
+
+def test_errors_computed_in_parts_are_nearly_those_of_the_whole(monkeypatch):
+    _, responses = simulated(1, 500, 30)
+    whole = calibrate(responses)
+    monkeypatch.setattr(covariance, "LARGEST_MATRIX", 32)
+    ratio = calibrate(responses).se_slope / whole.se_slope
+    assert 0.9 < ratio.min() <= ratio.max() < 1
+
+
+def test_intervals_cover_the_truth_in_a_sparse_design():
+    rng = np.random.default_rng(2)
+    truth = simulate_items(rng, 300)
+    forms = rng.random((4000, 300)).argsort(axis=1)[:, :25]
+    calibration = calibrate(simulate_responses(rng, truth, rng.normal(size=4000), forms))
+    z = np.r_[
+        (calibration.parameters.slope - truth.slope) / calibration.se_slope,
+        (calibration.parameters.intercept - truth.intercept) / calibration.se_intercept,
+    ]
+    assert 0.92 < (np.abs(z) < 1.96).mean() < 0.98
+
+
+def test_a_negative_slope_stays_negative_and_a_flat_one_is_marked():
+    rng = np.random.default_rng(3)
+    truth = ItemParameters.from_difficulties(list("abcdefghij"), [-1, 1e-6, *[1.5] * 8], 0.0)
+    calibration = calibrate(simulate_responses(rng, truth, rng.normal(size=800)))
+    assert calibration.parameters.slope[0] == pytest.approx(-1, abs=0.25)
+    assert calibration.undetermined.tolist() == [False, True, *[False] * 8]
+
+
+@pytest.mark.parametrize("score", [0, 1])
+def test_an_item_that_all_or_none_got_right(score):
+    _, responses = simulated(4, 200, 8)
+    responses.score[responses.item == 0] = score
+    with_priors, without = calibrate(responses), calibrate(responses, priors=False)
+    assert np.sign(with_priors.parameters.intercept[0] + 0.0) == 2 * score - 1
+    assert np.isnan(without.parameters.slope[0])
+    assert without.converged
+    others = calibrate(responses.where(responses.item > 0), priors=False)
+    assert_allclose(without.parameters.slope[1:], others.parameters.slope[1:])
+    for calibration in (with_priors, without):
+        assert "no_variance" in review_items(responses, calibration).table["flags"][0]
+
+
+def test_an_infinite_estimate_is_not_called_converged():
+    responses = from_rows(["0000", "1000", "1100", "1110", "1111"] * 4)
+    assert not calibrate(responses, priors=False).converged
+    assert calibrate(responses).converged
+
+
+def test_one_examinee_is_refused_unless_items_are_anchored():
+    responses = from_rows(["1101"])
+    with pytest.raises(InputError, match="only one examinee"):
+        calibrate(responses)
+    anchors = ItemParameters.from_difficulties(responses.items, 1.0, [-1, 0, 1, 2])
+    assert_allclose(calibrate(responses, anchors=anchors).abilities.eap, estimate_abilities(responses, anchors).eap)
+
+
+def test_1500_answers_from_one_person():
+    rng = np.random.default_rng(5)
+    items = simulate_items(rng, 1500)
+    responses = simulate_responses(rng, items, np.array([0.93]))
+    theta = np.linspace(0, 2, 2001)
+    right = expit(items.slope[:, None] * (theta - items.difficulty[:, None]))
+    log_posterior = np.log(np.where(responses.score[:, None], right, 1 - right)).sum(axis=0) - theta**2 / 2
+    weights = np.exp(log_posterior - log_posterior.max())
+    abilities = estimate_abilities(responses, items)
+    assert abilities.eap[0] == pytest.approx(np.average(theta, weights=weights), abs=1e-5)
+    assert abilities.sd[0] ** 2 == pytest.approx(np.cov(theta, aweights=weights, ddof=0), rel=1e-3)
+
+
+def test_an_item_prior_rules_few_responses_and_yields_to_many():
+    truth, responses = simulated(6, 3000, 10)
+    prior = ItemPriors(("i1",), *np.array([[1.0], [0.2], [truth.intercept[0] + 1], [0.3]]))
+
+    def error(examinees):
+        kept = responses.where((responses.item > 0) | (responses.examinee < examinees))
+        return calibrate(kept, item_priors=prior).parameters.intercept[0] - truth.intercept[0]
+
+    assert error(3) > 0.8
+    assert abs(error(3000)) < 0.1
+
+
+def test_a_score_beyond_an_anchor_is_named():
+    with pytest.raises(InputError, match="Item i1 has a score of 2"):
+        calibrate(from_rows(["21", "01"]), anchors=ItemParameters.from_difficulties(["i1"], 1.0, 0.0))
+
+
+tiny_tests = st.integers(1, 5).flatmap(
+    lambda items: st.lists(st.text("00112.", min_size=items, max_size=items).filter(lambda row: row.strip(".")), min_size=2, max_size=8)
+)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(tiny_tests, st.sampled_from(["1pl", "2pl", "3pl"]))
+def test_any_tiny_sample_stays_finite_and_can_be_reviewed(rows, model):
+    responses = from_rows(rows)
+    calibration = calibrate(responses, model=model)
+    answered = responses.score_counts.any(axis=1)
+    assert calibration.converged
+    assert np.isfinite(calibration.se_intercept[answered]).all()
+    assert np.isfinite(calibration.abilities.eap).all()
+    review = review_items(responses, calibration)
+    assert summarise(responses, calibration, review, list(responses.items))["responses"] == len(responses)
+
+
+@settings(max_examples=5, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32 - 1))
+def test_the_order_of_responses_changes_nothing(seed):
+    _, responses = simulated(seed, 100, 6)
+    order = np.random.default_rng(seed).permutation(len(responses))
+    shuffled = replace(responses, examinee=responses.examinee[order], item=responses.item[order], score=responses.score[order])
+    assert_allclose(calibrate(shuffled).parameters.slope, calibrate(responses).parameters.slope, atol=1e-6)
