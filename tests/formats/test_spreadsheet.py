@@ -57,6 +57,7 @@ def test_key_spellings(cell, key):
         ("1,Q,x,,z,B", "row 2: The key B points at an empty option"),
         ("1,Q,3,1,2,1", "row 2: The key 1 is both an option's text and another's number"),
         ("1,Q,x,y,z,A\n1,R,x,y,z,A", "row 3: The id 1 is also in row 2"),
+        ("Checked in May,,,,,", "row 2: The row has no stem and no options"),
         ("1,Q,x,,,A", "row 2: A choice item needs two options"),
         ("1,Q,,,,A", "row 2: A choice item needs two options"),
     ],

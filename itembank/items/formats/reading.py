@@ -5,6 +5,7 @@ import binascii
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -143,7 +144,8 @@ class Entry:
         if passage and not passage.id:
             passage = replace(passage, id=f"passage-{digest(passage.text)[:12]}")
         # An id made from the content is the same on a second run and differs between files.
-        wanted = item_id.strip() or f"item-{digest(stem, options, passage and passage.id)[:12]}"
+        content = "\0".join([passage.id if passage else "", stem, *(options or ())])
+        wanted = item_id.strip() or f"item-{digest(unicodedata.normalize('NFC', content))[:12]}"
         if max(len(wanted), len(passage.id) if passage else 0) > ID_LENGTH:
             raise InputError(f"An id may have {ID_LENGTH} characters at most.")
         item = ItemData(

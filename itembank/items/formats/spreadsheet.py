@@ -81,6 +81,8 @@ class _Sheet:
             if not options or _UNSUPPORTED_TYPES.search(squash(declared)):
                 raise UnsupportedItemError(f"Its type is {declared}.")
             fields[self.columns.by_role["type"]] = declared
+        if not (kind or options or self.cell(row, STEM.name)):
+            raise InputError("The row has no stem and no options.")
         if options and not all(options):
             entry.note("An option is empty.")
 
