@@ -26,6 +26,7 @@ INSTALLED_APPS = [
     "itembank.web",
     "itembank.accounts",
     "itembank.jobs",
+    "itembank.items",
     "itembank.delivery",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -8,11 +8,13 @@ admin.site.site_header = admin.site.site_title = "itembank"
 admin.site.index_title = "Records"
 
 api = [
+    path("", include("itembank.items.api")),
     path("", include("itembank.jobs.api")),
 ]
 
 urlpatterns = [
     path("", views.home, name="home"),
+    path("items/", include("itembank.items.urls")),
     path("jobs/", include("itembank.jobs.urls")),
     path("account/", include("itembank.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -9,9 +9,12 @@ from django.urls import resolve, reverse
 from itembank.accounts.models import User
 
 MENU = {
+    "Items": "items:list",
+    "Review": "items:queue",
     "Jobs": "jobs:list",
 }
 HOME_PANELS = [
+    "items:home_panel",
     "jobs:home_panel",
 ]
 

@@ -1,0 +1,104 @@
+"""Who may see and change which items. Every page, call, search and export starts from these."""
+
+from collections.abc import Collection
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+
+from itembank.accounts.models import User
+from itembank.accounts.roles import Role
+from itembank.errors import Conflict, NotAllowed
+from itembank.items.models import Item, ItemVersion, Media, Passage, Status
+
+MANAGERS = (Role.PSYCHOMETRICIAN, Role.ADMINISTRATOR)
+WRITERS = (Role.AUTHOR, *MANAGERS)
+REVIEWERS = (Role.REVIEWER, *MANAGERS)
+READERS = (Role.AUTHOR, *REVIEWERS)
+
+
+def manages_bank(user: User | None) -> bool:
+    """`None` is the command line or background work, which may do anything."""
+    return user is None or user.has_role(*MANAGERS)
+
+
+def require(user: User | None, roles: tuple[Role, ...], deed: str) -> None:
+    if user is not None and not user.has_role(*roles):
+        raise NotAllowed(f"Your role does not let you {deed}.")
+
+
+def users_with(*roles: Role) -> QuerySet[User]:
+    return User.objects.filter(is_active=True, roles__overlap=[*roles, Role.ADMINISTRATOR]).order_by("username")
+
+
+def own_or_shared(user: User) -> Q:
+    return Q(author=user) | Q(pk__in=Item.shared_with.through.objects.filter(user=user).values("item"))
+
+
+def visible_items(user: User | None) -> QuerySet[Item]:
+    """Authors see their own items and what is shared with them; reviewers also see what is past its draft."""
+    items = Item.objects.defer("search")
+    if user is None or manages_bank(user):
+        return items
+    if user.has_role(Role.REVIEWER):
+        return items.filter(own_or_shared(user) | Q(reviewer=user) | ~Q(status=Status.DRAFT))
+    return items.filter(own_or_shared(user)) if user.has_role(Role.AUTHOR) else items.none()
+
+
+def editable_items(user: User | None) -> QuerySet[Item]:
+    items = Item.objects.defer("search")
+    if user is None or manages_bank(user):
+        return items
+    return items.filter(own_or_shared(user)) if user.has_role(Role.AUTHOR) else items.none()
+
+
+def visible_versions(user: User | None) -> QuerySet[ItemVersion]:
+    versions = ItemVersion.objects.all()
+    return versions if manages_bank(user) else versions.filter(item__in=visible_items(user))
+
+
+def visible_passages(user: User | None) -> QuerySet[Passage]:
+    passages = Passage.objects.all()
+    if user is None or manages_bank(user):
+        return passages
+    if not user.has_role(*READERS):
+        return passages.none()
+    return passages.filter(Q(author=user) | Q(Exists(visible_versions(user).filter(passage=OuterRef("pk")))))
+
+
+def visible_media(user: User | None) -> QuerySet[Media]:
+    """A file is as open as the most open item or passage that shows it, and open to whoever uploaded it."""
+    media = Media.objects.all()
+    if user is None or manages_bank(user):
+        return media
+    if not user.has_role(*READERS):
+        return media.none()
+    return media.filter(
+        Exists(Media.uploaders.through.objects.filter(media=OuterRef("pk"), user=user))
+        | Exists(visible_versions(user).filter(media=OuterRef("pk")))
+        | Exists(visible_passages(user).filter(media=OuterRef("pk")))
+    )
+
+
+def may_edit(user: User | None, item: Item) -> bool:
+    return editable_items(user).filter(pk=item.pk).exists()
+
+
+def may_edit_passage(user: User, passage: Passage) -> bool:
+    return manages_bank(user) or (passage.author_id == user.pk and user.has_role(Role.AUTHOR))
+
+
+def lock_items(item_ids: Collection[int], among: QuerySet[Item]) -> list[Item]:
+    """The items as they now stand, held until the transaction ends."""
+    items = list(among.filter(pk__in=item_ids).select_for_update(no_key=True).order_by("pk"))
+    if len(items) < len(set(item_ids)):
+        raise NotAllowed("You may not change this item." if len(item_ids) == 1 else "You may not change all of these.")
+    # Read afterwards: a join would be judged on the rows as they were before any wait for the lock.
+    prefetch_related_objects(items, "subject", "current__passage")
+    return items
+
+
+def lock(item: Item, among: QuerySet[Item], revision: int | None = None) -> Item:
+    """`revision`, if given, is the one that the user was looking at."""
+    item = lock_items([item.pk], among)[0]
+    if revision not in (None, item.revision):
+        raise Conflict(f"{item} has been edited since you opened it. Read it again first.")
+    return item

@@ -1,0 +1,242 @@
+"""Items over REST. A token with the items scope sees what a reviewer sees, and writes as an author."""
+
+from string import ascii_uppercase
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, negotiation, parsers, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from itembank.accounts.models import User
+from itembank.accounts.roles import Role
+from itembank.accounts.scopes import Scope
+from itembank.api.access import has_scope, token_of
+from itembank.items.access import visible_items, visible_media
+from itembank.items.bank import submit_item
+from itembank.items.content import HIGHEST_SCORE, MAX_SCORE, positions
+from itembank.items.finding import ItemFilter
+from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
+from itembank.items.formats.markup import media_names
+from itembank.items.formats.tidy import tidy
+from itembank.items.media import upload_media
+from itembank.items.models import Item, ItemVersion, Parameters, Passage, Status
+from itembank.items.models.catalogue import SEPARATOR
+from itembank.items.models.version import TYPE_LABELS
+from itembank.items.parameters import ESTIMATES
+from itembank.items.views.media import media_response
+from itembank.limits import ID_LENGTH
+
+_HTML = "HTML. It refers to images and sounds as `media/<name>`, which is relative to /api/v1/."
+_KEYS_ONLY = "Only with the `keys` scope."
+_MOST_LABELS = 200
+
+
+def _acting_user(request: Request) -> User:
+    user = token_of(request).user
+    user.roles = [Role.AUTHOR, Role.REVIEWER]  # for this request only: a token's account has no roles
+    return user
+
+
+class PassageSerializer(serializers.ModelSerializer[Passage]):
+    body = serializers.CharField(help_text=_HTML)
+
+    class Meta:
+        model = Passage
+        fields = ("code", "number", "title", "body")
+
+
+class ParametersSerializer(serializers.ModelSerializer[Parameters]):
+    class Meta:
+        model = Parameters
+        fields = ("stage", *ESTIMATES, "updated_at")
+
+
+class VersionSerializer(serializers.ModelSerializer[ItemVersion]):
+    """What an examinee sees of an item."""
+
+    code = serializers.CharField(source="item.code")
+    version = serializers.IntegerField(source="number")
+    stem = serializers.CharField(help_text=_HTML)
+    passage = PassageSerializer(allow_null=True)
+    media = serializers.SerializerMethodField(help_text="The names of its images and sounds.")
+    key = serializers.ListField(
+        source="scoring_key", child=serializers.CharField(), required=False, help_text=_KEYS_ONLY
+    )
+    rubric = serializers.CharField(required=False, help_text=_KEYS_ONLY)
+
+    class Meta:
+        model = ItemVersion
+        fields: tuple[str, ...] = (
+            *("code", "version", "type", "title", "stem", "options"),
+            *("max_score", "passage", "media", "key", "rubric"),
+        )
+
+    def get_media(self, version: ItemVersion) -> list[str]:
+        return media_names(version.stem, *version.options, version.passage.body if version.passage else "")
+
+    def to_representation(self, instance: ItemVersion) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        if not has_scope(self.context["request"], Scope.KEYS):
+            del shown["key"], shown["rubric"]
+        return shown
+
+
+class ItemSerializer(VersionSerializer):
+    status = serializers.ChoiceField(Status.choices, source="item.status")
+    subject = serializers.CharField(source="item.subject", allow_null=True)
+    tags = serializers.ListField(source="item.tags", child=serializers.CharField())
+    custom_fields = serializers.DictField(source="item.fields", child=serializers.CharField())
+    parameters = ParametersSerializer(many=True, help_text="Score with the approved stage only.")
+    updated_at = serializers.DateTimeField(source="item.updated_at")
+
+    class Meta(VersionSerializer.Meta):
+        fields = (
+            *VersionSerializer.Meta.fields,
+            "status",
+            "subject",
+            "tags",
+            "custom_fields",
+            "parameters",
+            "updated_at",
+        )
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return super().to_representation(instance.version)
+
+
+def _text(limit: int = MAX_TEXT_LENGTH, **kwargs: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=limit, **kwargs)
+
+
+class NewPassageSerializer(serializers.Serializer[Any]):
+    code = _text(ID_LENGTH)
+    title = _text(300, default="", allow_blank=True)
+    body = _text(default="", allow_blank=True, help_text="Leave it out to use a passage that is in the bank.")
+
+
+class NewItemSerializer(serializers.Serializer[Any]):
+    code = _text(ID_LENGTH, help_text="Your own id for the item.")
+    type = serializers.ChoiceField(list(TYPE_LABELS.items()), default=ItemType.SINGLE_CHOICE.value)
+    title = _text(300, default="", allow_blank=True)
+    stem = _text(help_text=_HTML)
+    options = serializers.ListField(child=_text(), max_length=MAX_OPTIONS, default=list)
+    key = serializers.ListField(child=serializers.RegexField(r"^[A-Z]$"), max_length=MAX_OPTIONS, default=list)
+    rubric = _text(default="", allow_blank=True)
+    max_score = serializers.IntegerField(min_value=1, max_value=HIGHEST_SCORE, default=1, help_text="For an essay.")
+    passage = NewPassageSerializer(default=None, allow_null=True)
+    subject = _text(2000, default="", allow_blank=True, help_text="Such as `Mathematics / Algebra`.")
+    tags = serializers.ListField(child=_text(ID_LENGTH), max_length=_MOST_LABELS, default=list)
+    custom_fields = serializers.DictField(child=_text(), default=dict)
+
+    def validate(self, attrs: dict[str, Any]) -> ItemData:
+        essay = attrs["type"] == ItemType.ESSAY
+        if essay and attrs["options"]:
+            raise serializers.ValidationError({"options": "An essay has no options."})
+        if stray := set(attrs["key"]) - set(ascii_uppercase[: len(attrs["options"])]):
+            raise serializers.ValidationError({"key": f"There is no option {min(stray)}."})
+        names = attrs["custom_fields"]
+        if len(names) > _MOST_LABELS or not all(name.isprintable() and 0 < len(name) <= 100 for name in names):
+            raise serializers.ValidationError(
+                {"custom_fields": f"Give up to {_MOST_LABELS} names of 1 to 100 letters."}
+            )
+        passage = attrs["passage"]
+        return ItemData(
+            id=attrs["code"],
+            type=ItemType(attrs["type"]),
+            title=attrs["title"],
+            stem=tidy(attrs["stem"]),
+            options=tuple(map(tidy, attrs["options"])),
+            key=positions(set(attrs["key"])),
+            rubric=tidy(attrs["rubric"]),
+            passage=passage and PassageData(passage["code"], tidy(passage["body"]), passage["title"]),
+            subject=tuple(filter(None, attrs["subject"].split(SEPARATOR))),
+            tags=tuple(dict.fromkeys(attrs["tags"])),
+            fields=names | ({MAX_SCORE: str(attrs["max_score"])} if essay and attrs["max_score"] > 1 else {}),
+        )
+
+
+class _Items(generics.GenericAPIView[Item]):
+    queryset = Item.objects.none()  # names the model for the schema
+    serializer_class = ItemSerializer
+
+    def get_queryset(self) -> QuerySet[Item]:
+        items = visible_items(_acting_user(self.request))
+        return items.select_related("subject", "current__passage").prefetch_related("current__parameters")
+
+
+class ItemList(_Items, generics.ListAPIView[Item]):
+    """The current version of every item that is past its draft."""
+
+    scopes = {"GET": [Scope.ITEMS], "POST": [Scope.ITEMS]}
+    filterset_class = ItemFilter
+
+    @extend_schema(request=NewItemSerializer, responses={201: ItemSerializer, 200: ItemSerializer})
+    def post(self, request: Request) -> Response:
+        """Submit an item for review.
+
+        Sending it again changes nothing and answers 200. Other content under the same code is a 409, unless a
+        reviewer has asked for changes.
+        """
+        sent = NewItemSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        item, changed = submit_item(data=sent.validated_data, user=_acting_user(request))
+        return Response(self.get_serializer(self.get_queryset().get(pk=item.pk)).data, status=201 if changed else 200)
+
+
+class ItemDetail(_Items, generics.RetrieveAPIView[Item]):
+    """An item's current version, with its predicted, pre-test and approved parameters."""
+
+    scopes = {"GET": [Scope.ITEMS]}
+    lookup_field = "code"
+    filter_backends = ()
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField(write_only=True)
+    src = serializers.CharField(read_only=True, help_text="Use it as the `src` of an `img` or `audio`.")
+
+
+class MediaList(APIView):
+    scopes = {"POST": [Scope.ITEMS]}
+    parser_classes = (parsers.MultiPartParser,)
+
+    @extend_schema(request=UploadSerializer, responses={201: UploadSerializer})
+    def post(self, request: Request) -> Response:
+        """Store an image or a sound. The same file always gets the same name."""
+        sent = UploadSerializer(data=request.data)
+        sent.is_valid(raise_exception=True)
+        stored = upload_media(file=sent.validated_data["file"], user=_acting_user(request))
+        return Response({"src": stored.src}, status=201)
+
+
+class _WhateverIsAsked(negotiation.DefaultContentNegotiation):
+    """`Accept: image/*` must not be refused because errors come as JSON."""
+
+    def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class MediaDetail(APIView):
+    scopes = {"GET": [Scope.ITEMS]}
+    content_negotiation_class = _WhateverIsAsked
+
+    @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, name: str) -> HttpResponseBase:
+        """An image or a sound of an item that the token may read."""
+        return media_response(request._request, get_object_or_404(visible_media(_acting_user(request)), name=name))
+
+
+urlpatterns = [
+    path("items/", ItemList.as_view(), name="items"),
+    path("items/<path:code>/", ItemDetail.as_view(), name="item"),
+    path("media/", MediaList.as_view(), name="upload_media"),
+    path("media/<str:name>", MediaDetail.as_view(), name="media"),
+]

@@ -1,0 +1,145 @@
+"""Many items in and out at once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+from django.db import connection, transaction
+from django.db.models import QuerySet, prefetch_related_objects
+
+from itembank.accounts.models import User
+from itembank.errors import Conflict, InputError
+from itembank.items.access import MANAGERS, WRITERS, editable_items, may_edit, require
+from itembank.items.content import is_passage, item_data
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.markup import media_names
+from itembank.items.media import read_media, store_media
+from itembank.items.models import Action, Item, ItemVersion, Media, Status
+from itembank.items.passages import match_passages, store_passages
+from itembank.items.review import blocking_faults, freeze, take_step
+from itembank.items.storage import Change, write_changes
+from itembank.limits import ID_LENGTH
+
+_LONGEST_SUBJECT = 200
+_DEEPEST_SUBJECT = 20
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Item ids, by what storing does to them."""
+
+    created: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+
+
+def compare_items(*, items: Sequence[ItemData], user: User | None) -> Outcome:
+    """What `store_items` would do."""
+    return _plan(items, user, Item.objects.all())[0]
+
+
+@transaction.atomic
+def store_items(*, items: Sequence[ItemData], user: User | None, status: str = Status.DRAFT) -> Outcome:
+    """Add new ids and revise known ones. New content gets `status`, or stays a draft if it is not ready for it."""
+    if status not in (Status.DRAFT, Status.SUBMITTED):
+        require(user, MANAGERS, "bring in items that skip review")
+    _one_at_a_time()
+    outcome, changes = _plan(items, user, Item.objects.select_for_update(no_key=True).order_by("pk"))
+    store_media(files=(file for change in changes for file in change.data.media), user=user)
+    store_passages([change.passage for change in changes if change.passage and not change.passage.pk], user)
+    write_changes(changes, user=user, imported=True)
+    ready = [change.item for change in changes if change.item.version.is_draft and not change.data.needs_key]
+    if status == Status.SUBMITTED:
+        ready = [item for item, faults in zip(ready, blocking_faults(ready), strict=True) if not faults]
+    if status != Status.DRAFT:
+        freeze(ready, Status(status), user, "On import.")
+    return outcome
+
+
+@transaction.atomic
+def submit_item(*, data: ItemData, user: User) -> tuple[Item, bool]:
+    """Store one item and send it to review, or store nothing. Also says whether anything changed."""
+    _one_at_a_time()
+    known = Item.objects.filter(code=data.id).first()
+    if known and not may_edit(user, known):
+        raise Conflict(f"Another item has the code {data.id}.", field="code")
+    outcome = store_items(items=[data], user=user)
+    if known and outcome.changed and known.status != Status.CHANGES_REQUESTED:
+        raise Conflict(f"{data.id} was sent before with other content.", field="code")
+    item = Item.objects.get(code=data.id)
+    if not outcome.unchanged:
+        take_step(item=item, action=Action.SUBMITTED, user=user)
+    return item, not outcome.unchanged
+
+
+def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
+    """The versions with their media and scoring keys. The caller decides who may have them."""
+    items = [item_data(version) for version in versions.select_related("item__subject", "passage")]
+    names = [media_names(*item.texts) for item in items]
+    media = Media.objects.in_bulk({name for own in names for name in own})
+    read = cache(lambda name: read_media(media[name]))
+    return [replace(item, media=tuple(map(read, own))) for item, own in zip(items, names, strict=True)]
+
+
+def _one_at_a_time() -> None:
+    """New ids have no row to lock, so a file sent twice at once would otherwise collide with itself."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('items.store', 0))")
+
+
+def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) -> tuple[Outcome, list[Change]]:
+    require(user, WRITERS, "add items")
+    _check_names(items)
+    codes = [item.id for item in items]
+    known = {item.code: item for item in stored.filter(code__in=codes).defer("search")}
+    prefetch_related_objects(list(known.values()), "subject", "current__passage")
+    editable = set(editable_items(user).filter(code__in=known).values_list("code", flat=True))
+    if taken := sorted(set(known) - editable):
+        raise InputError(f"The id {taken[0]} belongs to an item that you may not change. Give yours another id.")
+    passages = match_passages({item.passage for item in items if item.passage}, user)
+
+    outcome, changes = Outcome(), []
+    for data in items:
+        passage = passages[data.passage] if data.passage else None
+        if (item := known.get(data.id)) is None:
+            outcome.created.append(data.id)
+            changes.append(Change(Item(code=data.id, author=user), data, passage))
+            continue
+        held = item.version.passage
+        if held and data.passage and is_passage(held, data.passage):
+            passage = held
+        change = Change(item, _keeping_unstated(data, item), passage)
+        if not change.alters_content and not change.filing_changes:
+            outcome.unchanged.append(data.id)
+        elif item.status == Status.RETIRED:
+            raise InputError(f"{data.id} is retired. Restore it before changing it.")
+        else:
+            outcome.changed.append(data.id)
+            changes.append(change)
+    return outcome, changes
+
+
+def _keeping_unstated(data: ItemData, item: Item) -> ItemData:
+    """Most formats cannot carry a title or the filing, so their silence does not erase it."""
+    old = item_data(item.version)
+    return replace(
+        data,
+        title=data.title or old.title,
+        subject=data.subject or old.subject,
+        tags=data.tags or old.tags,
+        fields={**old.fields, **data.fields},
+    )
+
+
+def _check_names(items: Sequence[ItemData]) -> None:
+    for code, count in Counter(item.id for item in items).most_common(1):
+        if count > 1:
+            raise InputError(f"The id {code} is given to {count} items.")
+    for item in items:
+        for code in (item.id, item.passage.id if item.passage else item.id):
+            if not 0 < len(code) <= ID_LENGTH:
+                raise InputError(f"The id “{code[:40]}” must have from 1 to {ID_LENGTH} characters.")
+        if len(item.subject) > _DEEPEST_SUBJECT or any(len(name) > _LONGEST_SUBJECT for name in item.subject):
+            limit = f"{_DEEPEST_SUBJECT} levels of {_LONGEST_SUBJECT} characters"
+            raise InputError(f"The subject of {item.id} is too long; the limit is {limit}.")

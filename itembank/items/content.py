@@ -1,0 +1,103 @@
+"""Between stored items and `ItemData`, which the editor, the API and every file format share."""
+
+from collections.abc import Iterable, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.plain import plain_text
+from itembank.items.formats.tidy import tidy
+from itembank.items.models import Item, ItemVersion, Passage
+from itembank.items.models.version import CONTENT
+from itembank.items.search import search_vector
+
+MAX_SCORE = "max_score"  # files carry an essay's top score as a further column
+HIGHEST_SCORE = 1000
+
+
+def letters(positions: Iterable[int]) -> list[str]:
+    return [ascii_uppercase[position] for position in sorted(positions)]
+
+
+def positions(key: Iterable[str]) -> tuple[int, ...]:
+    return tuple(sorted(ascii_uppercase.index(letter) for letter in key))
+
+
+def _max_score(data: ItemData) -> int | None:
+    typed = data.fields.get(MAX_SCORE, "")
+    usable = data.type == ItemType.ESSAY and typed.isdecimal() and len(typed) < 5 and 1 < int(typed) <= HIGHEST_SCORE
+    return int(typed) if usable else None
+
+
+def own_fields(data: ItemData) -> dict[str, str]:
+    """The further columns that are filing rather than content."""
+    return {name: value for name, value in data.fields.items() if name != MAX_SCORE or not _max_score(data)}
+
+
+def content_of(data: ItemData) -> dict[str, Any]:
+    """`ItemVersion`'s content columns, but for the passage."""
+    return {
+        "type": data.type.value,
+        "title": data.title,
+        "stem": data.stem,
+        "options": list(data.options),
+        "key": letters(data.key),
+        "rubric": data.rubric,
+        "max_score": _max_score(data) or 1,
+    }
+
+
+def has_content(version: ItemVersion, data: ItemData) -> bool:
+    """The key that counts is the corrected one, which is what an export or the editor shows."""
+    stored = {name: getattr(version, name) for name in CONTENT if name != "passage"}
+    stored["key"] = version.corrected_key or version.key
+    given = content_of(data)
+    return stored == given or _tidied(stored) == _tidied(given)
+
+
+def _tidied(content: dict[str, Any]) -> dict[str, Any]:
+    """Files spell the same HTML in their own ways, which is no change."""
+    options = [tidy(option) for option in content["options"]]
+    return content | {"stem": tidy(content["stem"]), "options": options, "rubric": tidy(content["rubric"])}
+
+
+def is_passage(passage: Passage, data: PassageData) -> bool:
+    """Whether a file's passage means this stored one. What the file leaves out does not count."""
+    same_text = data.text in ("", passage.body) or tidy(data.text) == tidy(passage.body)
+    return data.id == passage.code and data.title in ("", passage.title) and same_text
+
+
+def plain_texts(data: ItemData) -> dict[str, Any]:
+    return {"stem_text": plain_text(data.stem), "option_texts": [plain_text(option) for option in data.options]}
+
+
+def passage_data(passage: Passage | None) -> PassageData | None:
+    return PassageData(passage.code, passage.body, passage.title) if passage else None
+
+
+def item_data(version: ItemVersion) -> ItemData:
+    """The version without the bytes of its media."""
+    item = version.item
+    return ItemData(
+        id=item.code,
+        type=ItemType(version.type),
+        title=version.title,
+        stem=version.stem,
+        options=tuple(version.options),
+        key=positions(version.corrected_key or version.key),
+        rubric=version.rubric,
+        passage=passage_data(version.passage),
+        subject=item.subject.names if item.subject else (),
+        tags=tuple(item.tags),
+        fields=item.fields | ({MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}),
+    )
+
+
+def index(items: Sequence[Item]) -> None:
+    """Set what a search finds each item by. The caller saves it."""
+    for item in items:
+        version = item.version
+        texts = [item.code, version.title, version.stem_text, *version.option_texts, plain_text(version.rubric)]
+        if version.passage:
+            texts += [version.passage.code, version.passage.title, version.passage.text]
+        item.search = search_vector([*texts, *item.tags, *item.fields.values()])

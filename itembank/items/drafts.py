@@ -1,0 +1,80 @@
+"""Writing one item."""
+
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.crypto import get_random_string
+
+from itembank.accounts.models import User
+from itembank.errors import Conflict, InputError
+from itembank.items.access import WRITERS, editable_items, lock, require
+from itembank.items.content import index
+from itembank.items.formats.item import ItemData
+from itembank.items.history import record
+from itembank.items.models import Action, Item, Passage, Status
+from itembank.items.parameters import copy_to_items
+from itembank.items.storage import Change, write_changes
+
+
+def suggest_code() -> str:
+    return "I-" + get_random_string(7, "23456789ABCDEFGHJKMNPQRSTUVWXYZ")
+
+
+def create_item(
+    *, data: ItemData, passage: Passage | None = None, source: dict[str, Any] | None = None, user: User | None
+) -> Item:
+    require(user, WRITERS, "write items")
+    item = Item(code=data.id, author=user)
+    try:
+        with transaction.atomic():
+            write_changes([Change(item, data, passage, source or {})], user=user)
+    except IntegrityError:
+        if Item.objects.filter(code=data.id).exists():
+            raise InputError("Another item has this code.", field="code") from None
+        raise
+    return item
+
+
+@transaction.atomic
+def edit_item(
+    *,
+    item: Item,
+    data: ItemData,
+    passage: Passage | None = None,
+    source: dict[str, Any] | None = None,
+    revision: int,
+    user: User | None,
+) -> Item:
+    """`revision` is the item's when the editor opened it. A change to submitted content makes a new version."""
+    item = lock(item, editable_items(user))
+    if item.status == Status.RETIRED:
+        raise InputError(f"{item.code} is retired. Restore it before changing it.")
+    change = Change(item, data, passage, source or {})
+    if change.alters_content or change.filing_changes:
+        if item.revision != revision:
+            last = item.events.filter(
+                action__in=[Action.EDITED, Action.IMPORTED, Action.FILED, Action.DISCARDED]
+            ).last()
+            raise Conflict(
+                f"{last.user if last and last.user else 'Someone'} saved this item while you were editing it."
+            )
+        write_changes([change], user=user)
+    return item
+
+
+@transaction.atomic
+def discard_draft(*, item: Item, user: User | None) -> None:
+    """Go back to the last submitted version, and to the status that it had."""
+    item = lock(item, editable_items(user))
+    draft = item.version
+    if not draft.is_draft or draft.number == 1:
+        raise Conflict(f"{item.code} has no earlier version to go back to.")
+    record([item], Action.DISCARDED, user)
+    item.current = item.versions.get(number=draft.number - 1)
+    if item.status != Status.RETIRED:
+        item.status = draft.status_before
+    item.revision += 1
+    index([item])
+    item.save()
+    draft.delete()
+    copy_to_items([item.version.pk])

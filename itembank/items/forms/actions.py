@@ -1,0 +1,71 @@
+"""The small forms around an item, and under the list."""
+
+from typing import Any
+
+from django import forms
+
+from itembank.accounts.models import User
+from itembank.items.access import READERS, REVIEWERS, WRITERS, users_with
+from itembank.items.models import Action, Subject
+from itembank.items.review import STEPS
+
+LONGEST_COMMENT = 20_000
+
+
+class StepForm(forms.Form):
+    action = forms.ChoiceField(choices={one: one for one in (*STEPS, Action.COMMENTED, Action.COSMETIC)})
+    revision = forms.IntegerField()
+    comment = forms.CharField(required=False, max_length=LONGEST_COMMENT)
+
+
+class _Colleagues(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.fields["colleague"] = forms.ModelChoiceField(users_with(*READERS), required=False, empty_label="Choose…")
+        self.fields["reviewer"] = forms.ModelChoiceField(
+            users_with(*REVIEWERS), required=False, empty_label="Any reviewer"
+        )
+
+
+class LinkForm(_Colleagues):
+    action = forms.ChoiceField(choices={one: one for one in ("assign", "share", "unshare", "enemy", "no_enemy")})
+    code = forms.CharField(label="Enemy item's code", required=False)
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("action") in ("share", "unshare") and not self.cleaned_data.get("colleague"):
+            raise forms.ValidationError("Choose a colleague.")
+
+
+class BulkForm(_Colleagues):
+    # Each action that is not a step: its label, and the field that it needs.
+    FILING = {
+        "add_tags": ("Add tags", "tags"),
+        "remove_tags": ("Remove tags", "tags"),
+        "move": ("Move to a subject", "subject"),
+        "share": ("Share with", "colleague"),
+    }
+
+    everything = forms.BooleanField(required=False)
+    tags = forms.CharField(required=False, max_length=2000)
+    subject = forms.ModelChoiceField(Subject.objects.all(), required=False, empty_label="Choose…")
+
+    def __init__(self, *args: Any, user: User) -> None:
+        super().__init__(*args, prefix="bulk")
+        # Approving and asking for changes are judgements of one item, made on its page.
+        actions = {
+            action.value: step.label
+            for action, step in STEPS.items()
+            if step.roles != REVIEWERS and user.has_role(*step.roles)
+        }
+        if user.has_role(*WRITERS):
+            actions |= {action: label for action, (label, _) in self.FILING.items()}
+        self.fields["action"] = forms.ChoiceField(choices={"": "Choose…", **actions, "assign": "Give to a reviewer"})
+
+    def clean(self) -> None:
+        _, needed = self.FILING.get(self.cleaned_data.get("action", ""), ("", ""))
+        if needed and not self.cleaned_data.get(needed):
+            raise forms.ValidationError(f"This action needs the {needed}.")
+
+
+def first_error(form: forms.BaseForm) -> str:
+    return str(next(iter(form.errors.values()))[0])

@@ -1,0 +1,12 @@
+from collections.abc import Iterable
+
+from itembank.accounts.models import User
+from itembank.items.models import Action, Event, Item
+
+
+def record(items: Iterable[Item], action: Action, user: User | None, text: str = "") -> None:
+    """Log one deed on each item, in the transaction that does it."""
+    Event.objects.bulk_create(
+        (Event(item=item, version_number=item.version.number, action=action, user=user, text=text) for item in items),
+        batch_size=5000,
+    )

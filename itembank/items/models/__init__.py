@@ -1,0 +1,20 @@
+from itembank.items.models.catalogue import FieldDefinition, Subject
+from itembank.items.models.history import Action, Event
+from itembank.items.models.item import Item, Status
+from itembank.items.models.parameters import Parameters, Stage
+from itembank.items.models.stimulus import Media, Passage
+from itembank.items.models.version import ItemVersion
+
+__all__ = [
+    "Action",
+    "Event",
+    "FieldDefinition",
+    "Item",
+    "ItemVersion",
+    "Media",
+    "Parameters",
+    "Passage",
+    "Stage",
+    "Status",
+    "Subject",
+]

@@ -1,0 +1,76 @@
+from typing import TYPE_CHECKING, cast
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
+from django.db import models
+from django.urls import reverse
+
+from itembank.items.models.catalogue import Subject
+
+if TYPE_CHECKING:
+    from itembank.items.models.version import ItemVersion
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft"
+    SUBMITTED = "submitted"
+    CHANGES_REQUESTED = "changes_requested", "Changes requested"
+    APPROVED = "approved"
+    PRETEST = "pretest", "Pre-test"
+    OPERATIONAL = "operational"
+    RETIRED = "retired"
+
+
+class Item(models.Model):
+    """An item's identity and filing. What the examinee sees is in its versions."""
+
+    code = models.CharField(max_length=200, unique=True)
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    # Null only inside the transaction that creates the item.
+    current = models.OneToOneField("ItemVersion", models.RESTRICT, null=True, related_name="current_of")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="items")
+    reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
+    shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="shared_items", blank=True)
+    subject = models.ForeignKey(Subject, models.PROTECT, null=True, blank=True, related_name="items")
+    tags = ArrayField(models.TextField(), default=list, blank=True)
+    fields = models.JSONField(default=dict, blank=True)
+    enemies = models.ManyToManyField("self", blank=True)
+    revision = models.PositiveIntegerField(default=1)  # counts edits, so that a stale form is noticed
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    # Copied from the current version and its best parameters, so that a list reads one table.
+    search = SearchVectorField(default="", editable=False)
+    difficulty = models.FloatField(null=True, editable=False)
+    stage = models.CharField(max_length=10, blank=True, editable=False)
+    flags = ArrayField(models.TextField(), default=list, editable=False)
+
+    class Meta:
+        indexes = [
+            GinIndex(name="item_search", fields=["search"]),
+            GinIndex(name="item_tags", fields=["tags"]),
+            models.Index(name="item_flagged", fields=["id"], condition=~models.Q(flags=[])),
+            models.Index(name="item_status", fields=["status", "updated_at"]),
+            models.Index(name="item_updated", fields=["updated_at", "id"]),
+            models.Index(name="item_difficulty", fields=["difficulty", "id"]),
+        ]
+        constraints = [
+            models.CheckConstraint(name="item_status_known", condition=models.Q(status__in=Status.values)),
+            models.CheckConstraint(name="item_has_code", condition=~models.Q(code="")),
+            models.CheckConstraint(name="reviewer_is_not_author", condition=~models.Q(reviewer=models.F("author"))),
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    def get_absolute_url(self) -> str:
+        return reverse("items:detail", args=[self.pk])
+
+    @property
+    def version(self) -> "ItemVersion":
+        """The current version, which every stored item has."""
+        version = cast("ItemVersion", self.current)
+        version.item = self  # so that reading it back costs no query
+        return version

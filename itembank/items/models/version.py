@@ -1,0 +1,99 @@
+from typing import Any
+
+import pgtrigger
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
+from django.urls import reverse
+
+from itembank.items.formats.item import ItemType
+from itembank.items.models.item import Item, Status
+from itembank.items.models.stimulus import Media, Passage
+
+TYPE_LABELS = {
+    ItemType.SINGLE_CHOICE.value: "Single choice",
+    ItemType.MULTIPLE_RESPONSE.value: "Multiple response",
+    ItemType.TRUE_FALSE.value: "True or false",
+    ItemType.ESSAY.value: "Essay",
+}
+CONTENT = ("type", "title", "stem", "options", "key", "rubric", "max_score", "passage")
+DERIVED = ("stem_text", "option_texts", "has_media")
+_SUBMITTED = pgtrigger.Q(old__submitted_at__isnull=False)
+_CHANGES = [
+    (f"old__{name}__df", pgtrigger.F(f"new__{name}")) for name in ("item", "number", "submitted_at", *CONTENT, *DERIVED)
+]
+
+
+def _user() -> "models.ForeignKey[Any, Any]":
+    return models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
+
+
+class ItemVersion(models.Model):
+    """What the examinee sees. A draft changes in place; a submitted version never does."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField(default=1)
+
+    type = models.CharField(max_length=20, choices=TYPE_LABELS, default=ItemType.SINGLE_CHOICE.value)
+    title = models.TextField(blank=True)
+    stem = models.TextField(blank=True)  # sanitised HTML, as are the options and the rubric
+    options = ArrayField(models.TextField(), default=list, blank=True)
+    key = ArrayField(models.CharField(max_length=1), default=list, blank=True, verbose_name="key as written")
+    rubric = models.TextField(blank=True)
+    max_score = models.PositiveSmallIntegerField(default=1)
+    passage = models.ForeignKey(Passage, models.PROTECT, null=True, blank=True, related_name="versions")
+
+    stem_text = models.TextField(blank=True)
+    option_texts = ArrayField(models.TextField(), default=list, blank=True)
+    has_media = models.BooleanField(default=False)  # here or in the passage
+    media = models.ManyToManyField(Media, related_name="versions", blank=True)
+    source = models.JSONField(default=dict, blank=True)  # the texts as their author typed them
+
+    corrected_key = ArrayField(models.CharField(max_length=1), null=True, blank=True)
+    scoring_key = models.GeneratedField(
+        expression=Coalesce("corrected_key", "key"),
+        output_field=ArrayField(models.CharField(max_length=1)),
+        db_persist=True,
+    )
+    cosmetic_of = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+
+    revision = models.PositiveIntegerField(default=1)  # rises whenever a draft's content changes
+    status_before = models.CharField(max_length=20, choices=Status, blank=True)  # restored if the draft is discarded
+    created_by = _user()
+    created_at = models.DateTimeField(auto_now_add=True)
+    submitted_at = models.DateTimeField(null=True, blank=True)
+    approved_by = _user()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="item_version_once", fields=["item", "number"]),
+            models.UniqueConstraint(name="one_draft_an_item", fields=["item"], condition=Q(submitted_at=None)),
+            models.CheckConstraint(
+                name="submitted_version_has_key", condition=Q(submitted_at=None) | Q(type="essay") | ~Q(key=[])
+            ),
+            models.CheckConstraint(name="approver_is_not_writer", condition=~Q(approved_by=F("created_by"))),
+        ]
+        triggers = [
+            pgtrigger.Protect(
+                name="frozen_once_submitted",
+                operation=pgtrigger.Update,
+                condition=_SUBMITTED & pgtrigger.Q(*_CHANGES, _connector="OR"),
+            ),
+            pgtrigger.Protect(name="kept_once_submitted", operation=pgtrigger.Delete, condition=_SUBMITTED),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.item.code} v{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("items:version", args=[self.item_id, self.number])
+
+    @property
+    def is_essay(self) -> bool:
+        return self.type == ItemType.ESSAY
+
+    @property
+    def is_draft(self) -> bool:
+        return self.submitted_at is None

@@ -1,0 +1,124 @@
+"""The one way that content reaches the database, for one item from the editor or a whole bank from a file."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Model
+
+from itembank.accounts.models import User
+from itembank.items.content import content_of, has_content, index, own_fields, plain_texts
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.markup import media_names
+from itembank.items.media import require_media
+from itembank.items.models import Action, Event, Item, ItemVersion, Passage, Stage, Status, Subject
+from itembank.items.models.catalogue import SEPARATOR
+from itembank.items.models.version import CONTENT, DERIVED
+from itembank.items.parameters import remove_parameters
+from itembank.jobs.ledger import request
+
+
+@dataclass
+class Change:
+    """What an item is to become. `item` is locked, or unsaved if it is new."""
+
+    item: Item
+    data: ItemData
+    passage: Passage | None
+    source: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def alters_content(self) -> bool:
+        version = self.item.current
+        return not (version and has_content(version, self.data) and version.passage == self.passage)
+
+    @property
+    def filing_changes(self) -> list[str]:
+        item, fields = self.item, own_fields(self.data)
+        pairs = {
+            "Subject": (item.subject.path if item.subject else "", subject_path(self.data.subject)),
+            "Tags": (", ".join(item.tags), ", ".join(self.data.tags)),
+        }
+        compared = [*pairs.items(), *((n, (item.fields.get(n, ""), fields.get(n, ""))) for n in item.fields | fields)]
+        return [f"{name}: {old or 'none'} → {new or 'none'}" for name, (old, new) in compared if old != new]
+
+
+def subject_path(names: Iterable[str]) -> str:
+    return SEPARATOR.join(filter(None, (name.strip() for name in SEPARATOR.join(names).split(SEPARATOR))))
+
+
+def write_changes(changes: Sequence[Change], *, user: User | None, imported: bool = False) -> None:
+    """A draft is overwritten; a submitted version is followed by a new draft. Call inside a transaction."""
+    subjects = {path: _subject(path) for path in {subject_path(change.data.subject) for change in changes}}
+    new = [change.item for change in changes if change.item.pk is None]
+    Item.objects.bulk_create(new, batch_size=2000)
+    rewritten, events = [], []
+    for change in changes:
+        item, deeds = change.item, []
+        if item.current and (filing := change.filing_changes):
+            deeds.append((Action.FILED, "\n".join(filing)))
+        if change.alters_content:
+            deeds.append((Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED, ""))
+            rewritten.append(change)
+            _draft(change, user)
+        item.subject = subjects[subject_path(change.data.subject)]
+        item.tags, item.fields = list(change.data.tags), own_fields(change.data)
+        item.revision += 1
+        number = item.version.number
+        events += [Event(item=item, version_number=number, action=deed, user=user, text=text) for deed, text in deeds]
+
+    versions = [change.item.version for change in rewritten]
+    _save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
+    _link_media(rewritten, user)
+    items = [change.item for change in changes]
+    index(items)
+    _save_all(items, ["current", "status", "subject", "tags", "fields", "revision", "search", "updated_at"])
+    if len(new) < len(changes):
+        remove_parameters(version_ids=[version.pk for version in versions], stages=[Stage.PREDICTED])
+    Event.objects.bulk_create(events, batch_size=5000)
+    if rewritten:
+        request("prediction", "bank")
+
+
+def _draft(change: Change, user: User | None) -> None:
+    item, data = change.item, change.data
+    if item.current is None:
+        item.current = ItemVersion(item=item, created_by=user)
+    elif item.current.is_draft:
+        item.current.revision += 1
+    else:
+        number = item.current.number + 1
+        item.current = ItemVersion(item=item, number=number, created_by=user, status_before=item.status)
+        if item.status != Status.CHANGES_REQUESTED:
+            item.status = Status.DRAFT
+    has_media = bool(media_names(*data.texts, change.passage.body if change.passage else ""))
+    values = content_of(data) | plain_texts(data)
+    for name, value in {**values, "passage": change.passage, "source": change.source, "has_media": has_media}.items():
+        setattr(item.current, name, value)
+
+
+def _save_all(rows: Sequence[Model], fields: list[str]) -> None:
+    # An upsert is linear in the rows, where `bulk_update` builds a CASE for each column.
+    if rows:
+        type(rows[0])._default_manager.bulk_create(
+            rows, batch_size=1000, update_conflicts=True, unique_fields=["id"], update_fields=fields
+        )
+
+
+def _link_media(changes: Sequence[Change], user: User | None) -> None:
+    link = ItemVersion.media.through
+    pairs = [
+        (change.item.version.pk, name)
+        for change in changes
+        for name in media_names(change.data.stem, *change.data.options, change.data.rubric)
+    ]
+    require_media({name for _, name in pairs}, user)
+    link.objects.filter(itemversion__in=[change.item.version.pk for change in changes]).delete()
+    link.objects.bulk_create([link(itemversion_id=pk, media_id=name) for pk, name in pairs], batch_size=5000)
+
+
+def _subject(path: str) -> Subject | None:
+    if not path:
+        return None
+    above, _, name = path.rpartition(SEPARATOR)
+    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": lambda: _subject(above)})[0]

@@ -1,0 +1,49 @@
+from string import ascii_uppercase
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from itembank.items.content import item_data
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.markup import link_media, sanitise
+from itembank.items.models import Item, ItemVersion, Status
+
+register = template.Library()
+
+_TONES: dict[str, str] = {
+    Status.SUBMITTED: "info",
+    Status.CHANGES_REQUESTED: "warning",
+    Status.APPROVED: "good",
+    Status.PRETEST: "info",
+    Status.OPERATIONAL: "good",
+}
+
+
+@register.filter
+def item_html(markup: str) -> SafeString:
+    """Stored HTML is already clean. Cleaning it again means that no way into the database is a way into a page."""
+    return SafeString(link_media(sanitise(markup), lambda name: reverse("items:media", args=[name])))
+
+
+@register.filter
+def status_badge(item: Item) -> SafeString:
+    return format_html('<span class="badge {}">{}</span>', _TONES.get(item.status, ""), item.get_status_display())
+
+
+@register.filter
+def flag_label(flag: str) -> str:
+    return flag.replace("_", " ").capitalize()
+
+
+@register.inclusion_tag("items/_as_seen.html")
+def item_preview(item: ItemData | ItemVersion, show_key: bool = False) -> dict[str, Any]:
+    """The item as the examinee sees it. The page must link `items/items.css`."""
+    data = item_data(item) if isinstance(item, ItemVersion) else item
+    options = [
+        {"letter": letter, "markup": markup, "correct": show_key and position in data.key}
+        for position, (letter, markup) in enumerate(zip(ascii_uppercase, data.options, strict=False))
+    ]
+    return {"data": data, "options": options, "show_key": show_key}

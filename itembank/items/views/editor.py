@@ -1,0 +1,101 @@
+"""The item editor."""
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.errors import Conflict, InputError, ItembankError
+from itembank.items.access import WRITERS, editable_items, visible_passages
+from itembank.items.content import item_data
+from itembank.items.drafts import create_item, edit_item, suggest_code
+from itembank.items.forms.editor import ItemForm
+from itembank.items.models import Action, Item, Status
+from itembank.items.passages import create_passage
+from itembank.items.review import take_step
+from itembank.items.writing.checks import check_item
+from itembank.items.writing.differences import differences
+
+SAVED = "#saved"  # tells the browser that it can forget its copy of the text
+_OFFERED_PASSAGES = 300
+
+
+def _item(request: SignedInRequest, pk: int | None) -> Item | None:
+    return None if pk is None else get_object_or_404(editable_items(request.user), pk=pk)
+
+
+@require_role(*WRITERS)
+def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
+    item = _item(request, pk)
+    initial = {"code": suggest_code(), "passage_code": request.GET.get("passage", "")}
+    form = ItemForm(request.POST or None, user=request.user, item=item, initial=initial)
+    collision = None
+    if form.is_valid():
+        try:
+            return _after_saving(request, _save(form))
+        except Conflict as error:
+            # The form now carries the newer revision, so that saving again replaces their text knowingly.
+            item = get_object_or_404(Item, pk=pk)
+            collision = {"message": error.message, "differences": differences(item_data(item.version), form.item_data)}
+            posted = request.POST.copy()
+            posted["revision"] = str(item.revision)
+            form = ItemForm(posted, user=request.user, item=item)
+        except InputError as error:
+            form.add_error(error.field if error.field in form.fields else None, error.message)
+    passages = visible_passages(request.user).order_by("-updated_at").values_list("code", "title")
+    context = {
+        "form": form,
+        "item": item,
+        "collision": collision,
+        "passages": dict(passages[:_OFFERED_PASSAGES]),
+        "request_for_changes": item
+        and item.status == Status.CHANGES_REQUESTED
+        and item.events.filter(action=Action.CHANGES_REQUESTED).last(),
+    }
+    return render(request, "items/editor.html", context, status=409 if collision else 400 if form.errors else 200)
+
+
+@transaction.atomic
+def _save(form: ItemForm) -> Item:
+    user, passage = form.user, form.passage
+    if form.new_passage:
+        try:
+            passage = create_passage(data=form.new_passage, source=form.cleaned_data["passage_body"], user=user)
+        except InputError as error:
+            raise InputError(error.message, field="passage_code") from error
+    if form.item is None:
+        return create_item(data=form.item_data, passage=passage, source=form.source, user=user)
+    revision = form.cleaned_data["revision"]
+    return edit_item(
+        item=form.item, data=form.item_data, passage=passage, source=form.source, revision=revision, user=user
+    )
+
+
+def _after_saving(request: SignedInRequest, item: Item) -> HttpResponse:
+    if "submit" not in request.POST:
+        messages.success(request, f"Saved {item}.")
+    elif item.status not in (Status.DRAFT, Status.CHANGES_REQUESTED):
+        messages.info(request, f"What the examinee sees has not changed, so {item} needs no new review.")
+        return redirect(item.get_absolute_url() + SAVED)
+    else:
+        try:
+            take_step(item=item, action=Action.SUBMITTED, user=request.user, revision=item.revision)
+        except ItembankError as error:
+            messages.error(request, f"Saved as a draft. {error.message}")
+        else:
+            messages.success(request, f"Submitted {item} for review.")
+            return redirect(item.get_absolute_url() + SAVED)
+    return redirect(reverse("items:edit", args=[item.pk]) + SAVED)
+
+
+@require_POST
+@require_role(*WRITERS)
+def preview(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
+    form = ItemForm(request.POST, user=request.user, item=_item(request, pk))
+    errors = [message for messages in form.errors.values() for message in messages]
+    data = form.item_data
+    findings = check_item(data) if data.stem or data.options else None
+    return render(request, "items/_preview.html", {"data": data, "errors": errors, "findings": findings})

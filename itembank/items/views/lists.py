@@ -1,0 +1,165 @@
+"""Pages about many items."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Page
+from django.db.models import Count, F, Q, QuerySet
+from django.db.models.functions import Left
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from itembank.accounts.models import User
+from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.errors import InputError, ItembankError
+from itembank.items.access import MANAGERS, READERS, REVIEWERS, WRITERS, editable_items, own_or_shared, visible_items
+from itembank.items.filing import refile_items, share_items
+from itembank.items.finding import BANDS, FEW, ItemFilter, coverage, flags_in
+from itembank.items.forms.actions import BulkForm, first_error
+from itembank.items.forms.editor import split_tags
+from itembank.items.models import Action, Item, Status
+from itembank.items.review import assign_reviewer, review_queue, take_steps
+from itembank.web.paging import paginate
+
+MOST_IN_BULK = 10_000
+_ON_HOME = 5
+_SHOWN_REFUSALS = 5
+_ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
+    "": ("Last changed", ("-updated_at", "-pk")),
+    "code": ("Code", ("code",)),
+    "easiest": ("Easiest first", ("difficulty", "pk")),
+    "hardest": ("Hardest first", (F("difficulty").desc(nulls_last=True), "pk")),
+}
+
+
+def rows(ids: list[int]) -> list[Item]:
+    items = Item.objects.select_related("subject", "author", "reviewer").defer("search", "fields")
+    found = items.annotate(title=Left("current__title", 200), excerpt=Left("current__stem_text", 200)).in_bulk(ids)
+    return [found[pk] for pk in ids]
+
+
+def item_page(request: SignedInRequest, items: QuerySet[Item]) -> "Page[Any]":
+    """Ids are paged first, so that a late page joins fifty rows and not all those before it."""
+    page: Page[Any] = paginate(request, items.values_list("pk", flat=True))
+    page.object_list = rows(list(page.object_list))
+    return page
+
+
+@require_safe
+@require_role(*READERS)
+def items(request: SignedInRequest) -> HttpResponse:
+    visible = visible_items(request.user)
+    chosen = ItemFilter(request.GET, visible)
+    chosen.form.label_suffix = ""
+    _, order = _ORDERS.get(request.GET.get("order", ""), _ORDERS[""])
+    context = {
+        "filters": chosen.form,
+        "filtered": chosen.form.has_changed(),
+        "more_filters": set(chosen.form.changed_data) - {"q", "status", "subject"},
+        "flags": flags_in(visible),
+        "orders": {name: label for name, (label, _) in _ORDERS.items()},
+        "page": item_page(request, chosen.qs.order_by(*order) if chosen.is_valid() else visible.none().order_by("pk")),
+        "bulk": BulkForm(user=request.user),
+        "writes": request.user.has_role(*WRITERS),
+    }
+    return render(request, "items/list.html", context)
+
+
+@require_POST
+@require_role(*READERS)
+def bulk(request: SignedInRequest) -> HttpResponse:
+    """The list's filters come in the query string."""
+    form = BulkForm(request.POST, user=request.user)
+    try:
+        if not form.is_valid():
+            raise InputError(first_error(form))
+        ids = _chosen(request, everything=form.cleaned_data["everything"])
+        refusals = _apply(form.cleaned_data, ids, request.user)
+    except ItembankError as error:
+        messages.error(request, f"Nothing was changed. {error.message}")
+    else:
+        if done := len(ids) - len(refusals):
+            messages.success(request, f"Done for {done:,} item{pluralize(done)}.")
+        if refusals:
+            reasons = " ".join(refusal.message for refusal in refusals[:_SHOWN_REFUSALS])
+            messages.warning(request, f"Left {len(refusals):,} item{pluralize(refusals)} unchanged. {reasons}")
+    return redirect(f"{reverse('items:list')}?{request.GET.urlencode()}")
+
+
+def _chosen(request: SignedInRequest, *, everything: bool) -> list[int]:
+    if everything:
+        chosen = ItemFilter(request.GET, visible_items(request.user))
+        ids = list(chosen.qs.values_list("pk", flat=True)[: MOST_IN_BULK + 1]) if chosen.is_valid() else []
+    else:
+        ids = list({int(pk) for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18})
+    if not ids:
+        raise InputError("Tick at least one item.")
+    if len(ids) > MOST_IN_BULK:
+        raise InputError(f"One action takes at most {MOST_IN_BULK:,} items. Narrow the list first.")
+    return ids
+
+
+def _apply(values: dict[str, Any], ids: list[int], user: User) -> list[ItembankError]:
+    match values["action"]:
+        case "add_tags":
+            refile_items(item_ids=ids, add_tags=split_tags(values["tags"]), user=user)
+        case "remove_tags":
+            refile_items(item_ids=ids, remove_tags=split_tags(values["tags"]), user=user)
+        case "move":
+            refile_items(item_ids=ids, subject=values["subject"], user=user)
+        case "share":
+            share_items(item_ids=ids, colleague=values["colleague"], user=user)
+        case "assign":
+            assign_reviewer(item_ids=ids, reviewer=values["reviewer"], user=user)
+        case step:
+            return take_steps(item_ids=ids, action=Action(step), user=user)
+    return []
+
+
+@require_safe
+@require_role(*REVIEWERS)
+def queue(request: SignedInRequest) -> HttpResponse:
+    return render(request, "items/queue.html", {"page": item_page(request, review_queue(request.user))})
+
+
+@require_safe
+@require_role(*READERS)
+def thin_spots(request: SignedInRequest) -> HttpResponse:
+    status = chosen if (chosen := request.GET.get("status", "")) in Status.values else ""
+    items = visible_items(request.user)
+    subjects = coverage(items.filter(status=status) if status else items.exclude(status=Status.RETIRED))
+    most = max((count for subject in subjects for count in subject.counts), default=0)
+
+    def cell(path: str, count: int, low: int | None, high: int | None) -> dict[str, Any]:
+        query = {"subject": path, "status": status, "difficulty_from": low, "difficulty_below": high}
+        url = reverse("items:list", query={name: value for name, value in query.items() if value not in (None, "")})
+        shade = "none" if count == 0 else "few" if count < FEW else min(3, int(4 * (count / most) ** 0.5))
+        return {"count": count, "shade": shade, "url": url if path and count else ""}
+
+    table = [
+        (subject, [cell(subject.path, count, *band) for count, band in zip(subject.counts, BANDS, strict=True)])
+        for subject in subjects
+    ]
+    context = {"table": table, "bands": BANDS, "few": FEW, "status": status, "statuses": Status.choices}
+    return render(request, "items/coverage.html", context | {"everything": request.user.has_role(*MANAGERS)})
+
+
+@require_safe
+@require_role(*READERS)
+def home_panel(request: SignedInRequest) -> HttpResponse:
+    user = request.user
+    context: dict[str, Any] = {"writes": user.has_role(*WRITERS), "reviews": user.has_role(*REVIEWERS)}
+    unfinished = editable_items(user).filter(own_or_shared(user), status__in=[Status.CHANGES_REQUESTED, Status.DRAFT])
+    for name, items in (("writing", unfinished.order_by("status", "-updated_at")), ("queue", review_queue(user))):
+        context[name] = {"count": items.count(), "rows": rows(list(items.values_list("pk", flat=True)[:_ON_HOME]))}
+    if user.has_role(*MANAGERS):
+        context["bank"] = Item.objects.aggregate(
+            approved=Count("pk", filter=Q(status=Status.APPROVED)),
+            pretest=Count("pk", filter=Q(status=Status.PRETEST)),
+            operational=Count("pk", filter=Q(status=Status.OPERATIONAL)),
+            flagged=Count("pk", filter=~Q(flags=[])),
+        )
+    return render(request, "items/_home.html", context)

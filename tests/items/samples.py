@@ -1,0 +1,32 @@
+"""Items for the tests of any app."""
+
+import io
+
+from PIL import Image
+
+from itembank.items.bank import store_items
+from itembank.items.formats.item import ItemData, ItemType, MediaFile
+from itembank.items.models import Item, Status
+
+
+def sample(code="BIRD", **changes):
+    usual = {"type": ItemType.SINGLE_CHOICE, "stem": "Which is a bird?", "options": ("Duck", "Dog", "Cow"), "key": (0,)}
+    return ItemData(id=code, **usual | changes)
+
+
+def make_item(code="BIRD", *, author=None, status=Status.DRAFT, **changes):
+    own = status in (Status.DRAFT, Status.SUBMITTED)
+    store_items(items=[sample(code, **changes)], user=author if own else None, status=status)
+    Item.objects.filter(code=code).update(author=author)
+    return Item.objects.get(code=code)
+
+
+def picture(colour="teal"):
+    file = io.BytesIO()
+    Image.new("RGB", (120, 60), colour).save(file, "PNG")
+    return MediaFile.from_file("picture.png", file.getvalue())
+
+
+def showing(file):
+    """Arguments for an item whose stem is this picture."""
+    return {"stem": f'<img src="{file.src}" alt="A box">', "media": (file,)}
