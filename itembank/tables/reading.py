@@ -13,6 +13,8 @@ from itembank.tables.source import Source
 from itembank.tables.table import Ids, Table
 from itembank.tables.writing import unescape_formula
 
+# macOS stores accents apart from their letters. Composing them must spare the variant kanji that it would replace.
+COMPOSABLE = re.compile("[^\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 SUMMARY_LABELS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合計", "平均"}
 
 
@@ -55,7 +57,9 @@ def read_table(source: Source, roles: Iterable[ColumnRole] = COMMON, named: Mapp
 
 
 def _tidy(cell: str) -> str:
-    return unescape_formula(unicodedata.normalize("NFC", cell).strip().replace("\r\n", "\n").replace("\r", "\n"))
+    if not cell.isascii():
+        cell = COMPOSABLE.sub(lambda run: unicodedata.normalize("NFC", run[0]), cell)
+    return unescape_formula(cell.strip().replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def _is_summary(row: list[str]) -> bool:

@@ -135,3 +135,7 @@ def test_a_formula_stays_text_in_a_spreadsheet():
     assert table_bytes(frame) == b"rater,severity\n'=1+1,-0.5\n-2,1\n"
     cell = openpyxl.load_workbook(io.BytesIO(table_bytes(frame, xlsx=True))).active["A2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_accents_are_composed_but_variant_kanji_stay():
+    assert read(CLEAN.replace("NA", "Jose\u0301 \ufa19")).text("rater")[0] == "Jos\u00e9 \ufa19"
