@@ -12,6 +12,8 @@ from itembank.local.database import database, set_up_django
 COMMANDS = {
     "serve": "itembank.local.commands:serve",
     "worker": "itembank.local.commands:worker",
+    "backup": "itembank.local.commands:backup",
+    "restore": "itembank.local.commands:restore",
     "token": "itembank.accounts.commands:token",
     "drift": "raters.commands:drift",
     "calibrate": "calibration.commands:calibrate",
@@ -30,7 +32,6 @@ RUN_UNMIGRATED = {
     "dbshell",
     "help",
     "makemigrations",
-    "migrate",
     "showmigrations",
     "spectacular",
     "sqlmigrate",
@@ -39,12 +40,15 @@ RUN_UNMIGRATED = {
 
 def django_command(name: str) -> click.Command | None:
     set_up_django()
+    from django.conf import settings
     from django.core.management import ManagementUtility, get_commands
 
     @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
     @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
     def run(arguments: tuple[str, ...]) -> None:
-        with database(migrated=name not in RUN_UNMIGRATED):
+        # The embedded database always migrates by way of its backup.
+        migrated = settings.EMBEDDED_DATABASE if name == "migrate" else name not in RUN_UNMIGRATED
+        with database(migrated=migrated):
             ManagementUtility(["itembank", name, *arguments]).execute()
 
     return run if name in {*get_commands(), "help"} else None

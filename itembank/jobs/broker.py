@@ -8,7 +8,7 @@ from dramatiq_postgres import PostgresBroker, schema
 from psycopg.conninfo import make_conninfo
 from psycopg_pool import ConnectionPool
 
-from itembank.local.schema import conninfo
+from itembank.local.conninfo import conninfo
 
 
 def make_broker() -> dramatiq.Broker:

@@ -17,7 +17,7 @@ from platformdirs import site_cache_path, user_cache_path
 
 from itembank.errors import ItembankError
 
-OLDEST_MAJOR = 14
+OLDEST_MAJOR = 15
 PINNED_MAJOR = 17
 USUAL_FOLDERS = ("usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin")
 

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import click
 
 from itembank.jobs.kinds import Queue
-from itembank.local.database import set_up_django
+from itembank.local.database import database, set_up_django
+from itembank.options import input_file
 
 
 @click.command()
@@ -37,3 +40,28 @@ def worker(names: tuple[str, ...]) -> None:
             with closing(Supervised(workers(queues))) as services:
                 services.start()
                 watch(services)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@database()
+def backup(file: Path) -> None:
+    """Save the database, media and models in one file."""
+    from itembank.local.backup import write_backup
+
+    write_backup(file)
+    click.echo(f"Backed up to {file}.")
+
+
+@click.command()
+@click.argument("file", type=input_file)
+@database(migrated=False)
+def restore(file: Path) -> None:
+    """Load a backup into an empty installation."""
+    from django.core.management import call_command
+
+    from itembank.local.backup import restore_backup
+
+    restore_backup(file)
+    call_command("migrate", verbosity=0)
+    click.echo(f"Restored {file}.")
