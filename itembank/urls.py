@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from itembank.api import docs
+from itembank.jobs.metrics import Metrics
 from itembank.web import health, views
 
 admin.site.site_header = admin.site.site_title = "itembank"
@@ -21,6 +22,7 @@ urlpatterns = [
     path("api/v1/", include((api, "api"))),
     path("api/schema/", docs.schema, name="schema"),
     path("api/docs/", docs.page, name="api_docs"),
+    path("metrics", Metrics.as_view(), name="metrics"),
     path("healthz", health.alive, name="healthz"),
     path("readyz", health.ready, name="readyz"),
 ]

@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
-from itembank.jobs.kinds import KINDS
+from itembank.jobs.kinds import KINDS, Queue
 
 MOST_ATTEMPTS = 6
 LOCK_CLASS = 4201
@@ -35,6 +35,9 @@ class JobQuerySet(models.QuerySet["Job"]):
             default=models.Value(State.WAITING),
         )
         return self.annotate(state=state)
+
+    def on(self, queue: Queue) -> Self:
+        return self.filter(kind__in=[kind.name for kind in KINDS.values() if kind.queue == queue])
 
     def due(self) -> Self:
         return self.filter(

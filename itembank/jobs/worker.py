@@ -15,7 +15,7 @@ from redis import RedisError
 
 from itembank.jobs.broker import make_broker
 from itembank.jobs.child import Child
-from itembank.jobs.kinds import KINDS, Queue
+from itembank.jobs.kinds import Queue
 from itembank.jobs.ledger import CHANNEL
 from itembank.jobs.models import Job, State
 from itembank.jobs.running import run_job
@@ -61,8 +61,7 @@ def _sweep_on_each_request(queue: Queue, send: Callable[[int], object]) -> None:
 
 def sweep(queue: Queue, send: Callable[[int], object]) -> None:
     """Messages are disposable: one that nobody acts on is sent again."""
-    kinds = [kind.name for kind in KINDS.values() if kind.queue == queue]
-    unsent = Job.objects.due().filter(Q(sent_at=None) | Q(sent_at__lt=Now() - RESEND_AFTER), kind__in=kinds)
+    unsent = Job.objects.on(queue).due().filter(Q(sent_at=None) | Q(sent_at__lt=Now() - RESEND_AFTER))
     with transaction.atomic():
         idle = unsent.with_state().exclude(state=State.RUNNING).select_for_update(skip_locked=True)
         job_ids = list(idle.order_by("due_at").values_list("pk", flat=True))

@@ -18,6 +18,7 @@ def table(users):
         "jobs:list": Rule(OPERATORS),
         "jobs:home_panel": Rule(OPERATORS),
         "jobs:retry": Rule(OPERATORS, (1,), "POST"),
+        "metrics": Rule([Scope.JOBS]),
         "api:jobs": Rule([Scope.JOBS]),
         "admin:accounts_user_changelist": Rule([]),
         "admin:accounts_token_changelist": Rule([]),

@@ -5,39 +5,48 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
-    dependencies = [
-    ]
+    dependencies = []
 
     operations = [
         migrations.CreateModel(
-            name='Job',
+            name="Job",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(max_length=50)),
-                ('key', models.CharField(blank=True, max_length=200)),
-                ('requested', models.BigIntegerField(db_default=1)),
-                ('started', models.BigIntegerField(db_default=0)),
-                ('completed', models.BigIntegerField(db_default=0)),
-                ('failed', models.BigIntegerField(db_default=0)),
-                ('failures', models.IntegerField(db_default=0, help_text='Since the last success.')),
-                ('due_at', models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
-                ('retry_at', models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
-                ('sent_at', models.DateTimeField(null=True)),
-                ('started_at', models.DateTimeField(null=True)),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('seconds', models.FloatField(null=True)),
-                ('progress', models.CharField(db_default='', max_length=200)),
-                ('error', models.TextField(db_default='')),
-                ('total_runs', models.BigIntegerField(db_default=0)),
-                ('total_failures', models.BigIntegerField(db_default=0)),
-                ('total_seconds', models.FloatField(db_default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(max_length=50)),
+                ("key", models.CharField(blank=True, max_length=200)),
+                ("requested", models.BigIntegerField(db_default=1)),
+                ("started", models.BigIntegerField(db_default=0)),
+                ("completed", models.BigIntegerField(db_default=0)),
+                ("failed", models.BigIntegerField(db_default=0)),
+                ("failures", models.IntegerField(db_default=0, help_text="Since the last success.")),
+                ("due_at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                ("retry_at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),
+                ("sent_at", models.DateTimeField(null=True)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("seconds", models.FloatField(null=True)),
+                ("progress", models.CharField(db_default="", max_length=200)),
+                ("error", models.TextField(db_default="")),
+                ("total_runs", models.BigIntegerField(db_default=0)),
+                ("total_failures", models.BigIntegerField(db_default=0)),
+                ("total_seconds", models.FloatField(db_default=0)),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('completed__lt', models.F('requested'))), fields=['due_at'], name='jobs_behind')],
-                'constraints': [models.UniqueConstraint(fields=('kind', 'key'), name='one_job_a_subject'), models.CheckConstraint(condition=models.Q(('completed__lte', models.F('requested'))), name='job_never_ahead')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("completed__lt", models.F("requested"))),
+                        fields=["due_at"],
+                        name="jobs_behind",
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(fields=("kind", "key"), name="one_job_a_subject"),
+                    models.CheckConstraint(
+                        condition=models.Q(("completed__lte", models.F("requested"))), name="job_never_ahead"
+                    ),
+                ],
             },
         ),
     ]

@@ -1,0 +1,33 @@
+"""Job kinds that behave, or misbehave, as their key says. This module is also the workers' settings."""
+
+import os
+import signal
+import time
+from datetime import timedelta
+from pathlib import Path
+
+from itembank.errors import InputError
+from itembank.jobs.kinds import JobKind, Queue
+from itembank.settings import *  # noqa: F403
+
+JobKind("test-quick", "Test", Queue.QUICK, "tests.jobs.handlers.handle", timedelta(seconds=60))
+JobKind("test-brief", "Test", Queue.QUICK, "tests.jobs.handlers.handle", timedelta(seconds=1))
+
+
+def handle(run):
+    """The key is `action` or `action:file`. Each run adds its process id to the file."""
+    action, _, log = run.key.partition(":")
+    if log:
+        with Path(log).open("a") as file:
+            print(os.getpid(), file=file)
+    if action == "refuse":
+        raise InputError("Too few ratings.")
+    if action == "raise":
+        raise ZeroDivisionError("division by zero")
+    if action == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if action == "hang":
+        time.sleep(600)
+    while action == "wait" and not Path(f"{log}.go").exists():
+        run.progress("waiting for the word")
+        time.sleep(0.05)

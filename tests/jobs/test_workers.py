@@ -1,0 +1,71 @@
+"""Real worker processes on the test database."""
+
+import shutil
+import subprocess
+
+import psutil
+import pytest
+from django.conf import settings
+
+from itembank.jobs.ledger import job_for, request
+from tests.jobs import handlers  # noqa: F401 - declares the kinds
+from tests.processes import ITEMBANK, alive, database_url, environment, free_port, started, wait_for
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def worker(broker=""):
+    env = environment(
+        settings.DATA, DATABASE_URL=database_url(), BROKER_URL=broker, DJANGO_SETTINGS_MODULE="tests.jobs.handlers"
+    )
+    return started([*ITEMBANK, "worker", "--queue", "quick"], env)
+
+
+@pytest.fixture(params=["postgresql", "redis"])
+def broker(request, tmp_path):
+    if request.param == "postgresql":
+        yield ""
+        return
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not on PATH")
+    port = str(free_port())
+    with started(["redis-server", "--bind", "127.0.0.1", "--port", port], cwd=tmp_path, stdout=subprocess.DEVNULL):
+        yield f"redis://127.0.0.1:{port}"
+
+
+def runs(log):
+    return [int(line) for line in log.read_text().split()] if log.exists() else []
+
+
+def finish(key, kind="test-quick"):
+    request(kind, key)
+    return wait_for(lambda: (job := job_for(kind, key)).total_runs and job)
+
+
+def test_two_workers_share_a_queue_and_take_over_from_each_other(broker, tmp_path):
+    slow = tmp_path / "slow"
+    with worker(broker), worker(broker):
+        request("test-quick", f"wait:{slow}")
+        wait_for(lambda: job_for("test-quick", f"wait:{slow}").progress)
+        request("test-quick", f"wait:{slow}")
+        finish(f"pass:{tmp_path / 'other'}")
+        assert len(runs(slow)) == 1
+        assert runs(tmp_path / "other") != runs(slow)
+
+        child = psutil.Process(runs(slow)[0])
+        child.parent().kill()
+        wait_for(lambda: not alive([child]) and len(runs(slow)) == 2)
+        slow.with_suffix(".go").touch()
+        wait_for(lambda: job_for("test-quick", f"wait:{slow}").state == "done")
+
+
+def test_a_job_that_fails_says_why_and_blocks_no_other(tmp_path):
+    with worker():
+        assert finish("refuse").error == "Too few ratings."
+        finish(f"pass:{tmp_path / 'first'}")
+        assert finish("raise").error == "ZeroDivisionError: division by zero"
+        finish(f"pass:{tmp_path / 'second'}")
+        assert runs(tmp_path / "first") == runs(tmp_path / "second"), "the process and its compiled models are kept"
+        assert "time limit" in finish("hang", "test-brief").error
+        assert "memory" in finish("die").error
+        assert finish("pass").completed == 1
