@@ -28,6 +28,7 @@ INSTALLED_APPS = [
     "itembank.jobs",
     "itembank.items",
     "itembank.delivery",
+    "raters",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

@@ -1,5 +1,6 @@
 """Ratings under their own names, as a file or the database gives them."""
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ from numpy.typing import NDArray
 from raters.scales import Scale
 
 ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
+CONDITIONS = ("blank", "off_topic", "unreadable", "withdrawn")  # why a rating may have no score
+REASON_LENGTH = 500
+DIGITS = re.compile(r"\d+")
+LARGEST_ANCHOR = 20  # logits
 
 
 class Item(NamedTuple):
@@ -59,3 +64,19 @@ def combine(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[ND
 def items_of(frame: pd.DataFrame) -> tuple[NDArray[np.int64], list[Item]]:
     numbers, rows = combine(codes(frame, "task"), codes(frame, "criterion"))
     return numbers, list(map(Item, frame["task"].iloc[rows], frame["criterion"].iloc[rows]))
+
+
+def natural_order(label: str) -> tuple[str, str]:
+    """A sort key that puts `r2` before `r10`."""
+    return DIGITS.sub(lambda digits: digits[0].zfill(20), label), label
+
+
+def tidy_labels(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without unused labels, and with text labels in natural order, so that the order of rows changes no result."""
+    tidied = {}
+    for name in {"examinee", "rater", "task", "criterion", "group", "slot"}.intersection(frame.columns):
+        column = frame[name].cat.remove_unused_categories()
+        if column.cat.categories.dtype == "str":
+            column = column.cat.reorder_categories(sorted(column.cat.categories.tolist(), key=natural_order))
+        tidied[name] = column
+    return frame.assign(**tidied)

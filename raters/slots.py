@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itembank.errors import InputError
-from raters.rating_set import codes, combine
+from raters.rating_set import codes, combine, natural_order
 
 MAX_SLOTS = 120
 DEFAULT_COUNT = 50
@@ -92,11 +92,6 @@ def _number_labels(slot: "pd.Series[str]") -> tuple[NDArray[np.int64], dict[int,
             numbers = np.argsort(sorted(range(len(labels)), key=lambda index: natural_order(labels[index])))
     names = [f"slot {label}" if re.fullmatch(r"[-\d.]+", label) else label for label in labels]
     return numbers[slot.cat.codes.to_numpy()], dict(zip(numbers.tolist(), names, strict=True))
-
-
-def natural_order(label: str) -> list[str]:
-    """A sort key that puts `r2` before `r10`."""
-    return [part.rjust(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
 def _close_gaps(number: NDArray[np.int64]) -> tuple[NDArray[np.int64], list[int]]:

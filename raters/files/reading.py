@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from itembank.errors import InputError
 from itembank.tables import ColumnRole, Source, read_table
 from raters.files.facets import is_specification, read_specification
@@ -11,8 +9,7 @@ from raters.files.facets_data import Companion
 from raters.files.options import ReadingOptions
 from raters.files.scores import settle_scores
 from raters.files.spreadsheet import read_spreadsheet
-from raters.rating_set import ANCHOR_FACETS, Anchor, RatingSet
-from raters.slots import natural_order
+from raters.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Anchor, RatingSet, tidy_labels
 
 ANCHOR_ROLES = (
     ColumnRole("facet", ("kind",)),
@@ -34,7 +31,7 @@ def read_ratings(
     frame, scales, score_notes = settle_scores(frame, options.scales, source.name)
     if not scales or frame["score"].isna().all():
         raise InputError("Every score is a code for no score.", source=source.name)
-    return RatingSet(_tidy_labels(frame), scales, anchors, notes + score_notes)
+    return RatingSet(tidy_labels(frame), scales, anchors, notes + score_notes)
 
 
 def current_ratings(ratings: RatingSet) -> RatingSet:
@@ -46,16 +43,7 @@ def current_ratings(ratings: RatingSet) -> RatingSet:
     if keep.all():
         return ratings
     note = f"Ratings left out as corrected or without a score: {(~keep).sum():,}."
-    return replace(ratings, frame=_tidy_labels(frame[keep]), notes=[*ratings.notes, note])
-
-
-def _tidy_labels(frame: pd.DataFrame) -> pd.DataFrame:
-    """Labels in natural order, so that the order of a file's rows changes no result."""
-    tidied = {}
-    for name in {"examinee", "rater", "task", "criterion", "group", "slot"}.intersection(frame.columns):
-        column = frame[name].cat.remove_unused_categories()
-        tidied[name] = column.cat.reorder_categories(sorted(column.cat.categories.tolist(), key=natural_order))
-    return frame.assign(**tidied)
+    return replace(ratings, frame=tidy_labels(frame[keep]), notes=[*ratings.notes, note])
 
 
 def read_anchors(source: Source) -> list[Anchor]:
@@ -66,7 +54,7 @@ def read_anchors(source: Source) -> list[Anchor]:
     for index, (kind, label, logits) in enumerate(rows):
         if kind.lower() not in ANCHOR_FACETS:
             raise table.error(f"“{kind}” is not one of {', '.join(ANCHOR_FACETS)}.", index=index, column=facet)
-        if not abs(logits) <= 20:
-            raise table.error("An anchor is a number of logits between -20 and 20.", index=index, column=value)
+        if not abs(logits) <= LARGEST_ANCHOR:
+            raise table.error(f"An anchor lies within {LARGEST_ANCHOR} logits of 0.", index=index, column=value)
         anchors.append(Anchor(kind.lower(), label, logits))
     return anchors

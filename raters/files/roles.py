@@ -24,6 +24,7 @@ SLOT = ColumnRole(
 )
 ID = ColumnRole("id", ("external id",))
 SUPERSEDES = ColumnRole("supersedes")
-CODE = ColumnRole("condition", ("condition code",))
+CONDITION = ColumnRole("condition")
+REASON = ColumnRole("reason")
 
-ROLES = (EXAMINEE, RATER, SCORE, TASK, CRITERION, ATTEMPT, GROUP, TIME, SLOT, ID, SUPERSEDES, CODE)
+ROLES = (EXAMINEE, RATER, SCORE, TASK, CRITERION, ATTEMPT, GROUP, TIME, SLOT, ID, SUPERSEDES, CONDITION, REASON)

@@ -24,7 +24,8 @@ class BadScore(Exception):
 
 
 def stated_scale(scales: Mapping[str, Scale], item: Item) -> Scale | None:
-    keys = (f"{item.task}/{item.criterion}", item.criterion or None, item.task or None, "")
+    task, criterion = item
+    keys = (f"{task}/{criterion}", f"/{criterion}", criterion or None, f"{task}/", task or None, "")
     return next((scales[key] for key in keys if key in scales), None)
 
 

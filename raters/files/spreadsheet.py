@@ -14,6 +14,7 @@ from itembank.tables.numbers import NUMBER, is_missing
 from raters.files import roles
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
+from raters.rating_set import CONDITIONS, REASON_LENGTH
 
 DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
 WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
@@ -60,6 +61,9 @@ def _find_roles(table: Table) -> dict[str, str]:
         name = table.find(role)
         if name and name not in found.values() and (role is roles.SCORE or not table.missing(name).all()):
             found[role.name] = name
+    # An experiment's “condition” says nothing about a missing score.
+    if "condition" in found and not set(table.cells[found["condition"]].labels) <= {"", *CONDITIONS}:
+        del found["condition"]
     if "examinee" not in found:
         spare = [
             name for name in table.columns if name not in found.values() and re.search(r"id$|^name$", squash(name))
@@ -116,6 +120,8 @@ def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions)
     for role in ("slot", "id", "supersedes", "condition"):
         if role in found:
             rows[role] = _categorical(table.ids(found[role], allow_blank=role != "slot"))
+    if "reason" in found and "supersedes" in found:
+        rows["reason"] = _categorical(table.cells[found["reason"]].mapped(lambda reason: reason[:REASON_LENGTH]))
     for role in ("slot", "time"):
         if role in found and (missing := table.missing(found[role])).any():
             raise table.error("This rating has no time.", index=int(missing.argmax()), column=found[role])

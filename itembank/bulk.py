@@ -1,0 +1,66 @@
+"""Many rows in and out of PostgreSQL in a fixed number of queries, with no model instance for each."""
+
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from django.db import connection
+from django.db.models import Model, QuerySet
+
+
+def _column(model: type[Model], field: str) -> str:
+    return connection.ops.quote_name(model._meta.get_field(field).column)  # type: ignore[union-attr, arg-type]
+
+
+def copy_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Insert by COPY. Fields left out need a `db_default`."""
+    columns = ", ".join(_column(model, field) for field in fields)
+    with (
+        connection.cursor() as cursor,
+        connection.wrap_database_errors,
+        cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy,
+    ):
+        for row in rows:
+            copy.write_row(row)
+
+
+def look_up(
+    model: type[Model], key: str, values: Iterable[str], fields: Sequence[str], **within: object
+) -> dict[str, tuple[Any, ...]]:
+    """`fields` of the rows whose text `key` is among `values`. `key` and `within` make up a unique index."""
+    # A table that is filling has stale statistics. LIMIT and the subselects hold the plan to one probe a value.
+    conditions = "".join(f" AND {_column(model, field)} = (SELECT %s)" for field in within)
+    query = f"""
+        SELECT wanted, found.* FROM unnest(%s::text[]) AS wanted, LATERAL (
+            SELECT {", ".join(_column(model, field) for field in fields)} FROM {model._meta.db_table}
+            WHERE {_column(model, key)} = wanted{conditions} LIMIT 1
+        ) AS found"""
+    with connection.cursor() as cursor:
+        cursor.execute(query, [list(values), *within.values()])  # type: ignore[list-item]
+        return {row[0]: row[1:] for row in cursor.fetchall()}
+
+
+def ids_by_code(model: type[Model], codes: Iterable[str]) -> dict[str, int]:
+    """The primary key for each unique `code`, with rows made for those that are new."""
+    table, wanted = model._meta.db_table, sorted(set(codes))  # one order for all writers, so they cannot deadlock
+    ids = {code: pk for code, (pk,) in look_up(model, "code", wanted, ["id"]).items()}
+    if new := [code for code in wanted if code not in ids]:
+        with connection.cursor() as cursor:
+            insert = f"INSERT INTO {table} (code) SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING RETURNING code, id"
+            cursor.execute(insert, [new])
+            ids.update(cursor.fetchall())
+    if raced := [code for code in new if code not in ids]:
+        ids.update({code: pk for code, (pk,) in look_up(model, "code", raced, ["id"]).items()})
+    return ids
+
+
+def read_frame(rows: QuerySet[Any], columns: Mapping[str, str]) -> pd.DataFrame:
+    """`columns` maps fields or annotations to pandas dtypes. NULL is NaN in a float column and blank in a text one."""
+    query, parameters = rows.values_list(*columns).query.sql_with_params()
+    text = io.BytesIO()
+    with connection.cursor() as cursor, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv)", parameters) as copy:
+        text.writelines(copy)
+    text.seek(0)
+    blanks = {name: [""] for name, dtype in columns.items() if dtype.startswith("float")}
+    return pd.read_csv(text, names=list(columns), dtype=dict(columns), keep_default_na=False, na_values=blanks)

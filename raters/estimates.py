@@ -1,0 +1,91 @@
+"""A published fit's tables, in and out of the database.
+
+Each table is sorted by a whole-number `key`, which the API pages by. A key of `abilities` or `severity` names the same
+row in every fit, so a reader who pages on through a refit neither skips a row nor meets one twice.
+"""
+
+import io
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from django.db.models import QuerySet
+
+from itembank.bulk import look_up
+from itembank.delivery.models import Examinee
+from raters.analysis import ALERT_COLUMNS, Analysis
+from raters.models import Fit, Rater, TablePart
+
+PART_ROWS = 20_000
+KEYS_EACH = 1000  # room for an examinee's attempts, or a rater's slots
+
+
+def store_tables(fit: Fit, tables: Mapping[str, pd.DataFrame]) -> None:
+    found = look_up(Rater, "code", tables["raters"]["rater"], ["id"])
+    rater_keys = pd.Series({code: pk * KEYS_EACH for code, (pk,) in found.items()})
+    keys = {
+        "abilities": tables["abilities"]["examinee"] * KEYS_EACH + tables["abilities"]["attempt"],
+        "severity": tables["severity"]["rater"].map(rater_keys) + tables["severity"]["slot"],
+    }
+    for name, table in tables.items():
+        table = table.assign(key=keys.get(name, np.arange(len(table)) + 1)).sort_values("key")
+        for start in range(0, max(len(table), 1), PART_ROWS):
+            part, data = table.iloc[start : start + PART_ROWS].reset_index(drop=True), io.BytesIO()
+            part.to_feather(data)
+            last_key = part["key"].iloc[-1] if len(part) else 0
+            TablePart.objects.create(fit=fit, table=name, last_key=last_key, data=data.getvalue())
+
+
+def _join(parts: QuerySet[TablePart]) -> pd.DataFrame:
+    frames = [pd.read_feather(io.BytesIO(data)) for data in parts.values_list("data", flat=True)]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=["key"])
+
+
+def read_table(fit: Fit, name: str) -> pd.DataFrame:
+    """The whole table. Its `examinee` column, if it has one, holds primary keys: see `with_examinee_codes`."""
+    return _join(fit.parts.filter(table=name).order_by("last_key"))
+
+
+def read_rows(fit: Fit, name: str, *, after: int = 0, limit: int) -> pd.DataFrame:
+    """The first rows whose key is above `after`. `limit` is at most `PART_ROWS`."""
+    rows = _join(fit.parts.filter(table=name, last_key__gt=after).order_by("last_key")[:2])
+    return rows[rows["key"] > after].head(limit)
+
+
+def abilities_of(fit: Fit, examinee_id: int) -> pd.DataFrame:
+    """A row for each of one examinee's attempts."""
+    rows = read_rows(fit, "abilities", after=examinee_id * KEYS_EACH - 1, limit=KEYS_EACH)
+    return rows[rows["key"] // KEYS_EACH == examinee_id]
+
+
+def with_examinee_codes(table: pd.DataFrame) -> pd.DataFrame:
+    if "examinee" not in table or table.empty:
+        return table
+    keys = table["examinee"]
+    wanted = {"pk__in": keys.tolist()} if len(keys) <= PART_ROWS else {"pk__range": (keys.min(), keys.max())}
+    return table.assign(examinee=keys.map(dict(Examinee.objects.filter(**wanted).values_list("pk", "code"))))
+
+
+class _Tables(Mapping[str, pd.DataFrame]):
+    """Reads each table when it is first wanted."""
+
+    def __init__(self, fit: Fit, read: dict[str, pd.DataFrame]) -> None:
+        self.fit, self.read = fit, read
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self.read:
+            self.read[name] = with_examinee_codes(read_table(self.fit, name).drop(columns="key"))
+        return self.read[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fit.parts.values_list("table", flat=True).distinct())
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def stored_analysis(fit: Fit) -> Analysis:
+    """With the assessment's standing alerts, whichever tier the estimates come from."""
+    standing = fit.assessment.alerts.standing().order_by("pk").values_list("rater__code", *ALERT_COLUMNS[1:])
+    alerts = pd.DataFrame([(code or "", *rest) for code, *rest in standing], columns=ALERT_COLUMNS)
+    return Analysis(fit.summary, _Tables(fit, {"alerts": alerts}))

@@ -1,0 +1,17 @@
+from raters.models.alerts import Alert
+from raters.models.assessments import Anchor, Assessment, ItemScale
+from raters.models.fits import Fit, ModelComparison, TablePart
+from raters.models.ratings import Batch, Rater, Rating
+
+__all__ = [
+    "Alert",
+    "Anchor",
+    "Assessment",
+    "Batch",
+    "Fit",
+    "ItemScale",
+    "ModelComparison",
+    "Rater",
+    "Rating",
+    "TablePart",
+]

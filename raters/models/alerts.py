@@ -1,0 +1,60 @@
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+
+from raters.models.assessments import Assessment
+from raters.models.ratings import Rater
+
+
+class AlertQuerySet(models.QuerySet["Alert"]):
+    def standing(self) -> Self:
+        """Those that the newest quick fit still bears out."""
+        return self.filter(cleared_at=None)
+
+    def waiting(self) -> Self:
+        return self.standing().filter(acknowledged_at=None)
+
+
+class Alert(models.Model):
+    """One finding, kept up to date by each quick fit until a fit no longer makes it."""
+
+    assessment = models.ForeignKey(Assessment, on_delete=models.CASCADE, related_name="alerts")
+    rater = models.ForeignKey(
+        Rater, null=True, on_delete=models.PROTECT, related_name="alerts", help_text="Empty for the whole panel."
+    )
+    kind = models.CharField(max_length=20)
+    direction = models.CharField(max_length=20)
+    size = models.FloatField()
+    points = models.FloatField()
+    ratings = models.PositiveIntegerField()
+    message = models.TextField()
+    since = models.DateTimeField(null=True)
+    since_slot = models.PositiveIntegerField()
+    raised_at = models.DateTimeField(auto_now_add=True)
+    cleared_at = models.DateTimeField(null=True)
+    emailed_at = models.DateTimeField(null=True)
+    acknowledged_at = models.DateTimeField(null=True)
+    acknowledged_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
+    note = models.CharField(max_length=500, blank=True)
+
+    objects = AlertQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["assessment", "rater", "kind", "direction"],
+                condition=Q(cleared_at=None),
+                nulls_distinct=False,
+                name="one_standing_alert_a_finding",
+            ),
+            models.CheckConstraint(
+                condition=Q(acknowledged_at=None, acknowledged_by=None)
+                | Q(acknowledged_at__isnull=False, acknowledged_by__isnull=False),
+                name="acknowledged_by_someone",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.message

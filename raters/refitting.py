@@ -1,0 +1,89 @@
+"""The background fits."""
+
+import time
+from dataclasses import asdict
+from datetime import timedelta
+from typing import cast
+
+from django.db import transaction
+
+from itembank.jobs.kinds import Run
+from itembank.jobs.ledger import request
+from raters.analysis import plain, tabulate
+from raters.engine import Model, Progress, WarmStart
+from raters.fitting import compare_models, fit_design
+from raters.jobs import FULL_FIT
+from raters.loading import load_design, settings_of
+from raters.models import Assessment, Fit, ModelComparison
+from raters.publishing import publish
+from raters.selectors import current_counter, stored_ratings
+
+GROWTH = 1.25  # since the last full fit, at which another starts without waiting for a pause
+FIRST_FULL_FIT = 5000  # ratings; with fewer, it waits for a pause
+PAUSE = timedelta(seconds=15)
+
+_warm_starts: dict[tuple[int, str], WarmStart] = {}
+
+
+def _assessment(run: Run) -> Assessment | None:
+    """None where there is nothing to fit."""
+    return Assessment.objects.filter(pk=int(run.key), batches__isnull=False).order_by("pk").first()
+
+
+def quick_fit(run: Run) -> None:
+    if not (assessment := _assessment(run)) or not stored_ratings(assessment, run.counter):
+        return
+    settings, design = settings_of(assessment), load_design(assessment, run.counter)
+    key = (assessment.pk, assessment.model)
+    fit = fit_design(design, model=cast(Model, assessment.model), tier="quick", warm_start=_warm_starts.pop(key, None))
+    _warm_starts[key] = fit.warm_start
+    analysis = tabulate(design, fit)
+    with transaction.atomic():
+        if published := publish(assessment=assessment, counter=run.counter, settings=settings, analysis=analysis):
+            request(FULL_FIT.name, assessment.pk, delay=_full_fit_delay(published))
+
+
+def _full_fit_delay(quick: Fit) -> timedelta:
+    """At once if the ratings have grown enough; otherwise after a pause as long as the last full fit took."""
+    last = quick.assessment.fits.filter(tier=Fit.Tier.FULL).newest_first().first()
+    if quick.ratings >= (max(GROWTH * last.ratings, FIRST_FULL_FIT) if last else FIRST_FULL_FIT):
+        return timedelta()
+    return max(PAUSE, timedelta(seconds=last.summary["seconds"] if last else 0))
+
+
+def full_fit(run: Run) -> None:
+    if not (assessment := _assessment(run)):
+        return
+    counter = current_counter(assessment)
+    assessment.refresh_from_db()  # so that its settings are no older than the counter
+    if assessment.fits.filter(counter=counter, converged=True).exists():
+        return
+    settings, design = settings_of(assessment), load_design(assessment, counter)
+    # The run's own counter is the seed, so that asking again after a failure to converge tries other chains.
+    fit = fit_design(
+        design, model=cast(Model, assessment.model), tier="full", seed=run.counter, progress=_progress(run, "")
+    )
+    publish(assessment=assessment, counter=counter, settings=settings, analysis=tabulate(design, fit))
+
+
+def compare(run: Run) -> None:
+    if not (assessment := _assessment(run)):
+        return
+    counter = current_counter(assessment)
+    assessment.refresh_from_db()
+    design = load_design(assessment, counter)
+    ranking = compare_models(design, seed=run.counter, progress=lambda model: _progress(run, f"{model}: "))
+    results = {"ratings": len(design.ratings), "ranking": [plain(asdict(row)) for row in ranking]}
+    ModelComparison.objects.update_or_create(assessment=assessment, counter=counter, defaults=results)
+
+
+def _progress(run: Run, prefix: str) -> Progress:
+    last = 0.0
+
+    def report(stage: str, share: float) -> None:
+        nonlocal last
+        if time.monotonic() - last > 1:
+            last = time.monotonic()
+            run.progress(f"{prefix}{stage}, {share:.0%}")
+
+    return report

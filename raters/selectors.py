@@ -1,0 +1,27 @@
+"""Where an assessment stands."""
+
+from itembank.jobs.models import Job
+from raters.jobs import QUICK_FIT
+from raters.models import Assessment, Fit
+
+
+def stored_ratings(assessment: Assessment, counter: int | None = None) -> int:
+    """Corrected ratings included, now or as things stood at `counter`."""
+    batches = assessment.batches.all() if counter is None else assessment.batches.filter(counter__lte=counter)
+    return batches.order_by("-counter").values_list("total", flat=True).first() or 0
+
+
+def current_counter(assessment: Assessment) -> int:
+    """It rises with every batch of ratings and every change of settings."""
+    ledger = Job.objects.filter(kind=QUICK_FIT.name, key=str(assessment.pk))
+    return ledger.values_list("requested", flat=True).first() or 0
+
+
+def newest_fit(assessment: Assessment) -> Fit | None:
+    """The estimates to show. A full fit that did not converge never is."""
+    return assessment.fits.exclude(converged=False).newest_first().first()
+
+
+def releasable_fit(assessment: Assessment) -> Fit | None:
+    """The converged full fit of every current rating under the current settings, if there is one."""
+    return assessment.fits.filter(converged=True, counter=current_counter(assessment)).first()
