@@ -27,7 +27,7 @@ class _Axis:
 
     def __call__(self, values: ArrayLike) -> Floats:
         share = (np.asarray(values, dtype=float) - self.low) / (self.high - self.low)
-        return np.round(self.start + share * (self.end - self.start), 1)
+        return np.asarray(self.start + share * (self.end - self.start)).round(1)
 
     def ticks(self, chosen: Mapping[float, str] | None, room: float) -> list[tuple[float, str]]:
         count = max(2.0, abs(self.end - self.start) / room)

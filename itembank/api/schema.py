@@ -14,13 +14,13 @@ class RefusalSerializer(serializers.Serializer[Any]):
 
 
 class Schema(AutoSchema):
-    def get_description(self) -> str:
-        scopes = " or ".join(f"`{scope}`" for scope in self.view.scopes[self.method])
+    def get_description(self) -> str:  # type: ignore[override]
+        scopes = " or ".join(f"`{scope}`" for scope in self.view.scopes[self.method])  # type: ignore[attr-defined]
         return f"{super().get_description()}\n\nScope: {scopes}."
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         refusal = OpenApiResponse(RefusalSerializer, "Refused. Nothing was stored.")
         return {
             **super()._get_response_bodies(direction),
-            "4XX": self._get_response_for_code(refusal, "4XX", ["application/json"], direction),
+            "4XX": self._get_response_for_code(refusal, "4XX", ["application/json"], direction),  # type: ignore[no-untyped-call]
         }

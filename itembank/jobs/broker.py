@@ -14,7 +14,7 @@ from itembank.local.conninfo import conninfo
 def make_broker() -> dramatiq.Broker:
     # No middleware: the ledger retries, and the child process has the time limit.
     if settings.BROKER_URL.startswith(("redis:", "rediss:", "unix:")):
-        return RedisBroker(url=settings.BROKER_URL, middleware=[])
+        return RedisBroker(url=settings.BROKER_URL, middleware=[])  # type: ignore[no-untyped-call]
     address = make_conninfo(settings.BROKER_URL or conninfo(), connect_timeout=5)
     with psycopg.connect(address) as own, own.cursor() as cursor:
         schema.init(cursor)

@@ -10,7 +10,7 @@ from itembank.jobs.models import Job
 CHANNEL = "itembank_jobs"
 
 REQUEST = """
-    INSERT INTO jobs_job AS job (kind, key, due_at) VALUES (%s, %s, statement_timestamp() + %s)
+    INSERT INTO jobs_job AS job (kind, key, due_at) VALUES (%s, %s, statement_timestamp() + make_interval(secs => %s))
     ON CONFLICT (kind, key) DO UPDATE SET
         requested = job.requested + 1,
         due_at = CASE WHEN job.requested > job.started AND job.due_at <= statement_timestamp()
@@ -26,7 +26,7 @@ def request(kind: str, key: object = "", *, delay: timedelta = timedelta()) -> i
     a run that is not yet due, which is how work waits for a pause.
     """
     with connection.cursor() as cursor:
-        cursor.execute(REQUEST, [kind, str(key), delay, CHANNEL])
+        cursor.execute(REQUEST, [kind, str(key), delay.total_seconds(), CHANNEL])
         return int(cursor.fetchone()[0])
 
 

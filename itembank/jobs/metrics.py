@@ -30,16 +30,16 @@ class LedgerCollector(Collector):
         lag = GaugeMetricFamily(
             "itembank_queue_lag_seconds", "How long the oldest due job has waited.", labels=["queue"]
         )
-        waiting = Job.objects.due().with_state().exclude(state=State.RUNNING)
+        waiting = Job.objects.due().idle()
         for queue in Queue:
             oldest = waiting.on(queue).aggregate(at=Min(Greatest("due_at", "retry_at", "finished_at")))["at"]
             lag.add_metric([queue], (timezone.now() - oldest).total_seconds() if oldest else 0)
         yield lag
 
         jobs = GaugeMetricFamily("itembank_jobs", "Jobs in each state.", labels=["kind", "state"])
-        counts = Counter(Job.objects.with_state().values_list("kind", "state"))
+        counts = Counter((job.kind, job.state) for job in Job.objects.with_state().only("kind"))
         for kind in KINDS:
-            for state in State.values:
+            for state in State:
                 jobs.add_metric([kind, state], counts[kind, state])
         yield jobs
 

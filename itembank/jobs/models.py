@@ -9,6 +9,12 @@ from itembank.jobs.kinds import KINDS, Queue
 
 MOST_ATTEMPTS = 6
 LOCK_CLASS = 4201
+# The ids of running jobs. A held lock, unlike a stored flag, cannot outlast the worker.
+LOCKED = RawSQL(
+    """SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = %s AND objsubid = 2
+       AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""",
+    [LOCK_CLASS],
+)
 
 
 class State(models.TextChoices):
@@ -21,20 +27,17 @@ class State(models.TextChoices):
 
 class JobQuerySet(models.QuerySet["Job"]):
     def with_state(self) -> Self:
-        # A held lock, unlike a stored flag, cannot outlast the worker.
-        locked = RawSQL(
-            """SELECT objid::bigint FROM pg_locks WHERE locktype = 'advisory' AND classid = %s AND objsubid = 2
-               AND database = (SELECT oid FROM pg_database WHERE datname = current_database())""",
-            [LOCK_CLASS],
-        )
         state = models.Case(
             models.When(completed=F("requested"), then=models.Value(State.DONE)),
-            models.When(pk__in=locked, then=models.Value(State.RUNNING)),
+            models.When(pk__in=LOCKED, then=models.Value(State.RUNNING)),
             models.When(failures__gte=MOST_ATTEMPTS, failed=F("requested"), then=models.Value(State.FAILED)),
             models.When(failures__gt=0, then=models.Value(State.RETRYING)),
             default=models.Value(State.WAITING),
         )
         return self.annotate(state=state)
+
+    def idle(self) -> Self:
+        return self.exclude(pk__in=LOCKED)
 
     def on(self, queue: Queue) -> Self:
         return self.filter(kind__in=[kind.name for kind in KINDS.values() if kind.queue == queue])

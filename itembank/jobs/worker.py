@@ -17,7 +17,7 @@ from itembank.jobs.broker import make_broker
 from itembank.jobs.child import Child
 from itembank.jobs.kinds import Queue
 from itembank.jobs.ledger import CHANNEL
-from itembank.jobs.models import Job, State
+from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def sweep(queue: Queue, send: Callable[[int], object]) -> None:
     """Messages are disposable: one that nobody acts on is sent again."""
     unsent = Job.objects.on(queue).due().filter(Q(sent_at=None) | Q(sent_at__lt=Now() - RESEND_AFTER))
     with transaction.atomic():
-        idle = unsent.with_state().exclude(state=State.RUNNING).select_for_update(skip_locked=True)
+        idle = unsent.idle().select_for_update(skip_locked=True)
         job_ids = list(idle.order_by("due_at").values_list("pk", flat=True))
         Job.objects.filter(pk__in=job_ids).update(sent_at=Now())
     for job_id in job_ids:

@@ -29,10 +29,10 @@ class Ids:
     labels: list[str]
 
     def values(self) -> NDArray[np.object_]:
-        return np.array(self.labels, dtype=object)[self.codes]
+        return np.array(self.labels, dtype=object).take(self.codes)
 
     def where(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
-        return np.array([bool(test(label)) for label in self.labels], dtype=bool)[self.codes]
+        return np.array([bool(test(label)) for label in self.labels], dtype=bool).take(self.codes)
 
     def mapped(self, change: Callable[[str], str]) -> "Ids":
         merged: dict[str, int] = {}
@@ -107,7 +107,7 @@ class Table:
         """NaN where missing."""
         cells = self.cells[column]
         try:
-            return parse_numbers(cells.labels, decimal_comma=self.decimal_comma)[cells.codes]
+            return parse_numbers(cells.labels, decimal_comma=self.decimal_comma).take(cells.codes)
         except CellError as error:
             raise self._cell_error(column, error) from None
 

@@ -66,7 +66,7 @@ def _infer_order(parts: pd.DataFrame, text: "pd.Series[str]") -> tuple[bool, str
             if month.nunique() == 1 and day.nunique() >= 3:
                 order = "day/month/year" if day_first else "month/day/year"
                 return day_first, f"Read dates as {order}, which makes them days of one month."
-    position = int((first != second).idxmax())
+    position = int(parts.index[first != second][0])
     raise CellError(
         position,
         f"Day and month could be either way round in {quoted(text[position])}. "

@@ -44,7 +44,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
     zoned = {name: frame[name].astype("str") for name in frame.select_dtypes(include="datetimetz").columns}
     # Only what the reader would unescape needs escaping: a sheet knows text from formulas.
     quoted = {
-        name: text[name].map(lambda cell: escape_formula(cell) if str(cell)[:1] == "'" else cell) for name in text
+        str(name): text[name].map(lambda cell: escape_formula(cell) if str(cell)[:1] == "'" else cell) for name in text
     }
     buffer = io.BytesIO()
     options = {"strings_to_formulas": False, "strings_to_urls": False}

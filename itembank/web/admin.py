@@ -20,7 +20,7 @@ class CappedPaginator(Paginator[Any]):
     """Counting ten million rows takes longer than the page is worth, and nobody pages that far."""
 
     @cached_property
-    def count(self) -> int:  # type: ignore[override]
+    def count(self) -> int:
         return int(self.object_list.order_by().values("pk")[:MOST_COUNTED].count())  # type: ignore[attr-defined]
 
 
