@@ -94,10 +94,10 @@ def item_data(version: ItemVersion) -> ItemData:
 
 
 def index(items: Sequence[Item]) -> None:
-    """Set what a search finds each item by. The caller saves it."""
+    """Set what a search finds each item by; the caller saves it. The rubric is left out, being a kind of key."""
     for item in items:
         version = item.version
-        texts = [item.code, version.title, version.stem_text, *version.option_texts, plain_text(version.rubric)]
+        texts = [item.code, version.title, version.stem_text, *version.option_texts]
         if version.passage:
             texts += [version.passage.code, version.passage.title, version.passage.text]
         item.search = search_vector([*texts, *item.tags, *item.fields.values()])

@@ -4,10 +4,13 @@ import csv
 from importlib.resources import files
 from string import ascii_lowercase
 
+from itembank.accounts.demo import demo_user
+from itembank.accounts.roles import Role
 from itembank.items.bank import store_items
 from itembank.items.content import MAX_SCORE, positions
 from itembank.items.formats.item import ItemData, ItemType, PassageData
-from itembank.items.models import Item, Status
+from itembank.items.models import Action, Item, Status
+from itembank.items.review import take_step
 from itembank.items.writing.typesetting import typeset, typeset_option
 
 _FOLDER = files("itembank.items") / "demo_bank"
@@ -45,7 +48,33 @@ def demo_items() -> list[ItemData]:
     ]
 
 
+def _in_progress() -> list[ItemData]:
+    def item(code: str, subject: str, stem: str, *options: str) -> ItemData:
+        typed = tuple(map(typeset_option, options))
+        return ItemData(
+            id=code, type=ItemType.SINGLE_CHOICE, stem=typeset(stem), options=typed, key=(1,), subject=(subject,)
+        )
+
+    return [
+        item("NEW-001", "Mathematics / Algebra", r"If $\frac{x}{4} + 3 = 5$, what is $x$?", "2", "8", "17", "32"),
+        item(
+            "NEW-002",
+            "Japanese",
+            "「{容易|ようい}」に{最|もっと}も近い意味の語はどれか。",
+            "複雑",
+            "簡単",
+            "準備",
+            "安全",
+        ),
+        item("NEW-003", "Science / Biology", "Why do leaves look green?", "Sap", "They reflect green light", "Cold"),
+    ]
+
+
 def load() -> None:
-    items = demo_items()
-    if not Item.objects.filter(code=items[0].id).exists():
-        store_items(items=items, user=None, status=Status.OPERATIONAL)
+    """The bank in use, two items that wait for review, and one that has been sent back."""
+    author, reviewer = demo_user(Role.AUTHOR), demo_user(Role.REVIEWER)
+    created = store_items(items=demo_items(), user=None, status=Status.OPERATIONAL).created
+    Item.objects.filter(code__in=created).update(author=author)
+    store_items(items=_in_progress(), user=author, status=Status.SUBMITTED)
+    comment = "A sample review: the key is the only full sentence. Please make the distractors match it."
+    take_step(item=Item.objects.get(code="NEW-003"), action=Action.CHANGES_REQUESTED, user=reviewer, comment=comment)

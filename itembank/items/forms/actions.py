@@ -20,7 +20,7 @@ class StepForm(forms.Form):
 
 class _Colleagues(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         self.fields["colleague"] = forms.ModelChoiceField(users_with(*READERS), required=False, empty_label="Choose…")
         self.fields["reviewer"] = forms.ModelChoiceField(
             users_with(*REVIEWERS), required=False, empty_label="Any reviewer"

@@ -14,6 +14,7 @@ from itembank.items.access import visible_passages
 from itembank.items.content import HIGHEST_SCORE, MAX_SCORE, item_data, passage_data
 from itembank.items.formats.item import ItemData, ItemType, PassageData
 from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
+from itembank.items.media import complete_names, shorten_names
 from itembank.items.models import FieldDefinition, Item, Passage, Subject
 from itembank.items.models.version import TYPE_LABELS
 from itembank.items.writing.transcribing import transcribe
@@ -39,17 +40,20 @@ class NotationField(forms.CharField):
 class _Typesetter(forms.Form):
     """Text that the author did not touch keeps its stored HTML exactly, and so makes no new version."""
 
-    stored: dict[tuple[str, bool], str]
+    def __init__(self, data: QueryDict | None, *, user: User, **kwargs: Any) -> None:
+        super().__init__(data, **kwargs)
+        self.user = user
+        self.stored: dict[tuple[str, bool], str] = {}
 
     def _offer(self, markup: str, typed: str | None, *, option: bool = False) -> str:
-        typed = (typed or transcribe(markup, option=option)).strip()
+        typed = shorten_names(typed or transcribe(markup, option=option)).strip()
         self.stored[typed, option] = markup
         return typed
 
     def _markup(self, field: str, typed: str, *, option: bool = False) -> str:
         render: Callable[[str], str] = typeset_option if option else typeset
         try:
-            return self.stored.get((typed, option)) or render(typed)
+            return self.stored.get((typed, option)) or render(complete_names(typed, self.user))
         except InputError as error:
             self.add_error(field, error.message)
             return ""
@@ -101,8 +105,8 @@ class ItemForm(_Typesetter):
     tags = forms.CharField(required=False, max_length=2000, help_text="Separate them with commas.")
 
     def __init__(self, data: QueryDict | None, *, user: User, item: Item | None, **kwargs: Any) -> None:
-        super().__init__(data, label_suffix="", **kwargs)
-        self.user, self.item, self.stored = user, item, {}
+        super().__init__(data, user=user, **kwargs)
+        self.item = item
         self.definitions = {f"field_{one.pk}": one for one in FieldDefinition.objects.all()}
         for name, definition in self.definitions.items():
             self.initial[name] = item.fields.get(definition.name, "") if item else ""
@@ -205,9 +209,8 @@ class PassageForm(_Typesetter):
     title = forms.CharField(required=False, max_length=300)
     body = NotationField(label="Text", rows=14, required=True)
 
-    def __init__(self, data: QueryDict | None, *, passage: Passage | None) -> None:
-        super().__init__(data, label_suffix="")
-        self.stored = {}
+    def __init__(self, data: QueryDict | None, *, user: User, passage: Passage | None) -> None:
+        super().__init__(data, user=user)
         if passage:
             self.fields["code"].disabled = True
             body = self._offer(passage.body, passage.source)

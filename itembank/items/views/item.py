@@ -16,7 +16,7 @@ from itembank.items.filing import mark_enemy, may_share, share_items
 from itembank.items.forms.actions import LinkForm, StepForm, first_error
 from itembank.items.keys import cosmetic_source, record_cosmetic_change
 from itembank.items.models import Action, Item, ItemVersion, Stage, Status
-from itembank.items.review import add_comment, assign_reviewer, open_steps, take_step
+from itembank.items.review import add_comment, assign_reviewer, open_steps, review_queue, take_step
 from itembank.items.views.editor import SAVED
 from itembank.items.writing.checks import check_item
 from itembank.items.writing.differences import differences
@@ -53,6 +53,7 @@ def _page(request: SignedInRequest, item: Item, *, error: ItembankError | None =
         "findings": check_item(context["data"]),
         "events": item.events.select_related("user"),
         "steps": steps,
+        "next_in_queue": review_queue(user).exclude(pk=item.pk).values_list("pk", flat=True).first(),
         "fields": item.fields.items(),
         "editable": editable and item.status != Status.RETIRED,
         "assigns": editable or user.has_role(*REVIEWERS),

@@ -53,7 +53,6 @@ def item_page(request: SignedInRequest, items: QuerySet[Item]) -> "Page[Any]":
 def items(request: SignedInRequest) -> HttpResponse:
     visible = visible_items(request.user)
     chosen = ItemFilter(request.GET, visible)
-    chosen.form.label_suffix = ""
     _, order = _ORDERS.get(request.GET.get("order", ""), _ORDERS[""])
     context = {
         "filters": chosen.form,
@@ -136,7 +135,7 @@ def thin_spots(request: SignedInRequest) -> HttpResponse:
     def cell(path: str, count: int, low: int | None, high: int | None) -> dict[str, Any]:
         query = {"subject": path, "status": status, "difficulty_from": low, "difficulty_below": high}
         url = reverse("items:list", query={name: value for name, value in query.items() if value not in (None, "")})
-        shade = "none" if count == 0 else "few" if count < FEW else min(3, int(4 * (count / most) ** 0.5))
+        shade = "none" if count == 0 else "few" if count < FEW else min(3, 4 * count // most)
         return {"count": count, "shade": shade, "url": url if path and count else ""}
 
     table = [

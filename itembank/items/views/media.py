@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST, require_safe
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError
 from itembank.items.access import READERS, WRITERS, visible_media
-from itembank.items.media import upload_media
+from itembank.items.media import shorten_names, upload_media
 from itembank.items.models import Media
 
 _RANGE = re.compile(r"bytes=(\d{1,12})-(\d{0,12})")
@@ -47,4 +47,4 @@ def upload(request: SignedInRequest) -> HttpResponse:
         stored = upload_media(file=file, user=request.user)
     except InputError as error:
         return JsonResponse({"error": error.message}, status=error.status)
-    return JsonResponse({"src": stored.src})
+    return JsonResponse({"src": shorten_names(stored.src)})

@@ -55,7 +55,7 @@ def _editable(request: SignedInRequest, pk: int | None) -> Passage | None:
 @require_role(*WRITERS)
 def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     passage = _editable(request, pk)
-    form = PassageForm(request.POST or None, passage=passage)
+    form = PassageForm(request.POST or None, user=request.user, passage=passage)
     collision = None
     if form.is_valid():
         data, source, revision = form.passage_data, form.cleaned_data["body"], form.cleaned_data["revision"]
@@ -66,10 +66,11 @@ def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
                 saved = create_passage(data=data, source=source, user=request.user)
         except Conflict as error:
             passage = get_object_or_404(Passage, pk=pk)
-            collision = {"message": error.message, "differences": [text_difference("Text", passage.body, data.text)]}
+            theirs = visible_passages(request.user).filter(code=passage.code).latest("number")
+            collision = {"message": error.message, "differences": [text_difference("Text", theirs.body, data.text)]}
             posted = request.POST.copy()
             posted["revision"] = str(passage.revision)
-            form = PassageForm(posted, passage=passage)
+            form = PassageForm(posted, user=request.user, passage=passage)
         except InputError as error:
             form.add_error(error.field, error.message)
         else:
@@ -84,7 +85,7 @@ def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
 @require_POST
 @require_role(*WRITERS)
 def preview(request: SignedInRequest) -> HttpResponse:
-    form = PassageForm(request.POST, passage=None)
+    form = PassageForm(request.POST, user=request.user, passage=None)
     form.full_clean()
     errors = form.errors.get("body") if request.POST.get("body") else None
     return render(request, "items/_passage_preview.html", {"passage": form.passage_data, "errors": errors})

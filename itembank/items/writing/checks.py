@@ -40,6 +40,8 @@ def check_item(item: ItemData) -> list[Finding]:
 def _check_texts(item: ItemData) -> Iterator[Finding]:
     if not item.stem:
         yield Finding("no_stem", "The question is empty.", blocks=True)
+    if item.passage and not item.passage.text:
+        yield Finding("no_passage_text", f"The passage {item.passage.id} has no text.", blocks=True)
     if item.type == ItemType.ESSAY and not item.rubric:
         yield Finding("no_rubric", "The essay has no rubric, so raters will have nothing to score it by.")
     if any(not _ALT_TEXT.search(image) for text in item.texts for image in _IMAGE.findall(text)):

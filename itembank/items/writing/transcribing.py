@@ -11,6 +11,7 @@ from lxml import etree
 
 from itembank.errors import InputError
 from itembank.items.formats.markup import BLOCK_TAGS
+from itembank.items.formats.trees import Element, html_tree
 from itembank.items.writing.typesetting import RAW, typeset, typeset_option
 
 _MARKS = {
@@ -25,23 +26,19 @@ _Escape = Callable[[str], str]
 
 
 def transcribe(markup: str, *, option: bool = False) -> str:
-    blocks = _blocks(_parse(markup))
+    blocks = _blocks(html_tree(markup))
     render = typeset_option if option and len(blocks) == 1 else typeset
     typed = "\n\n".join(_faithful(block, render) for block in blocks)
     return typed if _gives(typed, typeset_option if option else typeset, markup) else _raw_block(markup)
 
 
-def _parse(markup: str) -> etree._Element:
-    return etree.HTML(f"<body>{markup}</body>")[0]
-
-
-def _html(element: etree._Element) -> str:
+def _html(element: Element) -> str:
     return str(etree.tostring(element, encoding="unicode", method="html", with_tail=False))
 
 
-def _blocks(parent: etree._Element) -> list[etree._Element]:
+def _blocks(parent: Element) -> list[Element]:
     """The blocks in `parent`, with plain `div`s opened up and loose text gathered into paragraphs."""
-    blocks: list[etree._Element] = [etree.Element("p")]
+    blocks: list[Element] = [etree.Element("p")]
     blocks[0].text = parent.text
     for child in list(parent):
         if child.tag in BLOCK_TAGS or child.get("display") == "block":
@@ -53,7 +50,7 @@ def _blocks(parent: etree._Element) -> list[etree._Element]:
     return [block for block in blocks if block.tag != "p" or len(block) or (block.text or "").strip()]
 
 
-def _faithful(block: etree._Element, render: Callable[[str], str]) -> str:
+def _faithful(block: Element, render: Callable[[str], str]) -> str:
     markup = _html(block)
     # Most text needs no backslashes, and reads better without.
     for escape in (str, lambda text: _SPECIAL.sub(r"\\\g<0>", text)):
@@ -66,7 +63,7 @@ def _raw_block(markup: str) -> str:
     return f"```{RAW}\n{markup.replace('`', '&#96;')}\n```"
 
 
-def _block(block: etree._Element, escape: _Escape) -> str:
+def _block(block: Element, escape: _Escape) -> str:
     match block.tag:
         case "ul" | "ol":
             return "\n".join(
@@ -85,14 +82,14 @@ def _block(block: etree._Element, escape: _Escape) -> str:
     return _inside(block, escape).strip()
 
 
-def _inside(parent: etree._Element, escape: _Escape) -> str:
+def _inside(parent: Element, escape: _Escape) -> str:
     def text(value: str | None) -> str:
         return escape(re.sub(r"[ \t\r\n]+", " ", value or ""))
 
     return text(parent.text) + "".join(_inline(child, escape) + text(child.tail) for child in parent)
 
 
-def _inline(element: etree._Element, escape: _Escape) -> str:
+def _inline(element: Element, escape: _Escape) -> str:
     tag, attributes = element.tag, set(element.attrib)
     if tag in _MARKS and not attributes:
         return _MARKS[tag].format(_inside(element, escape))
@@ -118,7 +115,7 @@ def _gives(typed: str, render: Callable[[str], str], markup: str) -> bool:
 
 def _appearance(markup: str) -> list[str]:
     """The HTML's blocks without the differences that do not show."""
-    body = _parse(markup)
+    body = html_tree(markup)
     for element in body.iter():
         bare = element.tag in ("span", "thead", "tbody") and not element.attrib
         element.tag = "unseen" if bare else _SAME_TAG.get(element.tag, element.tag)
