@@ -39,7 +39,7 @@ _KEYS_ONLY = "Only with the `keys` scope."
 _MOST_LABELS = 200
 
 
-def _acting_user(request: Request) -> User:
+def acting_user(request: Request) -> User:
     user = token_of(request).user
     user.roles = [Role.AUTHOR, Role.REVIEWER]  # for this request only: a token's account has no roles
     return user
@@ -168,7 +168,7 @@ class _Items(generics.GenericAPIView[Item]):
     serializer_class = ItemSerializer
 
     def get_queryset(self) -> QuerySet[Item]:
-        items = visible_items(_acting_user(self.request))
+        items = visible_items(acting_user(self.request))
         return items.select_related("subject", "current__passage").prefetch_related("current__parameters")
 
 
@@ -187,7 +187,7 @@ class ItemList(_Items, generics.ListAPIView[Item]):
         """
         sent = NewItemSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        item, changed = submit_item(data=sent.validated_data, user=_acting_user(request))
+        item, changed = submit_item(data=sent.validated_data, user=acting_user(request))
         return Response(self.get_serializer(self.get_queryset().get(pk=item.pk)).data, status=201 if changed else 200)
 
 
@@ -213,11 +213,11 @@ class MediaList(APIView):
         """Store an image or a sound. The same file always gets the same name."""
         sent = UploadSerializer(data=request.data)
         sent.is_valid(raise_exception=True)
-        stored = upload_media(file=sent.validated_data["file"], user=_acting_user(request))
+        stored = upload_media(file=sent.validated_data["file"], user=acting_user(request))
         return Response({"src": stored.src}, status=201)
 
 
-class _WhateverIsAsked(negotiation.DefaultContentNegotiation):
+class WhateverIsAsked(negotiation.DefaultContentNegotiation):
     """`Accept: image/*` must not be refused because errors come as JSON."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
@@ -226,12 +226,12 @@ class _WhateverIsAsked(negotiation.DefaultContentNegotiation):
 
 class MediaDetail(APIView):
     scopes = {"GET": [Scope.ITEMS]}
-    content_negotiation_class = _WhateverIsAsked
+    content_negotiation_class = WhateverIsAsked
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, name: str) -> HttpResponseBase:
         """An image or a sound of an item that the token may read."""
-        return media_response(request._request, get_object_or_404(visible_media(_acting_user(request)), name=name))
+        return media_response(request._request, get_object_or_404(visible_media(acting_user(request)), name=name))
 
 
 urlpatterns = [

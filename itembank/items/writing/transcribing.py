@@ -6,12 +6,13 @@ opening an item in the editor never loses part of it.
 
 import re
 from collections.abc import Callable
+from copy import deepcopy
 
 from lxml import etree
 
 from itembank.errors import InputError
 from itembank.items.formats.markup import BLOCK_TAGS
-from itembank.items.formats.trees import Element, html_tree
+from itembank.items.formats.trees import Element, html_tree, inner_html
 from itembank.items.writing.typesetting import RAW, typeset, typeset_option
 
 _MARKS = {
@@ -33,7 +34,10 @@ def transcribe(markup: str, *, option: bool = False) -> str:
 
 
 def _html(element: Element) -> str:
-    return str(etree.tostring(element, encoding="unicode", method="html", with_tail=False))
+    holder = etree.Element("body")
+    holder.append(deepcopy(element))
+    holder[0].tail = None
+    return inner_html(holder)
 
 
 def _blocks(parent: Element) -> list[Element]:
