@@ -11,11 +11,13 @@ admin.site.index_title = "Records"
 api = [
     path("", include("itembank.items.api")),
     path("", include("itembank.jobs.api")),
+    path("", include("raters.api")),
 ]
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("items/", include("itembank.items.urls")),
+    path("assessments/", include("raters.urls")),
     path("jobs/", include("itembank.jobs.urls")),
     path("account/", include("itembank.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -83,9 +83,8 @@ def tabulate(design: Design, fit: Fit) -> Analysis:
     return Analysis(plain(summary), tables)
 
 
-def comparison_table(ranking: list[Comparison]) -> pd.DataFrame:
-    table = pd.DataFrame(map(asdict, ranking))
-    return table[["model", "waic", "loo", *table.columns.drop(["model", "waic", "loo"])]]
+def ranking_rows(ranking: list[Comparison]) -> list[dict[str, Any]]:
+    return [plain({"model": row.model, "waic": row.waic, "loo": row.loo} | asdict(row)) for row in ranking]
 
 
 def plain(value: Any) -> Any:

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from itembank.errors import InputError
+from itembank.local.database import database
 from itembank.options import column_option, day_first_option, input_file, out_option
 
 if TYPE_CHECKING:
     from raters.engine import Model
-    from raters.rating_set import RatingSet
+    from raters.files import ReadingOptions
+    from raters.files.facets_data import Companion
 
 # Spelled out so that --help imports no NumPy.
 MODELS = ["adaptive", "markov", "static", "linear", "markov-shared-steps", "linear-gmfrm", "markov-rasch"]
@@ -59,14 +62,14 @@ def drift(
     from rich.progress import Progress
 
     from itembank.tables import Source
-    from raters.analysis import comparison_table, tabulate
+    from raters.analysis import ranking_rows, tabulate
     from raters.design import make_design
-    from raters.files import current_ratings, read_anchors
+    from raters.files import current_ratings, read_anchors, read_ratings
     from raters.report import write_analysis
     from raters.slots import parse_rule
 
     slot_rule, slot_size = parse_rule(slots)
-    ratings = current_ratings(_read(path, **reading))
+    ratings = current_ratings(read_ratings(Source.open(path), _options(**reading), _beside(path)))
     if anchors:
         ratings.anchors.extend(read_anchors(Source.open(anchors)))
     design = make_design(ratings, slot_rule=slot_rule, slot_size=slot_size, reference=reference_severity)
@@ -82,9 +85,9 @@ def drift(
             return lambda stage, share: bars.update(task, description=f"{name}: {stage}", completed=share)
 
         fit = fit_design(design, model=model, tier="quick" if quick else "full", seed=seed, progress=bar(model))
-        comparison = comparison_table(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
+        ranking = ranking_rows(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
     analysis = tabulate(design, fit)
-    write_analysis(out, analysis, title=path.name, comparison=comparison, all_tables=all_tables)
+    write_analysis(out, analysis, title=path.name, ranking=ranking, all_tables=all_tables)
 
     summary, messages = analysis.summary, analysis.tables["alerts"]["message"]
     click.echo(f"Fitted {model} ({fit.tier} tier) in {fit.seconds:.1f} s.")
@@ -95,11 +98,50 @@ def drift(
     click.echo(f"Alerts: {len(messages):,}. See {out / 'report.html'}.")
 
 
-def _read(path: Path, *, named: dict[str, str], scales: tuple[str, ...], **options: Any) -> "RatingSet":
+@click.command()
+@click.argument("path", metavar="RATINGS", type=input_file)
+@click.option("--assessment", "slug", required=True, metavar="SLUG", help="Made from the file if it does not exist.")
+@click.option("--timezone", "zone", default="UTC", show_default=True, help="Of a new assessment.")
+@click.option("--scale", "scales", multiple=True, metavar="[CRITERION=]LOW-HIGH[/STEP]", help="Of a new assessment.")
+@reading_options
+@database()
+def import_ratings(path: Path, slug: str, **reading: Any) -> None:
+    """Add a file of ratings to an assessment."""
     from itembank.tables import Source
-    from raters.files import ReadingOptions, read_ratings
+    from raters import exchange
+
+    done = exchange.import_ratings(
+        source=Source.open(path), slug=slug, options=_options(**reading), user=None, companion=_beside(path)
+    )
+    click.echo("\n".join([*done.notes, str(done.counts)]))
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, writable=True, path_type=Path))
+@click.option("--assessment", "slug", required=True, metavar="SLUG")
+@database()
+def export_ratings(path: Path, slug: str) -> None:
+    """Write an assessment's ratings as CSV or XLSX."""
+    from itembank.tables import write_table
+    from raters import exchange
+    from raters.models import Assessment
+
+    if not (assessment := Assessment.objects.filter(slug=slug).first()):
+        raise InputError(f"There is no assessment “{slug}”.")
+    table = exchange.export_ratings(assessment=assessment)
+    write_table(path, table)
+    click.echo(f"Wrote {len(table):,} ratings to {path}.")
+
+
+def _options(*, named: dict[str, str], scales: tuple[str, ...], **options: Any) -> "ReadingOptions":
+    from raters.files import ReadingOptions
     from raters.scales import Scale
 
     stated = {name.strip(): Scale.parse(scale) for name, _, scale in (text.rpartition("=") for text in scales)}
-    chosen = ReadingOptions(columns=named, scales=stated, **options)
-    return read_ratings(Source.open(path), chosen, lambda name: Source.open(path.parent / name))
+    return ReadingOptions(columns=named, scales=stated, **options)
+
+
+def _beside(path: Path) -> "Companion":
+    from itembank.tables import Source
+
+    return lambda name: Source.open(path.parent / name)

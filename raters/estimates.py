@@ -52,10 +52,14 @@ def read_rows(fit: Fit, name: str, *, after: int = 0, limit: int) -> pd.DataFram
     return rows[rows["key"] > after].head(limit)
 
 
-def abilities_of(fit: Fit, examinee_id: int) -> pd.DataFrame:
-    """A row for each of one examinee's attempts."""
-    rows = read_rows(fit, "abilities", after=examinee_id * KEYS_EACH - 1, limit=KEYS_EACH)
-    return rows[rows["key"] // KEYS_EACH == examinee_id]
+def rows_about(fit: Fit, name: str, column: str, code: str) -> pd.DataFrame:
+    """The rows of one `rater`, or of one `examinee`'s attempts."""
+    if column == "rater":
+        table = read_table(fit, name)
+        return table[table["rater"] == code]
+    pk = Examinee.objects.filter(code=code).values_list("pk", flat=True).first() or 0
+    rows = read_rows(fit, name, after=pk * KEYS_EACH - 1, limit=KEYS_EACH)
+    return rows[rows["key"] // KEYS_EACH == pk]
 
 
 def with_examinee_codes(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """Ratings files into and out of an assessment."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,6 +13,7 @@ from django.db.models import F
 
 from itembank.accounts.models import User
 from itembank.bulk import read_frame
+from itembank.errors import InputError
 from itembank.tables import Source
 from raters.assessments import change_assessment, create_assessment
 from raters.files import ReadingOptions, read_ratings
@@ -41,6 +43,8 @@ def import_ratings(
     ratings = read_ratings(source, options, companion)
     notes = ratings.notes
     if not assessment:
+        if not re.fullmatch(r"[-\w]{1,100}", slug, re.ASCII):
+            raise InputError("An assessment's slug has up to 100 letters, digits, hyphens and underscores.")
         assessment = _assessment_for(ratings, slug, options.zone)
         notes.append(f"Made the assessment “{slug}”, with scores from {assessment.scale}.")
     counts = store_ratings(batches={assessment: list(_new_ratings(ratings.frame))}, user=user, source=source.name)

@@ -1,7 +1,6 @@
 """The background fits."""
 
 import time
-from dataclasses import asdict
 from datetime import timedelta
 from typing import cast
 
@@ -9,7 +8,7 @@ from django.db import transaction
 
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
-from raters.analysis import plain, tabulate
+from raters.analysis import ranking_rows, tabulate
 from raters.engine import Model, Progress, WarmStart
 from raters.fitting import compare_models, fit_design
 from raters.jobs import FULL_FIT
@@ -73,7 +72,7 @@ def compare(run: Run) -> None:
     assessment.refresh_from_db()
     design = load_design(assessment, counter)
     ranking = compare_models(design, seed=run.counter, progress=lambda model: _progress(run, f"{model}: "))
-    results = {"ratings": len(design.ratings), "ranking": [plain(asdict(row)) for row in ranking]}
+    results = {"ratings": len(design.ratings), "ranking": ranking_rows(ranking)}
     ModelComparison.objects.update_or_create(assessment=assessment, counter=counter, defaults=results)
 
 

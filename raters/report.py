@@ -9,6 +9,7 @@ from itembank.reports import render_report
 from itembank.tables import write_table
 from raters import sections
 from raters.analysis import Analysis
+from raters.sections import Context
 
 MAIN_TABLES = ("severity", "raters", "abilities", "alerts")
 OTHER_TABLES = ("panel", "items", "categories", "rater_categories", "bias", "separation")
@@ -16,19 +17,19 @@ PLOTTED = 60  # raters and alerts; the tables in the report list them all
 
 
 def write_analysis(
-    folder: Path, analysis: Analysis, *, title: str, comparison: pd.DataFrame | None = None, all_tables: bool = False
+    folder: Path, analysis: Analysis, *, title: str, ranking: list[Context] | None = None, all_tables: bool = False
 ) -> None:
     for name in MAIN_TABLES + (OTHER_TABLES if all_tables else ()):
         write_table(folder / f"{name}.csv", analysis.tables[name])
-    if comparison is not None:
-        write_table(folder / "models.csv", comparison)
+    if ranking:
+        write_table(folder / "models.csv", pd.DataFrame(ranking))
     (folder / "fit.json").write_text(
         json.dumps(analysis.summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
     )
-    (folder / "report.html").write_text(report(analysis, title=title, comparison=comparison), encoding="utf-8")
+    (folder / "report.html").write_text(report(analysis, title=title, ranking=ranking), encoding="utf-8")
 
 
-def report(analysis: Analysis, *, title: str, comparison: pd.DataFrame | None = None) -> str:
+def report(analysis: Analysis, *, title: str, ranking: list[Context] | None = None) -> str:
     raters = sections.alerted_first(analysis, analysis.tables["raters"])
     alerts = sections.records(analysis.tables["alerts"])
     for alert in alerts[:PLOTTED]:
@@ -41,7 +42,7 @@ def report(analysis: Analysis, *, title: str, comparison: pd.DataFrame | None = 
         "courses": sections.courses(analysis, raters.head(PLOTTED)),
         "details": [sections.rater_detail(analysis, row) for row in sections.records(raters.head(_detailed(analysis)))],
         "examinees": sections.records(analysis.tables["adjustments"]),
-        "comparison": None if comparison is None else sections.records(comparison),
+        "comparison": ranking,
         **sections.overview(analysis),
         **sections.scale(analysis),
         **sections.bias(analysis),

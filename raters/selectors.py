@@ -1,8 +1,11 @@
 """Where an assessment stands."""
 
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
 from itembank.jobs.models import Job
 from raters.jobs import QUICK_FIT
-from raters.models import Assessment, Fit
+from raters.models import Assessment, Batch, Fit, ModelComparison
 
 
 def stored_ratings(assessment: Assessment, counter: int | None = None) -> int:
@@ -25,3 +28,16 @@ def newest_fit(assessment: Assessment) -> Fit | None:
 def releasable_fit(assessment: Assessment) -> Fit | None:
     """The converged full fit of every current rating under the current settings, if there is one."""
     return assessment.fits.filter(converged=True, counter=current_counter(assessment)).first()
+
+
+def newest_comparison(assessment: Assessment) -> ModelComparison | None:
+    return assessment.comparisons.order_by("counter").last()
+
+
+def with_progress(assessments: QuerySet[Assessment]) -> QuerySet[Assessment]:
+    """With `stored`, as `stored_ratings` counts, and `fitted_ratings`, the same count for the newest estimates."""
+    totals = Batch.objects.filter(assessment=OuterRef("pk")).order_by("-counter").values("total")
+    fitted = Fit.objects.filter(assessment=OuterRef("pk")).exclude(converged=False).newest_first().values("ratings")
+    return assessments.annotate(
+        stored=Coalesce(Subquery(totals[:1]), 0), fitted_ratings=Coalesce(Subquery(fitted[:1]), 0)
+    )

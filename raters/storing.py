@@ -45,6 +45,11 @@ class Stored(NamedTuple):
     stored: int
     already_stored: int
 
+    def __str__(self) -> str:
+        return f"Stored {self.stored:,} ratings." + f" {self.already_stored:,} were there already." * bool(
+            self.already_stored
+        )
+
 
 @transaction.atomic
 def store_ratings(*, batches: Mapping[Assessment, Sequence[NewRating]], user: User | None, source: str = "") -> Stored:

@@ -11,9 +11,11 @@ from itembank.accounts.models import User
 MENU = {
     "Items": "items:list",
     "Review": "items:queue",
+    "Raters": "raters:list",
     "Jobs": "jobs:list",
 }
 HOME_PANELS = [
+    "raters:home_panel",
     "items:home_panel",
     "jobs:home_panel",
 ]

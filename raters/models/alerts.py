@@ -7,6 +7,8 @@ from django.db.models import Q
 from raters.models.assessments import Assessment
 from raters.models.ratings import Rater
 
+NOTE_LENGTH = 500
+
 
 class AlertQuerySet(models.QuerySet["Alert"]):
     def standing(self) -> Self:
@@ -37,7 +39,7 @@ class Alert(models.Model):
     emailed_at = models.DateTimeField(null=True)
     acknowledged_at = models.DateTimeField(null=True)
     acknowledged_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
-    note = models.CharField(max_length=500, blank=True)
+    note = models.CharField(max_length=NOTE_LENGTH, blank=True)
 
     objects = AlertQuerySet.as_manager()
 
@@ -58,3 +60,7 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return self.message
+
+    @property
+    def rater_code(self) -> str:
+        return self.rater.code if self.rater else ""

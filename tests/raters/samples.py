@@ -1,21 +1,12 @@
-"""Small made-up ratings, and the real files where they are at hand."""
-
-from pathlib import Path
+"""Small made-up and simulated ratings."""
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from itembank.tables import Source
+from raters.assessments import create_assessment
+from raters.engine.simulation import Season, simulate
 from raters.files import ReadingOptions, current_ratings, read_ratings
-
-REAL = Path(__file__).parents[3] / "shared" / "data" / "raters"
-
-
-def real_file(name):
-    if not (REAL / name).exists():
-        pytest.skip(f"../shared/data/raters/{name} is absent")
-    return REAL / name
 
 
 def crossed(scores=(1, 2, 3, 4, 5), examinees=40, raters=3):
@@ -42,3 +33,33 @@ def read(content, **options):
 def rows(ratings, columns=("examinee", "rater", "score")):
     frame = getattr(ratings, "frame", ratings)
     return sorted(frame[list(columns)].itertuples(index=False, name=None))
+
+
+def simulated(seed=1, **season):
+    """A simulated season as a table, from 2 March 2026 at a slot a day."""
+    ratings = simulate(Season(**season), seed=seed).ratings
+    return pd.DataFrame(
+        {
+            "id": [f"n{n}" for n in range(len(ratings))],
+            "examinee": [f"e{n}" for n in ratings.examinee],
+            "rater": [f"r{n}" for n in ratings.rater],
+            "criterion": [f"c{n}" if len(ratings.scales) > 1 else "" for n in ratings.item],
+            "score": ratings.score,
+            "rated_at": pd.Timestamp("2026-03-02", tz="UTC") + pd.to_timedelta(ratings.time.round(), unit="s"),
+        }
+    )
+
+
+def make_assessment(slug="essay", **settings):
+    return create_assessment(slug=slug, **{"name": "Essay", "min_score": 1, "max_score": 5} | settings)[0]
+
+
+def rating(id="1", **changes):
+    """A row for `POST ratings/`."""
+    fields = {"assessment": "essay", "examinee": "e1", "rater": "r1", "score": 3, "rated_at": "2026-03-02T09:00:00Z"}
+    return {"id": id, **fields, **changes}
+
+
+def post(api, table, slug="essay"):
+    response = api.post("/api/v1/ratings/", table.assign(assessment=slug).to_dict("records"))
+    assert response.status_code == 201, response.data

@@ -5,7 +5,7 @@ from itembank.errors import InputError
 from itembank.tables import Source, table_bytes
 from raters.design import make_design
 from raters.files import read_ratings
-from tests.raters.samples import crossed, read, real_file, rows
+from tests.raters.samples import crossed, read, rows
 
 WITH_CRITERION = ("examinee", "rater", "criterion", "score")
 
@@ -22,8 +22,8 @@ WITH_CRITERION = ("examinee", "rater", "criterion", "score")
         ("rankme_likert_timestamped.csv", (3 * 914, 300, 16, 3, 6)),
     ],
 )
-def test_real_files_have_their_documented_sizes(name, counts):
-    ratings = make_design(read_ratings(Source.open(real_file(name)))).ratings
+def test_real_files_have_their_documented_sizes(shared_data, name, counts):
+    ratings = make_design(read_ratings(Source.open(shared_data / "raters" / name))).ratings
     assert (len(ratings), ratings.examinees, ratings.raters, len(ratings.scales), ratings.slots) == counts
 
 

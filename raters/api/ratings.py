@@ -1,0 +1,108 @@
+from collections import defaultdict
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from itembank.accounts.scopes import Scope
+from itembank.api.access import require_assessment, token_of
+from itembank.api.batches import IdField, NumberField, validate_batch
+from itembank.api.parsing import ZonedDateTimeField
+from itembank.errors import InputError
+from raters.api.assessments import assessment_of
+from raters.models import Assessment, Rating
+from raters.models.ratings import LAST_ATTEMPT
+from raters.rating_set import CONDITIONS, REASON_LENGTH
+from raters.storing import NewRating, store_ratings
+
+
+class NewRatingSerializer(serializers.Serializer[Any]):
+    id = IdField(help_text="Your own, unique in the assessment.")
+    assessment = serializers.SlugField(max_length=100)
+    examinee = IdField()
+    rater = IdField()
+    score = NumberField(default=None, allow_null=True, help_text="Needed unless there is a `condition`.")
+    rated_at = ZonedDateTimeField()
+    task = IdField(default="", allow_blank=True)
+    criterion = IdField(default="", allow_blank=True)
+    attempt = serializers.IntegerField(
+        default=1, min_value=0, max_value=LAST_ATTEMPT, help_text="A retake has its own ability."
+    )
+    condition = serializers.ChoiceField(CONDITIONS, default="", allow_blank=True, help_text="Why there is no score.")
+    supersedes = IdField(default="", allow_blank=True, help_text="The id of the rating that this one corrects.")
+    reason = serializers.CharField(
+        default="", allow_blank=True, max_length=REASON_LENGTH, help_text="For a correction."
+    )
+
+
+class StoredRatingsSerializer(serializers.Serializer[Any]):
+    stored = serializers.IntegerField()
+    already_stored = serializers.IntegerField()
+
+
+class RatingBatch(views.APIView):
+    scopes = {"POST": [Scope.RATINGS]}
+    per_assessment = True
+
+    @extend_schema(request=NewRatingSerializer(many=True), responses=dict.fromkeys((200, 201), StoredRatingsSerializer))
+    def post(self, request: Request) -> Response:
+        """Store a batch of ratings, whole or not at all. A refit follows by itself.
+
+        New examinees and raters are created. Sending a rating again stores nothing twice, and other content under
+        the same id is a 409.
+        """
+        columns = validate_batch(NewRatingSerializer, request.data)
+        slugs = columns["assessment"]
+        count = len(slugs)
+        columns |= {"slot": [""] * count, "row": list(range(1, count + 1))}
+        columns["supersedes"] = [id_ or None for id_ in columns["supersedes"]]
+        by_slug = defaultdict(list)
+        for slug, rating in zip(slugs, map(NewRating, *(columns[name] for name in NewRating._fields)), strict=True):
+            by_slug[slug].append(rating)
+        assessments = Assessment.objects.in_bulk(by_slug, field_name="slug")
+        for slug, ratings in by_slug.items():
+            require_assessment(request, slug)
+            if slug not in assessments:
+                raise InputError(f"There is no assessment “{slug}”.", row=ratings[0].row, field="assessment")
+        batches = {assessments[slug]: ratings for slug, ratings in by_slug.items()}
+        counts = store_ratings(batches=batches, user=token_of(request).user)
+        return Response(counts._asdict(), 201 if counts.stored else 200)
+
+
+class RatingSerializer(serializers.ModelSerializer[Rating]):
+    id = serializers.CharField(source="external_id")
+    examinee = serializers.CharField(source="examinee.code")
+    rater = serializers.CharField(source="rater.code")
+
+    class Meta:
+        model = Rating
+        fields = (
+            *("id", "examinee", "rater", "score", "rated_at", "task", "criterion", "attempt", "condition"),
+            *("supersedes", "reason", "counter"),
+        )
+
+
+class RatingFilter(django_filters.FilterSet):  # type: ignore[misc]
+    examinee = django_filters.CharFilter("examinee__code")
+    rater = django_filters.CharFilter("rater__code")
+    since = django_filters.NumberFilter("counter", "gt", label="Only ratings whose `counter` is above this.")
+
+
+class RatingList(generics.ListAPIView[Rating]):
+    """Every rating, in the order stored.
+
+    To follow changes, read to the last page, then ask again with the last `counter` as `since`. Nothing is missed.
+    """
+
+    scopes = {"GET": [Scope.RESULTS]}
+    per_assessment = True
+    serializer_class = RatingSerializer
+    filterset_class = RatingFilter
+    queryset = Rating.objects.none()
+
+    def get_queryset(self) -> QuerySet[Rating]:
+        return assessment_of(self).ratings.select_related("examinee", "rater")

@@ -1,0 +1,85 @@
+"""Listing and creating assessments, and files in and out of them."""
+
+from django.contrib import messages
+from django.db.models import Count, Q, QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+
+from itembank.accounts.roles import SignedInRequest
+from itembank.tables import table_bytes
+from itembank.web.forms import errors_shown_on
+from itembank.web.paging import paginate
+from raters.assessments import create_assessment
+from raters.estimates import stored_analysis
+from raters.exchange import export_ratings, import_ratings
+from raters.forms import AssessmentForm, UploadForm
+from raters.models import Assessment
+from raters.report import MAIN_TABLES, OTHER_TABLES, report
+from raters.selectors import newest_comparison, newest_fit, with_progress
+from raters.views import leads_only
+
+
+def _assessments() -> QuerySet[Assessment]:
+    waiting = Count("alerts", filter=Q(alerts__cleared_at=None, alerts__acknowledged_at=None))
+    return with_progress(Assessment.objects.annotate(waiting=waiting)).order_by("-pk")
+
+
+@leads_only
+def assessment_list(request: SignedInRequest) -> HttpResponse:
+    return render(request, "raters/list.html", {"page": paginate(request, _assessments())})
+
+
+@leads_only
+def home_panel(request: SignedInRequest) -> HttpResponse:
+    return render(request, "raters/home_panel.html", {"assessments": _assessments().order_by("-waiting", "-pk")[:5]})
+
+
+@leads_only
+def create(request: SignedInRequest) -> HttpResponse:
+    form = AssessmentForm(request.POST or None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(create_assessment(**form.cleaned_data)[0])
+    return render(request, "raters/create.html", {"form": form})
+
+
+@leads_only
+def upload(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with errors_shown_on(form):
+            done = import_ratings(
+                source=form.cleaned_data["file"], slug=slug, options=form.options(), user=request.user
+            )
+            messages.success(request, str(done.counts))
+            messages.info(request, " ".join(done.notes))
+            return redirect(assessment)
+    context = {
+        "assessment": assessment,
+        "form": form,
+        "batches": assessment.batches.select_related("user").order_by("-counter")[:10],
+        "fit": (fit := newest_fit(assessment)),
+        "tables": ["ratings", *(MAIN_TABLES + OTHER_TABLES if fit else ())],
+    }
+    return render(request, "raters/files.html", context)
+
+
+@leads_only
+def download(request: SignedInRequest, slug: str, name: str, ending: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    fit, xlsx = newest_fit(assessment), ending == "xlsx"
+    if name == "ratings" and ending in ("csv", "xlsx"):
+        content = table_bytes(export_ratings(assessment=assessment), xlsx=xlsx)
+    elif fit and name in MAIN_TABLES + OTHER_TABLES and ending in ("csv", "xlsx"):
+        content = table_bytes(stored_analysis(fit).tables[name], xlsx=xlsx)
+    elif fit and (name, ending) == ("report", "html"):
+        comparison = newest_comparison(assessment)
+        content = report(
+            stored_analysis(fit), title=assessment.name, ranking=comparison and comparison.ranking
+        ).encode()
+    else:
+        raise Http404
+    attachment = content_disposition_header(True, f"{slug}-{name}.{ending}")
+    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": attachment})
