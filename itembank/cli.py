@@ -22,9 +22,11 @@ COMMANDS = {
     "convert": "itembank.items.formats.commands:convert",
 }
 IMPORTS = {
+    "items": "itembank.items.exchange.commands:import_items",
     "ratings": "raters.commands:import_ratings",
 }
 EXPORTS = {
+    "items": "itembank.items.exchange.commands:export_items",
     "ratings": "raters.commands:export_ratings",
 }
 RUN_UNMIGRATED = {

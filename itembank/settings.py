@@ -27,6 +27,8 @@ INSTALLED_APPS = [
     "itembank.accounts",
     "itembank.jobs",
     "itembank.items",
+    "itembank.items.exchange",
+    "itembank.items.assembly",
     "itembank.delivery",
     "raters",
     "django.contrib.admin",

@@ -10,6 +10,8 @@ admin.site.index_title = "Records"
 
 api = [
     path("", include("itembank.items.api")),
+    path("", include("itembank.items.exchange.api")),
+    path("", include("itembank.items.assembly.api")),
     path("", include("itembank.jobs.api")),
     path("", include("raters.api")),
 ]
@@ -18,6 +20,8 @@ urlpatterns = [
     path("", views.home, name="home"),
     path("items/", include("itembank.items.urls")),
     path("assessments/", include("raters.urls")),
+    path("items/", include("itembank.items.exchange.urls")),
+    path("forms/", include("itembank.items.assembly.urls")),
     path("jobs/", include("itembank.jobs.urls")),
     path("account/", include("itembank.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -12,6 +12,7 @@ MENU = {
     "Items": "items:list",
     "Review": "items:queue",
     "Raters": "raters:list",
+    "Forms": "assembly:blueprints",
     "Jobs": "jobs:list",
 }
 HOME_PANELS = [

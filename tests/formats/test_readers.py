@@ -10,9 +10,10 @@ from itembank.items.formats.problems import Severity
 from tests.formats.helpers import messages, qti_item, read
 
 
-def moodle(text, extra=""):
+def moodle(text):
     return f"""<quiz><question type="multichoice"><questiontext format="html"><text><![CDATA[{text}]]></text>
-      {extra}</questiontext><answer fraction="100"><text>a</text></answer><answer><text>b</text></answer></question></quiz>"""
+      </questiontext><answer fraction="100"><text>a</text></answer><answer><text>b</text></answer>
+      </question></quiz>"""
 
 
 def test_two_images_with_one_name_stay_two_in_a_package():

@@ -32,6 +32,7 @@ FORMATS = {
         ),
     )
 }
+QTI_FORMATS = ("qti21", "qti22", "qti30")
 LABELS = {"qti12": "QTI 1.2", "qti": "QTI", **{name: each.label for name, each in FORMATS.items()}}
 _ALIASES = {"qti": "qti21", "qti2": "qti21", "qti3": "qti30", "moodle": "moodle_xml", "moodlexml": "moodle_xml"}
 _SUFFIXES = {".zip": "qti21", ".xml": "moodle_xml", ".csv": "csv", ".xlsx": "xlsx", ".gift": "gift", ".aiken": "aiken"}

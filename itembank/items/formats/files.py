@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 
@@ -105,6 +105,13 @@ def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "")
     if is_bare_qti and len(items) != 1:
         raise InputError(f"A QTI file holds one item. For {len(items):,}, name a .zip package.", source=filename)
     lacks = (*target.lacks, "media", "subject", "tags", "fields") if is_bare_qti else target.lacks
+    kept, problems = fit(items, replace(target, lacks=tuple(dict.fromkeys(lacks))))
+    data = qti_writer.write_item(kept[0], target.name) if is_bare_qti else _WRITERS[target.name](kept)
+    return Written(data, kept, problems)
+
+
+def fit(items: Sequence[ItemData], target: Format) -> tuple[list[ItemData], list[Problem]]:
+    """The items that `target` can hold, and everything that it cannot."""
     kept, problems = [], []
     for item in items:
         try:
@@ -114,6 +121,5 @@ def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "")
             problems.append(Problem(Severity.LEFT_OUT, item.id, str(error)))
         else:
             kept.append(item)
-            problems += losses(item, lacks)
-    data = qti_writer.write_item(kept[0], target.name) if is_bare_qti else _WRITERS[target.name](kept)
-    return Written(data, kept, problems)
+            problems += losses(item, target.lacks)
+    return kept, problems

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from itembank.errors import InputError
+
 _PLACES_NAMED = 10
+_ERRORS_NAMED = 20
 
 
 class Severity(StrEnum):
@@ -26,6 +29,14 @@ class Problem:
 
 class UnsupportedItemError(Exception):
     """The item at hand is of a type that the other side cannot hold."""
+
+
+def raise_errors(problems: Iterable[Problem], source: str) -> None:
+    errors = [f"{each.place}: {each.message}" for each in problems if each.severity == Severity.ERROR]
+    if len(errors) > _ERRORS_NAMED:
+        errors[_ERRORS_NAMED:] = [f"There are {len(errors) - _ERRORS_NAMED:,} more errors."]
+    if errors:
+        raise InputError("\n".join(errors), source=source)
 
 
 def summarise(problems: Iterable[Problem]) -> list[Problem]:

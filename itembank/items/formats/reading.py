@@ -18,7 +18,7 @@ from itembank.items.formats.foreign import adopt
 from itembank.items.formats.item import MEDIA_TYPES, ItemData, ItemType, MediaFile, PassageData
 from itembank.items.formats.limits import MAX_ITEMS, MAX_OPTIONS
 from itembank.items.formats.markup import media_names
-from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError
+from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError, raise_errors
 from itembank.limits import ID_LENGTH
 
 FindFile: TypeAlias = Callable[[str], bytes | None]
@@ -82,12 +82,7 @@ class Reading:
         return candidate
 
     def raise_errors(self) -> None:
-        errors = [problem for problem in self.problems if problem.severity == Severity.ERROR]
-        if errors:
-            lines = [f"{error.place}: {error.message}" for error in errors[:20]]
-            if len(errors) > len(lines):
-                lines.append(f"... and {len(errors) - len(lines):,} more.")
-            raise InputError("\n".join(lines), source=self.source)
+        raise_errors(self.problems, self.source)
 
 
 @dataclass

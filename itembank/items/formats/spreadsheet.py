@@ -128,10 +128,12 @@ class _Sheet:
         if not passage_id and not text:
             return None
         first = self.passage_rows.get(passage_id, row) if passage_id else row
-        html = self.converter(entry, first)(self.cell(first, "passage"))
-        if text and first is not row and self.converter(entry, row)(text) != html:
-            raise InputError(f"The passage {passage_id} has another text in an earlier row.")
-        return PassageData(passage_id, html, self.cell(first, "passage title"))
+        own = row if text else first
+        html = self.converter(entry, own)(self.cell(own, "passage"))
+        if own is not first and html != self.converter(entry, first)(self.cell(first, "passage")):
+            entry.note(f"The passage {passage_id} has another text in an earlier row. Each item keeps its own.")
+        title = self.cell(row, "passage title") or self.cell(first, "passage title")
+        return PassageData(passage_id, html, title)
 
 
 def _key(cell: str, options: Sequence[str]) -> list[int]:

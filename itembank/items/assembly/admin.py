@@ -1,0 +1,22 @@
+from django.contrib import admin
+from django.http import HttpRequest
+
+from itembank.items.access import MANAGERS
+from itembank.items.assembly.models import Blueprint, ExamForm
+from itembank.web.admin import ReadOnlyAdmin
+
+
+@admin.register(Blueprint)
+class BlueprintAdmin(ReadOnlyAdmin[Blueprint]):
+    roles = MANAGERS
+    list_display = ("name", "length")
+
+    def has_delete_permission(self, request: HttpRequest, obj: Blueprint | None = None) -> bool:
+        return self.has_module_permission(request)
+
+
+@admin.register(ExamForm)
+class ExamFormAdmin(ReadOnlyAdmin[ExamForm]):
+    roles = MANAGERS
+    list_display = ("code", "blueprint", "published_at", "withdrawn_at")
+    search_fields = ("code",)

@@ -1,0 +1,109 @@
+"""The bank and a blueprint as the solver takes them, and what pages show of a form."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from django.db.models import FilteredRelation, Q, QuerySet
+
+from itembank.items.assembly.models import Blueprint, ExamForm, Slot, Use
+from itembank.items.assembly.solver.design import Candidate, Design, PretestSlots, SubjectCount, information
+from itembank.items.models import Item, Stage, Status
+from itembank.items.models.catalogue import SEPARATOR
+from itembank.plots import Plot
+
+READY = (Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)
+_THETA = np.linspace(-3, 3, 61)
+
+
+def ready_items() -> QuerySet[Item]:
+    return Item.objects.filter(status__in=READY)
+
+
+def live_forms() -> QuerySet[ExamForm]:
+    return ExamForm.objects.filter(published_at__isnull=False, withdrawn_at=None)
+
+
+def candidates(items: QuerySet[Item]) -> tuple[list[Candidate], dict[str, int]]:
+    """Items with approved parameters can be scored, and the others pre-tested. Also gives their versions by code."""
+    approved = FilteredRelation("current__parameters", condition=Q(current__parameters__stage=Stage.APPROVED))
+    columns = ("code", "current", "subject__path", "current__passage__code", "difficulty")
+    rows = items.annotate(approved=approved).order_by("pk")
+    found, versions = [], {}
+    for code, version, path, passage, best, a, b, c, steps in rows.values_list(
+        *columns, *(f"approved__{name}" for name in ("a", "b", "c", "steps"))
+    ):
+        subject = tuple(path.split(SEPARATOR)) if path else ()
+        if a is None:
+            found.append(Candidate(code, b=_or(best, math.nan), subject=subject, passage=passage, pretest=True))
+        else:
+            found.append(Candidate(code, a, b, c, tuple(steps), subject, passage))
+        versions[code] = version
+    return found, versions
+
+
+def design_of(blueprint: Blueprint, forms: int = 1) -> Design:
+    least, most = blueprint.passage_least, blueprint.passage_most
+    return Design(
+        length=blueprint.length,
+        forms=forms,
+        subjects=tuple(
+            SubjectCount(each.subject.names, each.least or 0, each.most)
+            for each in blueprint.subjects.select_related("subject")
+        ),
+        target=tuple(map(tuple, blueprint.target)),
+        tolerance=blueprint.tolerance / 100,
+        anchors=tuple(blueprint.anchors.order_by("code").values_list("code", flat=True)),
+        enemies=tuple(enemy_pairs(ready_items())),
+        passage_items=(least, most) if least and most else None,
+        pretest=tuple(
+            PretestSlots(band.count, _or(band.lower, -math.inf), _or(band.upper, math.inf))
+            for band in blueprint.bands.all()
+        ),
+    )
+
+
+def enemy_pairs(items: QuerySet[Item]) -> list[tuple[str, str]]:
+    links = Item.enemies.through.objects.filter(from_item__in=items, to_item__in=items)
+    return sorted(pair for pair in links.values_list("from_item__code", "to_item__code") if pair[0] < pair[1])
+
+
+def slots_of(form: ExamForm) -> list[Slot]:
+    return list(form.slots.select_related("version__item__subject", "version__passage").defer("version__item__search"))
+
+
+def stale_reasons(form: ExamForm) -> list[str]:
+    """What has happened to a form's items since it was assembled."""
+    slots = slots_of(form)
+    reasons = []
+    for slot in slots:
+        item = slot.version.item
+        if item.current_id != slot.version_id:
+            reasons.append(f"{item} has a newer version.")
+        elif item.status not in READY:
+            reasons.append(f"The status of {item} is now {item.get_status_display().lower()}.")
+    pairs = enemy_pairs(Item.objects.filter(pk__in=[slot.version.item_id for slot in slots]))
+    return reasons + [f"{one} and {other} are now enemies." for one, other in pairs]
+
+
+def information_plot(
+    forms: Iterable[tuple[ExamForm, Sequence[Slot]]], target: Sequence[Sequence[float]]
+) -> Plot | None:
+    plot = None
+    for tone, (form, slots) in enumerate(forms):
+        scored = [
+            Candidate("", slot.a or 0, slot.b or 0, slot.c, tuple(slot.steps))
+            for slot in slots
+            if slot.use != Use.PRETEST
+        ]
+        if scored:
+            plot = plot or Plot("Test information by ability", "Ability (logits)", "Information")
+            plot.line(_THETA, information(scored, _THETA).sum(axis=0), tone=tone, label=form.code)
+    if plot and target:
+        theta, wanted = zip(*target, strict=True)
+        plot.points(theta, wanted, tone="alert", label="Target")
+    return plot
+
+
+def _or(value: float | None, default: float) -> float:
+    return default if value is None else value

@@ -1,0 +1,135 @@
+"""Assembling, publishing and exporting forms."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+from django.utils.text import slugify
+
+from itembank.accounts.models import User
+from itembank.errors import Conflict, InputError
+from itembank.items.access import MANAGERS, lock_items, require
+from itembank.items.assembly.models import Blueprint, ExamForm, Slot, Use
+from itembank.items.assembly.selectors import candidates, design_of, ready_items, stale_reasons
+from itembank.items.assembly.solver.design import Candidate
+from itembank.items.bank import load_items
+from itembank.items.exchange.exports import Exported, log_export
+from itembank.items.formats.catalogue import Format
+from itembank.items.formats.files import Written, fit
+from itembank.items.formats.qti_writer import FormLayout, write_package
+from itembank.items.models import Action, Item, ItemVersion, Status
+from itembank.items.review import take_steps
+
+MOST_FORMS = 20
+
+
+def assemble_forms(*, blueprint: Blueprint, count: int = 1, fresh: bool = False, user: User | None) -> list[ExamForm]:
+    """`count` parallel drafts. With `fresh`, only anchors may come from forms that have been published."""
+    from itembank.items.assembly.solver.search import assemble  # SciPy is slow to import
+
+    require(user, MANAGERS, "assemble forms")
+    design = design_of(blueprint, count)
+    if not design.length and not design.pretest:
+        raise InputError("The blueprint asks for no scored items and no pre-test slots.")
+    items, versions = candidates(_unexposed(blueprint) if fresh else ready_items())
+    # Another seed each time, so that assembling again offers another form.
+    chosen = assemble(items, design, seed=ExamForm.objects.order_by("pk").values_list("pk", flat=True).last() or 0)
+    with transaction.atomic():
+        list(Blueprint.objects.select_for_update(no_key=True).order_by("pk"))  # two blueprints can share a code's stem
+        forms = ExamForm.objects.bulk_create(
+            ExamForm(code=code, blueprint=blueprint, target=blueprint.target, created_by=user)
+            for code in itertools.islice(_free_codes(blueprint), count)
+        )
+        Slot.objects.bulk_create(
+            _slot(form, position, item, versions[item.id], is_anchor=item.id in design.anchors)
+            for form, placed in zip(forms, chosen, strict=True)
+            for position, item in enumerate(placed, start=1)
+        )
+    return forms
+
+
+def _unexposed(blueprint: Blueprint) -> QuerySet[Item]:
+    exposed = Slot.objects.filter(form__published_at__isnull=False).exclude(use=Use.PRETEST).values("version__item")
+    anchors = blueprint.anchors.all()
+    with_anchors = Q(pk__in=anchors) | Q(current__passage__in=anchors.values("current__passage"))
+    return ready_items().filter(~Q(pk__in=exposed) | with_anchors)
+
+
+def _free_codes(blueprint: Blueprint) -> Iterator[str]:
+    stem = slugify(blueprint.name)[:80] or f"form-{blueprint.pk}"
+    taken = set(ExamForm.objects.filter(code__startswith=stem).values_list("code", flat=True))
+    return (code for number in itertools.count(1) if (code := f"{stem}-{number}") not in taken)
+
+
+def _slot(form: ExamForm, position: int, item: Candidate, version_id: int, *, is_anchor: bool) -> Slot:
+    return Slot(
+        form=form,
+        position=position,
+        version_id=version_id,
+        use=Use.PRETEST if item.pretest else Use.ANCHOR if is_anchor else Use.SCORED,
+        a=None if math.isnan(item.a) else item.a,
+        b=None if math.isnan(item.b) else item.b,
+        c=item.c,
+        steps=list(item.steps),
+    )
+
+
+def _locked(form: ExamForm, state: str, user: User | None, deed: str) -> ExamForm:
+    require(user, MANAGERS, f"{deed} a form")
+    current = ExamForm.objects.select_for_update().filter(pk=form.pk).first()
+    if current is None or current.state != state:
+        raise Conflict(f"You cannot {deed} {form}, which is {current.state if current else 'deleted'}.")
+    return current
+
+
+@transaction.atomic
+def publish_form(*, form: ExamForm, user: User | None) -> ExamForm:
+    """Freeze the form. Its scored items become operational, and the others go to pre-test."""
+    form = _locked(form, "draft", user, "publish")
+    uses = dict(form.slots.values_list("version__item", "use"))
+    lock_items(list(uses), Item.objects.all())
+    if reasons := stale_reasons(form):
+        raise Conflict(f"{' '.join(reasons)} Assemble the form again.")
+    form.published_at, form.published_by = timezone.now(), user
+    form.save()
+    # Items that have taken a step already are left as they are.
+    awaiting = Item.objects.filter(
+        pk__in=[pk for pk, use in uses.items() if use == Use.PRETEST], status=Status.APPROVED
+    )
+    scored = [pk for pk, use in uses.items() if use != Use.PRETEST]
+    for action, item_ids in ((Action.PRETEST, [item.pk for item in awaiting]), (Action.OPERATIONAL, scored)):
+        take_steps(item_ids=item_ids, action=action, user=user, comment=f"On the form {form}.")
+    return form
+
+
+@transaction.atomic
+def withdraw_form(*, form: ExamForm, user: User | None) -> None:
+    """Delivery systems can no longer fetch it. The record stays."""
+    form = _locked(form, "published", user, "withdraw")
+    form.withdrawn_at, form.withdrawn_by = timezone.now(), user
+    form.save()
+
+
+@transaction.atomic
+def delete_draft(*, form: ExamForm, user: User | None) -> None:
+    _locked(form, "draft", user, "delete").delete()
+
+
+def export_form(*, form: ExamForm, target: Format, user: User | None) -> Exported:
+    """A QTI package with the test and its items, keys included. The caller decides who may have it."""
+    if not form.published_at:
+        raise Conflict(f"Publish {form} before exporting it.")
+    items, problems = fit(load_items(ItemVersion.objects.filter(slots__form=form).order_by("slots__position")), target)
+    slots = list(form.slots.values_list("version__item__code", "version__number", "use"))
+    layout = FormLayout(form.code, frozenset(code for code, _, use in slots if use == Use.PRETEST))
+    return log_export(
+        Written(write_package(items, target.name, layout), items, problems),
+        {code: number for code, number, _ in slots},
+        selection=f"Form {form}",
+        target=target,
+        filename=f"{form}-{target.name}.zip",
+        user=user,
+    )

@@ -1,0 +1,111 @@
+from collections import Counter
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.errors import InputError
+from itembank.items.access import MANAGERS
+from itembank.items.assembly import selectors, services
+from itembank.items.assembly.forms import AssembleForm, BlueprintForm, PackageForm
+from itembank.items.assembly.models import Blueprint, ExamForm, Use
+from itembank.web.forms import errors_shown_on
+from itembank.web.paging import paginate
+
+_FORMS_ON_A_PAGE = 8  # one for each colour of the plot
+
+
+@require_safe
+@require_role(*MANAGERS)
+def blueprints(request: SignedInRequest) -> HttpResponse:
+    rows = Blueprint.objects.annotate(
+        drafts=Count("forms", filter=Q(forms__published_at=None)),
+        published=Count("forms", filter=Q(forms__published_at__isnull=False, forms__withdrawn_at=None)),
+    )
+    return render(request, "assembly/blueprints.html", {"page": paginate(request, rows.order_by("name"))})
+
+
+@require_role(*MANAGERS)
+def edit_blueprint(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
+    instance = Blueprint() if pk is None else get_object_or_404(Blueprint, pk=pk)
+    form = BlueprintForm(request.POST or None, instance=instance)
+    if form.is_valid():
+        saved = form.save()
+        return redirect("assembly:edit_blueprint", saved.pk) if "more" in request.POST else redirect(saved)
+    return render(request, "assembly/edit_blueprint.html", {"form": form})
+
+
+@require_role(*MANAGERS)
+def blueprint(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Blueprint, pk=pk)
+    assemble = AssembleForm(request.POST or None)
+    if assemble.is_valid():
+        with errors_shown_on(assemble):
+            made = services.assemble_forms(blueprint=found, user=request.user, **assemble.cleaned_data)
+            messages.success(request, f"Assembled {', '.join(form.code for form in made)}.")
+            return redirect(made[0] if len(made) == 1 else found)
+    page = paginate(request, found.forms.order_by("-pk").prefetch_related("slots"), _FORMS_ON_A_PAGE)
+    context = {
+        "blueprint": found,
+        "subjects": found.subjects.select_related("subject"),
+        "anchors": found.anchors.order_by("code").only("code"),
+        "assemble": assemble,
+        "page": page,
+        "plot": selectors.information_plot([(form, list(form.slots.all())) for form in page], found.target),
+    }
+    return render(request, "assembly/blueprint.html", context)
+
+
+@require_safe
+@require_role(*MANAGERS)
+def form(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(ExamForm.objects.select_related("blueprint", "published_by", "withdrawn_by"), pk=pk)
+    slots = selectors.slots_of(found)
+    scored = [slot for slot in slots if slot.use != Use.PRETEST]
+    context = {
+        "form": found,
+        "slots": slots,
+        "scored": len(scored),
+        "pretest": len(slots) - len(scored),
+        "subjects": sorted(Counter(str(slot.version.item.subject or "No subject") for slot in scored).items()),
+        "stale": selectors.stale_reasons(found),
+        "plot": selectors.information_plot([(found, slots)], found.target),
+        "package": PackageForm(),
+    }
+    return render(request, "assembly/form.html", context)
+
+
+@require_POST
+@require_role(*MANAGERS)
+def publish(request: SignedInRequest, pk: int) -> HttpResponse:
+    published = services.publish_form(form=get_object_or_404(ExamForm, pk=pk), user=request.user)
+    messages.success(request, f"{published} is published. Delivery systems can fetch it now.")
+    return redirect(published)
+
+
+@require_POST
+@require_role(*MANAGERS)
+def withdraw(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(ExamForm, pk=pk)
+    services.withdraw_form(form=found, user=request.user)
+    return redirect(found)
+
+
+@require_POST
+@require_role(*MANAGERS)
+def delete(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(ExamForm, pk=pk)
+    services.delete_draft(form=found, user=request.user)
+    return redirect(found.blueprint)
+
+
+@require_POST
+@require_role(*MANAGERS)
+def package(request: SignedInRequest, pk: int) -> HttpResponse:
+    found, asked = get_object_or_404(ExamForm, pk=pk), PackageForm(request.POST)
+    if not asked.is_valid():
+        raise InputError("Choose a version of QTI.")
+    return services.export_form(form=found, target=asked.cleaned_data["to"], user=request.user).response()

@@ -1,0 +1,1 @@
+"""Item files into and out of the bank."""

@@ -1,0 +1,103 @@
+import io
+import re
+import zipfile
+
+import pytest
+from django.db import DatabaseError, transaction
+from django.urls import reverse
+
+from itembank.accounts.scopes import Scope
+from itembank.errors import Conflict
+from itembank.items.assembly.models import ExamForm, Slot
+from itembank.items.assembly.services import delete_draft, publish_form, withdraw_form
+from itembank.items.bank import store_items
+from itembank.items.exchange.models import Export
+from itembank.items.formats.files import read_file
+from itembank.items.models import Item, Status
+from itembank.tables import Source
+from tests.assembly.samples import PICTURE, RUBRIC_PICTURE, make_form
+from tests.items.samples import sample
+
+pytestmark = pytest.mark.usefixtures("bank")
+
+
+def test_publishing_moves_the_items_on_and_happens_once(client):
+    form = make_form()
+    assert "is published" in client.post(reverse("assembly:publish", args=[form.pk]), follow=True).text
+    statuses = dict(Item.objects.values_list("code", "status"))
+    assert (statuses["S0"], statuses["NEW"]) == (Status.OPERATIONAL, Status.PRETEST)
+    assert client.post(reverse("assembly:publish", args=[form.pk])).status_code == 409
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda: store_items(items=[sample("S0", stem="Other")], user=None), "S0 has a newer version"),
+        (lambda: Item.objects.filter(code="S0").update(status=Status.RETIRED), "S0 is now retired"),
+        (lambda: Item.objects.get(code="S0").enemies.add(Item.objects.get(code="S1")), "S0 and S1 are now enemies"),
+    ],
+)
+def test_a_stale_draft_is_not_published(change, reason):
+    form = make_form()
+    change()
+    with pytest.raises(Conflict, match=reason):
+        publish_form(form=form, user=None)
+    delete_draft(form=form, user=None)
+    assert not Slot.objects.exists()
+
+
+def test_the_database_keeps_a_published_form_frozen():
+    draft, form = make_form(length=2), make_form(published=True)
+    unused = Item.objects.exclude(current__slots__form=form).first().current
+    for change in (
+        lambda: form.slots.update(b=3),
+        lambda: form.slots.all().delete(),
+        lambda: form.slots.create(position=99, version=unused, use="pretest"),
+        lambda: draft.slots.filter(position=1).update(form=form, position=99, version=unused),
+        lambda: ExamForm.objects.filter(pk=form.pk).update(published_at=None),
+        lambda: ExamForm.objects.filter(pk=form.pk).delete(),
+    ):
+        with pytest.raises(DatabaseError, match="cannot change|Cannot (update|delete)"), transaction.atomic():
+            change()
+
+
+def test_a_delivery_system_gets_the_frozen_form_without_keys(api, django_assert_max_num_queries):
+    form = make_form(published=True)
+    make_form()
+    store_items(items=[sample("S0", stem="Rewritten")], user=None)
+    assert [each["code"] for each in api.get("/api/v1/forms/").json()["results"]] == ["spring-test-1"]
+    with django_assert_max_num_queries(5):
+        slots = api.get("/api/v1/forms/spring-test-1/").json()["slots"]
+    assert (slots[0]["item"]["stem"], slots[0]["item"]["version"]) == ("Which is a bird?", 1)
+    assert not {"key", "rubric"} & slots[0]["item"].keys()
+    assert (slots[5]["use"], slots[5]["item"]["passage"]["body"]) == ("pretest", "Once upon a time")
+    assert api.get(f"/api/v1/forms/spring-test-1/{PICTURE.src}").getvalue() == PICTURE.data
+    assert api.post("/api/v1/forms/spring-test-1/package/").status_code == 403
+
+    withdraw_form(form=form, user=None)
+    assert api.get("/api/v1/forms/spring-test-1/").status_code == 404
+
+
+def test_the_keys_scope_adds_keys_rubrics_and_the_package(api_for):
+    make_form(published=True)
+    api = api_for(Scope.DELIVERY, Scope.KEYS)
+    assert api.get("/api/v1/forms/spring-test-1/").json()["slots"][0]["item"]["key"] == ["A"]
+    assert api.get(f"/api/v1/forms/spring-test-1/{RUBRIC_PICTURE.src}").status_code == 200
+    assert api.post("/api/v1/forms/spring-test-1/package/", {"format": "qti30"}).content.startswith(b"PK")
+    assert Export.objects.get().format == "qti30"
+
+
+def test_the_package_holds_the_test_in_order_and_is_logged(client):
+    form = make_form(published=True)
+    data = client.post(reverse("assembly:package", args=[form.pk]), {"to": "qti21"}).content
+    order = ["S0", "S1", "S2", "S3", "S4", "NEW", "S5", "S6", "S7"]
+    test = zipfile.ZipFile(io.BytesIO(data)).read("test.xml").decode()
+    assert re.findall(r'<assessmentItemRef identifier="(\w+)"', test) == order
+    assert re.findall(r'"(\w+)" href="[^"]+" category="pretest"', test) == ["NEW"]
+    items = read_file(Source("form.zip", data)).items
+    assert ([item.id for item in items], set(items[5].media)) == (order, {PICTURE, RUBRIC_PICTURE})
+    assert Export.objects.values_list("user", "selection", "count").get() == (client.user.pk, "Form spring-test-1", 9)
+
+
+def test_a_draft_is_not_exported(client):
+    assert client.post(reverse("assembly:package", args=[make_form().pk]), {"to": "qti21"}).status_code == 409

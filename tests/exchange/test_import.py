@@ -1,0 +1,139 @@
+import csv
+
+import pytest
+from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from itembank.accounts.roles import Role
+from itembank.errors import InputError, NotAllowed
+from itembank.items.bank import store_items
+from itembank.items.exchange.clashes import OnClash
+from itembank.items.exchange.imports import import_items, preview_import
+from itembank.items.exchange.models import Import, Upload
+from itembank.items.formats.item import ItemType
+from itembank.items.models import Item, Status
+from itembank.tables import Source
+from tests.formats.helpers import qti_item
+from tests.items.samples import make_item, picture, sample, showing
+
+pytestmark = pytest.mark.django_db
+HEADER = "item_id,stem,option_a,option_b,key,subject\n"
+CSV = HEADER + "1,Is a < b?,Yes,No,A,Maths / Algebra\n2,Unkeyed?,Yes,No,,\n"
+
+
+def run(text=CSV, name="bank.csv", user=None, **options):
+    done = import_items(source=Source(name, text if isinstance(text, bytes) else text.encode()), user=user, **options)
+    return done.created, done.changed, done.unchanged
+
+
+def stems():
+    return dict(Item.objects.values_list("code", "current__stem_text"))
+
+
+def test_a_second_run_adds_nothing_even_after_an_edit():
+    assert run() == (2, 0, 0)
+    store_items(items=[sample("1", stem="Edited")], user=None)
+    assert run() == (0, 0, 2)
+    assert stems() == {"1": "Edited", "2": "Unkeyed?"}
+    assert run(on_clash=OnClash.UPDATE) == (0, 1, 1)
+    assert stems()["1"] == "Is a < b?"
+
+
+def test_an_item_with_no_key_stays_a_draft():
+    run(status=Status.OPERATIONAL)
+    assert dict(Item.objects.values_list("code", "status")) == {"1": Status.OPERATIONAL, "2": Status.DRAFT}
+    assert "stays a draft" in Import.objects.get().problems[-1]["message"]
+
+
+def test_one_bad_row_stops_the_whole_file():
+    with pytest.raises(InputError, match="row 4: The key Z"):
+        run(CSV + "3,Bad,Yes,No,Z,\n")
+    assert (Item.objects.count(), Import.objects.count()) == (0, 0)
+
+
+def test_a_clash_of_ids_is_never_settled_by_overwriting_unasked():
+    run()
+    other = HEADER + "1,Another bank's item,Yes,No,B,\n"
+    with pytest.raises(InputError, match="row 2: The bank's item 1 has other content"):
+        run(other)
+    assert run(other, on_clash=OnClash.KEEP_BOTH) == (1, 0, 0)
+    assert run(other) == run(other, on_clash=OnClash.KEEP_BOTH) == (0, 0, 1)
+    assert sorted(stems().values()) == ["Another bank's item", "Is a < b?", "Unkeyed?"]
+
+
+def test_two_packages_may_use_one_identifier():
+    files = [qti_item("<p>One</p>"), qti_item("<p>Two</p>")]
+    assert [run(file, "q.xml") for file in files * 2] == [(1, 0, 0), (1, 0, 0), (0, 0, 1), (0, 0, 1)]
+
+
+def test_new_filing_is_no_clash():
+    run()
+    assert run(CSV.replace("Algebra", "Logic")) == (0, 1, 1)
+    assert Item.objects.get(code="1").subject.path == "Maths / Logic"
+
+
+def test_true_or_false_options_do_not_change_an_item_s_type():
+    make_item("1", type=ItemType.SINGLE_CHOICE, stem="Is it?", options=("True", "False"))
+    assert run(HEADER + "1,Is it?,True,False,A,\n") == (0, 0, 1)
+
+
+def test_an_author_reaches_neither_another_s_item_nor_their_picture(make_user):
+    author, file = make_user(Role.AUTHOR), picture()
+    make_item("1", author=make_user(Role.AUTHOR), **showing(file))
+    with pytest.raises(InputError, match="an item that you may not change"):
+        run(user=author, on_clash=OnClash.UPDATE)
+    run(f"id,stem,option_a,option_b,text_format\n9,Look<img src={file.src}>,x,y,html\n", user=author)
+    assert Item.objects.get(code="9").version.stem == "Look"
+
+
+def test_roles(make_user):
+    with pytest.raises(NotAllowed):
+        run(user=make_user(Role.REVIEWER))
+    with pytest.raises(NotAllowed):
+        run(user=make_user(Role.AUTHOR), status=Status.APPROVED)
+
+
+def test_the_page_previews_then_imports(client_for, django_capture_on_commit_callbacks):
+    client = client_for(Role.AUTHOR)
+    gift = b"::<b>One</b>::Is it?{T}\n\nSum?{#2}\n"
+    url = client.post(reverse("exchange:import"), {"file": SimpleUploadedFile("a.gift", gift)}).url
+    preview, stored_name = client.get(url).text, Upload.objects.get().file.name
+    assert "Its type is numerical." in preview
+    assert "Import 1 item" in preview
+    assert not Item.objects.exists()
+    assert client_for(Role.AUTHOR).get(url).status_code == 404
+
+    with django_capture_on_commit_callbacks(execute=True):
+        done = client.post(url, {"status": "draft", "on_clash": "stop"}, follow=True)
+    assert "Its type is numerical." in done.text
+    assert Item.objects.get().author == client.user
+    assert not default_storage.exists(stored_name)
+
+
+def test_the_page_says_why_a_file_cannot_be_read(client_for):
+    sent = {"file": SimpleUploadedFile("a.xml", b"<quiz><b></quiz>")}
+    assert "The XML cannot be read" in client_for(Role.AUTHOR).post(reverse("exchange:import"), sent, follow=True).text
+
+
+def test_the_api_previews_and_imports(api):
+    def post(text=CSV, **options):
+        sent = {"file": SimpleUploadedFile("bank.csv", text.encode()), **options}
+        return api.post("/api/v1/item-imports/", sent, format="multipart")
+
+    assert (post(preview=True).json()["created"], Item.objects.count()) == (2, 0)
+    assert post(CSV + "3,Bad,Yes,No,Z,\n").status_code == 400
+    first, second = post(submit=True).json(), post().json()
+    assert (first["created"], second["created"], second["unchanged"]) == (2, 0, 2)
+    assert first["problems"][0] == {"severity": "note", "place": "row 3", "message": first["problems"][0]["message"]}
+    assert Item.objects.get(code="1").status == Status.SUBMITTED
+
+
+def test_every_sample_goes_into_one_bank_once(shared_data):
+    folder = shared_data / "formats"
+    for expected in csv.DictReader((folder / "expected.csv").read_text("utf-8").splitlines()):
+        source, count = Source.open(folder / expected["file"]), int(expected["n_choice"]) + int(expected["n_essay"])
+        done = import_items(source=source, user=None)
+        # Some of the samples hold the very same item.
+        assert done.created + done.unchanged == count, expected["file"]
+        assert preview_import(source=source, user=None).counts == {"created": 0, "changed": 0, "unchanged": count}
