@@ -1,0 +1,80 @@
+from datetime import timedelta
+
+import pandas as pd
+import pytest
+from django.utils import timezone
+
+from itembank.accounts.roles import Role
+from raters.alerting import acknowledge, update_alerts
+from raters.analysis import ALERT_COLUMNS
+from raters.engine import Alert as Finding
+from raters.models import Alert, Rater
+from raters.sentences import alert_sentence
+from tests.raters.samples import make_assessment
+
+URL = "/api/v1/assessments/essay/alerts/"
+EARLIER = timezone.now() - timedelta(days=2)
+
+
+@pytest.fixture
+def find(db):
+    assessment = make_assessment(name="Essay\nBcc: someone@example.org")
+    Rater.objects.create(code="r1")
+
+    def found(*raters, size=1.0, since=EARLIER):
+        rows = [(rater, "drift", size, f"“{rater}” drifted.", "harsher", -0.5, 80, 2, since) for rater in raters]
+        update_alerts(assessment=assessment, found=pd.DataFrame(rows, columns=ALERT_COLUMNS))
+
+    return found
+
+
+def test_an_alert_is_raised_once_and_follows_the_fits(api, find):
+    find("r1", "")
+    find("r1", "", size=1.5)
+    assert [(row["rater"], row["size"]) for row in api.get(URL).data["results"]] == [("r1", 1.5), ("", 1.5)]
+    find("")
+    assert [row["rater"] for row in api.get(URL).data["results"]] == [""]
+    assert [row["rater"] for row in api.get(f"{URL}?cleared=true").data["results"]] == ["r1"]
+
+
+def test_an_alert_that_flickers_stays_acknowledged(api, find):
+    find("r1")
+    assert api.post(f"{URL}{Alert.objects.get().pk}/acknowledge/", {"note": "Retrained"}).status_code == 204
+    find()
+    find("r1")
+    alert = Alert.objects.get()
+    assert (alert.cleared_at, alert.note, Alert.objects.waiting().count()) == (None, "Retrained", 0)
+
+
+def test_a_change_after_the_acknowledgement_is_a_new_alert(find, make_user):
+    find("r1")
+    acknowledge(alert=Alert.objects.get(), user=make_user(Role.SCORING_LEAD))
+    find("r1", since=timezone.now() + timedelta(minutes=1))
+    assert (Alert.objects.count(), Alert.objects.standing().count(), Alert.objects.waiting().count()) == (2, 1, 1)
+
+
+def test_new_alerts_are_mailed_once_to_the_leads(find, make_user, run_jobs, settings, mailoutbox):
+    settings.MAIL_ENABLED, settings.SITE_URL = True, "https://exams.example.org"
+    lead, _ = make_user(Role.SCORING_LEAD), make_user(Role.RATER)
+    for _ in range(2):
+        find("r1", "")
+        run_jobs("alert_mail")
+    (message,) = mailoutbox
+    assert (message.recipients(), message.subject.endswith("2 new rater alerts")) == ([lead.email], True)
+    assert "“r1” drifted." in message.body
+    assert "https://exams.example.org/assessments/essay/alerts/" in message.body
+
+
+@pytest.mark.parametrize(
+    ("kind", "direction", "points", "words"),
+    [
+        ("drift", "harsher", -0.62, "grown harsher since 3 Mar: scores are about 0.6 points lower"),
+        ("drift", "milder", 0.62, "grown more lenient since 3 Mar: scores are about 0.6 points higher"),
+        ("severity", "harsher", -0.08, "harsher than the panel since 3 Mar: scores are about 0.08 points lower"),
+        ("inconsistency", "erratic", 0.4, "inconsistent since 3 Mar: scores scatter about 0.4 points more"),
+        ("range", "narrow", -0.3, "middle of the scale since 3 Mar: 10% of scores are at its ends where 40% is usual"),
+    ],
+)
+def test_a_sentence_says_what_since_when_and_how_much(kind, direction, points, words):
+    numbers = {"since": 0, "ratings": 80, "observed": 0.1, "expected": 0.4, "size": 1.0, "points": points}
+    assert words in alert_sentence(Finding(rater=0, kind=kind, direction=direction, **numbers), "Rater 7", "3 Mar")
