@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from itembank.delivery.commands import reading_options
+from itembank.delivery.commands import newest_versions_option, reading_options
 from itembank.errors import InputError
+from itembank.local.database import database
 from itembank.options import input_file, out_option
 
 if TYPE_CHECKING:
@@ -22,13 +23,24 @@ scaling_constant = click.FloatRange(0.5, 2)
 @click.command()
 @click.argument("path", metavar="RESPONSES", type=input_file)
 @out_option
-@click.option("--model", type=click.Choice(["1pl", "2pl", "3pl"], case_sensitive=False), default="2pl", show_default=True)
+@click.option(
+    "--model", type=click.Choice(["1pl", "2pl", "3pl"], case_sensitive=False), default="2pl", show_default=True
+)
 @click.option("--key", "key_path", type=input_file, help="Table of item_id and key, for responses given as letters.")
 @click.option("--anchors", "anchor_path", type=input_file, help="Table of item_id, a, b (and c) that set the scale.")
-@click.option("--scaling", type=scaling_constant, default=1.0, show_default=True, help="The D that the anchors' slopes assume.")
-@click.option("--link", type=click.Choice(["stocking-lord", "mean-sigma"]), help="Link to the anchors instead of fixing them.")
+@click.option(
+    "--scaling", type=scaling_constant, default=1.0, show_default=True, help="The D that the anchors' slopes assume."
+)
+@click.option(
+    "--link", type=click.Choice(["stocking-lord", "mean-sigma"]), help="Link to the anchors instead of fixing them."
+)
 @click.option("--keep-anchors", is_flag=True, help="Hold even the anchors that have moved.")
-@click.option("--equivalent-groups", "assumption", metavar="REASON", help="Join unlinked forms, and record why their groups are equivalent.")
+@click.option(
+    "--equivalent-groups",
+    "assumption",
+    metavar="REASON",
+    help="Join unlinked forms, and record why their groups are equivalent.",
+)
 @click.option("--priors/--no-priors", default=True, help="Weak priors keep small samples finite.")
 @click.option("--omitted", type=treatment, default="wrong", show_default=True, help="How omitted responses count.")
 @click.option("--not-reached", type=treatment, default="ignored", show_default=True, help="How unreached items count.")
@@ -68,7 +80,12 @@ def calibrate(
         notes.append(f"{several:,} items are scored in several points, and get a partial credit model.")
     click.echo("\n".join([f"Read {path.name}.", *notes]))
 
-    options: dict[str, Any] = {"model": model, "priors": priors, "free_moved_anchors": not keep_anchors, "equivalent_groups": bool(assumption)}
+    options: dict[str, Any] = {
+        "model": model,
+        "priors": priors,
+        "free_moved_anchors": not keep_anchors,
+        "equivalent_groups": bool(assumption),
+    }
     try:
         if link and anchors:
             calibration = calibrate_and_link(responses, anchors, link, **options)
@@ -79,7 +96,13 @@ def calibrate(
         raise
     review = review_items(responses, calibration, Context.from_frame(frame, responses))
     summary = summarise(responses, calibration, review, list(responses.items))
-    summary |= {"priors": priors, "omitted": omitted, "not_reached": not_reached, "equivalent_groups": assumption, "notes": notes}
+    summary |= {
+        "priors": priors,
+        "omitted": omitted,
+        "not_reached": not_reached,
+        "equivalent_groups": assumption,
+        "notes": notes,
+    }
     write_results(out, path.name, calibration, review, summary)
     _print_findings(summary, review.records)
     click.echo(f"Wrote items.csv, abilities.csv, dif.csv, fit.json and report.html to {out}.")
@@ -121,3 +144,19 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
     for kind, label in FLAG_LABELS.items():
         if items := [record["item_id"] for record in records if any(flag["kind"] == kind for flag in record["flags"])]:
             click.echo(f"{label}: {', '.join(items[:12])}{f' and {len(items) - 12:,} more' if len(items) > 12 else ''}")
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=input_file)
+@click.option("--scaling", type=scaling_constant, help="The D that the slopes assume: 1, 1.7 or 1.702.")
+@newest_versions_option
+@database()
+def import_parameters(path: Path, scaling: float | None, newest_versions: bool) -> None:
+    """Approve another system's item parameters: item_id, a, b and, where used, c or b1, b2, ..."""
+    from calibration import approval
+    from calibration.parameter_files import read_parameters
+    from itembank.tables import Source
+
+    file = read_parameters(Source.open(path), scaling=scaling)
+    approval.import_parameters(file=file, user=None, newest_versions=newest_versions)
+    click.echo("\n".join([*file.notes, f"Approved the parameters of {len(file.parameters):,} items."]))

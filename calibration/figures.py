@@ -19,9 +19,15 @@ def summary_context(summary: dict[str, Any]) -> dict[str, Any]:
     error = np.maximum(information, 1e-6) ** -0.5
     return {
         "summary": summary,
-        "information_plot": Plot("Test information", ABILITY, "Information", height=240).band(THETA, 0, information).line(THETA, information),
+        "information_plot": Plot("Test information", ABILITY, "Information", height=240)
+        .band(THETA, 0, information)
+        .line(THETA, information),
         "error_plot": Plot(
-            "Standard error of ability", ABILITY, "Standard error", y_range=(0, min(error.max(), 3 * error.min())), height=240
+            "Standard error of ability",
+            ABILITY,
+            "Standard error",
+            y_range=(0, min(error.max(), 3 * error.min())),
+            height=240,
         ).line(THETA, error, tone=1),
     }
 
@@ -39,7 +45,9 @@ def item_figures(record: dict[str, Any]) -> list[tuple[Plot, str]]:
     ability, observed, _, error = np.array(record["bands"], float).T
     top = record["max_score"]
 
-    fit = Plot("Observed against model", ABILITY, "Proportion correct" if top == 1 else "Mean score", y_range=(0, top), **SMALL)
+    fit = Plot(
+        "Observed against model", ABILITY, "Proportion correct" if top == 1 else "Mean score", y_range=(0, top), **SMALL
+    )
     fit.line(THETA, curves.expected_score[0], label="Model")
     fit.segments(ability, observed - 2 * error, ability, observed + 2 * error, tone=1)
     fit.points(ability, observed, tone=1, label="Observed")
@@ -60,11 +68,20 @@ def item_figures(record: dict[str, Any]) -> list[tuple[Plot, str]]:
         periods = np.arange(len(drift["shifts"]))
         shift, margin = np.array(drift["shifts"], float), 2 * np.array(drift["errors"], float)
         ticks = {float(period): label for period, label in enumerate(record["drift_periods"])}
-        over_time = Plot("Drift over time", "", "Easier than modelled (logits)", x_range=(-0.5, len(periods) - 0.5), x_ticks=ticks, **SMALL)
+        over_time = Plot(
+            "Drift over time",
+            "",
+            "Easier than modelled (logits)",
+            x_range=(-0.5, len(periods) - 0.5),
+            x_ticks=ticks,
+            **SMALL,
+        )
         over_time.rule(y=0).band(periods, shift - margin, shift + margin)
         over_time.line(periods, shift, tone="alert" if drift["found"] else 0)
         figures.append((over_time, "For examinees of equal ability, ± 2 standard errors."))
 
     information = curves.information[0]
-    plot = Plot("Item information", ABILITY, "Information", **SMALL).band(THETA, 0, information).line(THETA, information)
+    plot = (
+        Plot("Item information", ABILITY, "Information", **SMALL).band(THETA, 0, information).line(THETA, information)
+    )
     return [*figures, (plot, "Where on the scale the item measures best.")]

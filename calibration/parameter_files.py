@@ -54,7 +54,9 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
         raise table.error("No row has a difficulty.")
     if not known.all():
         table.notes.append(f"Left out {np.count_nonzero(~known):,} rows without a difficulty.")
-    parameters = ItemParameters.from_difficulties(ids.values()[known].tolist(), slope[known], steps[known], guessing[known])
+    parameters = ItemParameters.from_difficulties(
+        ids.values()[known].tolist(), slope[known], steps[known], guessing[known]
+    )
     return ParameterFile(table.name, parameters, table.rows[known].tolist(), table.notes)
 
 

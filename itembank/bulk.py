@@ -59,7 +59,8 @@ def read_frame(rows: QuerySet[Any], columns: Mapping[str, str]) -> pd.DataFrame:
     """`columns` maps fields or annotations to pandas dtypes. NULL is NaN in a float column and blank in a text one."""
     query, parameters = rows.values_list(*columns).query.sql_with_params()
     text = io.BytesIO()
-    with connection.cursor() as cursor, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv)", parameters) as copy:
+    statement = connection.ops.compose_sql(f"COPY ({query}) TO STDOUT (FORMAT csv)", parameters)  # type: ignore[attr-defined]
+    with connection.cursor() as cursor, cursor.copy(statement) as copy:
         text.writelines(copy)
     text.seek(0)
     blanks = {name: [""] for name, dtype in columns.items() if dtype.startswith("float")}

@@ -24,10 +24,13 @@ COMMANDS = {
 IMPORTS = {
     "items": "itembank.items.exchange.commands:import_items",
     "ratings": "raters.commands:import_ratings",
+    "responses": "itembank.delivery.commands:import_responses",
+    "parameters": "calibration.commands:import_parameters",
 }
 EXPORTS = {
     "items": "itembank.items.exchange.commands:export_items",
     "ratings": "raters.commands:export_ratings",
+    "responses": "itembank.delivery.commands:export_responses",
 }
 RUN_UNMIGRATED = {
     "check",

@@ -31,6 +31,7 @@ INSTALLED_APPS = [
     "itembank.items.assembly",
     "itembank.delivery",
     "raters",
+    "calibration",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -62,6 +63,12 @@ MIDDLEWARE = [
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "itembank.urls"
+
+# Calibration
+
+ITEMBANK_IRT_MODEL = env.str("ITEMBANK_IRT_MODEL", "2pl").lower()
+ITEMBANK_OMITTED = env.str("ITEMBANK_OMITTED", "wrong")
+ITEMBANK_NOT_REACHED = env.str("ITEMBANK_NOT_REACHED", "ignored")
 
 # Storage
 

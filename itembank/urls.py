@@ -12,6 +12,8 @@ api = [
     path("", include("itembank.items.api")),
     path("", include("itembank.items.exchange.api")),
     path("", include("itembank.items.assembly.api")),
+    path("", include("itembank.delivery.api")),
+    path("", include("calibration.api")),
     path("", include("itembank.jobs.api")),
     path("", include("raters.api")),
 ]
@@ -22,6 +24,8 @@ urlpatterns = [
     path("assessments/", include("raters.urls")),
     path("items/", include("itembank.items.exchange.urls")),
     path("forms/", include("itembank.items.assembly.urls")),
+    path("responses/", include("itembank.delivery.urls")),
+    path("calibration/", include("calibration.urls")),
     path("jobs/", include("itembank.jobs.urls")),
     path("account/", include("itembank.accounts.urls")),
     path("admin/", admin.site.urls),

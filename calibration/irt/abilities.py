@@ -35,9 +35,7 @@ class Abilities:
         return float(spread / (spread + np.nanmean(self.sd**2)))
 
 
-def estimate_abilities(
-    responses: Responses, parameters: ItemParameters, *, prior_sd: float = 1.0
-) -> Abilities:
+def estimate_abilities(responses: Responses, parameters: ItemParameters, *, prior_sd: float = 1.0) -> Abilities:
     """Posterior means under N(0, prior_sd²), and Warm's (1989) weighted likelihood estimates.
 
     Responses to items without parameters are passed over.

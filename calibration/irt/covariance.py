@@ -84,9 +84,7 @@ def _polynomial_weights(posterior: Floats, grid: Floats, degree: int) -> Floats:
     return weights
 
 
-def _subtract_dense(
-    matrix: Floats, block: Block, position: Integers, derivatives: Floats, weights: Floats
-) -> None:
+def _subtract_dense(matrix: Floats, block: Block, position: Integers, derivatives: Floats, weights: Floats) -> None:
     wanted = position >= 0
     width, scores, _, points = derivatives.shape
     given = np.reshape(block.indicator, (len(block.examinees), scores, -1))[:, :, wanted]
@@ -101,9 +99,7 @@ def _subtract_dense(
     matrix[np.ix_(columns, columns)] -= flat.T @ flat
 
 
-def _subtract_sparse(
-    matrix: Floats, block: Block, position: Integers, derivatives: Floats, weights: Floats
-) -> None:
+def _subtract_sparse(matrix: Floats, block: Block, position: Integers, derivatives: Floats, weights: Floats) -> None:
     from calibration.irt.kernels import subtract_outer_products
 
     width = len(derivatives)

@@ -83,9 +83,7 @@ def make_blocks(examinee: Integers, unit: Integers, score: Integers, scores: int
         dense = len(cells) >= DENSE_FILL * shape[0] * shape[1]
         ones = np.ones(len(cells), bool if dense else float)
         matrix = sparse.csr_array((ones, cells, starts), shape=shape)
-        return Block(
-            members, units, responses, starts, cells, matrix.toarray() if dense else matrix
-        )
+        return Block(members, units, responses, starts, cells, matrix.toarray() if dense else matrix)
 
     blocks = [block(members) for members in _runs(present, lengths, BLOCK_RESPONSES, BLOCK_EXAMINEES)]
     scattered = [each.examinees for each in blocks if not each.dense]

@@ -1,6 +1,7 @@
 """Calibrate items by marginal maximum likelihood, or its Bayesian mode under weak priors."""
 
 import time
+from collections.abc import Set
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,13 +45,14 @@ def calibrate(
     item_priors: ItemPriors | None = None,
     priors: bool = True,
     free_moved_anchors: bool = True,
-    equivalent_groups: bool = False,
+    equivalent_groups: bool | Set[str] = False,
 ) -> Calibration:
     """Estimate item parameters with their standard errors, and abilities.
 
     Items scored in several points get the generalised partial credit model (partial credit under
     "1pl"). Anchors keep their values and set the scale; without them the largest cohort is
     N(0, 1), or has mean 0 under "1pl", where slopes are 1. Other cohorts have their own mean and SD.
+    `equivalent_groups` joins every unlinked form to the main scale, or the forms with the named items.
     """
     started = time.perf_counter()
     specification = Specification(model, priors, item_priors, equivalent_groups)
@@ -165,9 +167,7 @@ def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:
 def _fitted_parameters(fit: Fit) -> ItemParameters:
     parameters = fit.point.model.item_parameters(fit.point.values)
     known = np.where(fit.responses.score_counts.any(axis=1), 1.0, np.nan)
-    return replace(
-        parameters, slope=parameters.slope * known, intercepts=parameters.intercepts * known[:, None]
-    )
+    return replace(parameters, slope=parameters.slope * known, intercepts=parameters.intercepts * known[:, None])
 
 
 def _cohorts(fit: Fit, covariance: Floats) -> list[Cohort]:

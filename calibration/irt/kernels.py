@@ -20,9 +20,7 @@ def average_cells(starts: Integers, cells: Integers, table: Floats, weights: Flo
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def subtract_outer_products(
-    matrix: Floats, starts: Integers, columns: Integers, values: Floats
-) -> None:
+def subtract_outer_products(matrix: Floats, starts: Integers, columns: Integers, values: Floats) -> None:
     """For each row's sparse vectors, `values[:, 0..3]`, take v v' from the lower triangle.
 
     Columns rise within a row. Entries are visited by column, so that one row of the matrix stays

@@ -30,9 +30,7 @@ class ItemParameters:
     guessing: Floats
 
     @classmethod
-    def from_difficulties(
-        cls, items: Sequence[str], a: ArrayLike, b: ArrayLike, c: ArrayLike = 0.0
-    ) -> ItemParameters:
+    def from_difficulties(cls, items: Sequence[str], a: ArrayLike, b: ArrayLike, c: ArrayLike = 0.0) -> ItemParameters:
         """From the usual a, b, c. For partial credit, `b` is (items, steps), padded with NaN."""
         zeros = np.zeros(len(items))
         slope, steps = zeros + np.asarray(a, float), np.asarray(b, float)

@@ -27,13 +27,15 @@ class Populations:
     reference: Mask  # the population whose distribution fixes an unanchored scale
 
 
-def find_populations(responses: Responses, anchored: Mask, equivalent_groups: bool) -> Populations:
+def find_populations(responses: Responses, anchored: Mask, equivalent: Mask) -> Populations:
+    """`equivalent` marks items whose examinees are assumed to be like those of the first linked set."""
     examinee_set, item_set = _linked_sets(responses, anchored)
-    cohort = responses.examinee_cohort
-    examinee_scale, item_scale = examinee_set, item_set
-    if equivalent_groups:
-        cohort = _join_cohorts(cohort, examinee_set)
-        examinee_scale, item_scale = np.zeros_like(examinee_set), np.zeros_like(item_set)
+    joined = np.bincount(item_set, equivalent) > 0
+    joined[0] = True
+    set_scale = np.where(joined, 0, np.cumsum(~joined))
+    examinee_scale, item_scale = set_scale[examinee_set], set_scale[item_set]
+    cohort = responses.examinee_cohort.copy()
+    cohort[examinee_scale == 0] = _join_cohorts(cohort[examinee_scale == 0], examinee_set[examinee_scale == 0])
 
     cohorts = len(responses.cohorts)
     pairs, of_examinee, size = np.unique(

@@ -78,9 +78,7 @@ class Responses:
 
     def where(self, keep: Mask) -> Responses:
         """The chosen responses, with examinees and items numbered as before."""
-        return replace(
-            self, examinee=self.examinee[keep], item=self.item[keep], score=self.score[keep]
-        )
+        return replace(self, examinee=self.examinee[keep], item=self.item[keep], score=self.score[keep])
 
 
 def _numbered(column: pd.Series[str]) -> tuple[Integers, tuple[str, ...]]:

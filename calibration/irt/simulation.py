@@ -10,14 +10,10 @@ from calibration.irt.responses import Responses
 def simulate_items(rng: np.random.Generator, count: int) -> ItemParameters:
     """2PL items named i1, i2, ..., with slopes near 1.1 and standard normal difficulties."""
     names = [f"i{number + 1}" for number in range(count)]
-    return ItemParameters.from_difficulties(
-        names, rng.lognormal(0.1, 0.3, count), rng.normal(0, 1, count)
-    )
+    return ItemParameters.from_difficulties(names, rng.lognormal(0.1, 0.3, count), rng.normal(0, 1, count))
 
 
-def simulate_scores(
-    rng: np.random.Generator, parameters: ItemParameters, item: Integers, ability: Floats
-) -> Integers:
+def simulate_scores(rng: np.random.Generator, parameters: ItemParameters, item: Integers, ability: Floats) -> Integers:
     """One score for each pair of an item and an ability."""
     # The score whose logit is highest after Gumbel noise is a draw from their softmax.
     score = np.zeros(len(item), np.int8)

@@ -1,5 +1,6 @@
 """Turn responses, a model's name, anchors and priors into a likelihood and a starting point."""
 
+from collections.abc import Set
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,11 +32,9 @@ class Specification:
     model: Model
     priors: bool
     item_priors: ItemPriors | None
-    equivalent_groups: bool
+    equivalent_groups: bool | Set[str]
 
-    def start(
-        self, responses: Responses, anchors: ItemParameters
-    ) -> tuple[Evaluation, Populations]:
+    def start(self, responses: Responses, anchors: ItemParameters) -> tuple[Evaluation, Populations]:
         """Anchors must all be among the items of `responses`."""
         items = len(responses.items)
         position = anchors.positions(responses.items)
@@ -43,7 +42,9 @@ class Specification:
         fixed = anchors.take(position[anchored])
         on_anchor = anchored[responses.item]
         check_scores(anchors, position[responses.item[on_anchor]], responses.score[on_anchor])
-        populations = find_populations(responses, anchored, self.equivalent_groups)
+        assumed = self.equivalent_groups
+        equivalent = [assumed if isinstance(assumed, bool) else item in assumed for item in responses.items]
+        populations = find_populations(responses, anchored, np.array(equivalent))
 
         max_scores = responses.max_scores.copy()
         max_scores[anchored] = fixed.max_scores
@@ -74,14 +75,10 @@ class Specification:
             steps + 1,
         )
         grid = STANDARD_GRID + values[items, 0]
-        model = MarginalModel(
-            responses.items, max_scores, guessed, blocks, grid, free, mean, precision * free
-        )
+        model = MarginalModel(responses.items, max_scores, guessed, blocks, grid, free, mean, precision * free)
         return model.at(values), populations
 
-    def _priors(
-        self, names: tuple[str, ...], shape: tuple[int, int], steps: int
-    ) -> tuple[Floats, Floats]:
+    def _priors(self, names: tuple[str, ...], shape: tuple[int, int], steps: int) -> tuple[Floats, Floats]:
         items = len(names)
         prior = np.tile([0.0, 1.0], (*shape, 1))
         prior[:items] = LOGIT_GUESSING_PRIOR
@@ -104,9 +101,7 @@ def _rough_intercepts(score_counts: Integers, steps: int) -> Floats:
     return 1.15 * np.diff(np.log(counts), axis=1)
 
 
-def _place_anchors(
-    values: Floats, anchored: Mask, fixed: ItemParameters, populations: Populations, steps: int
-) -> None:
+def _place_anchors(values: Floats, anchored: Mask, fixed: ItemParameters, populations: Populations, steps: int) -> None:
     """Write the anchors' values, and start all else on their scale, wherever that is centred."""
     if not len(fixed):
         return

@@ -2,11 +2,13 @@
 
 import functools
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
 
-from itembank.options import column_option, day_first_option
+from itembank.local.database import database
+from itembank.options import column_option, day_first_option, input_file
 
 Command = Callable[..., None]
 
@@ -35,3 +37,36 @@ def reading_options(command: Command) -> Command:
         command(codes=Codes(omitted_code, not_reached_code, not_shown_code), **rest)
 
     return with_codes
+
+
+newest_versions_option = click.option(
+    "--newest-versions", is_flag=True, help="Where an item has several versions, take the newest."
+)
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=input_file)
+@click.option("--cohort", default="", help="For rows that name none. A retake needs a new one.")
+@newest_versions_option
+@reading_options
+@database()
+def import_responses(path: Path, **options: Any) -> None:
+    """Store responses to the bank's items, from CSV or XLSX."""
+    from itembank.delivery import importing
+    from itembank.tables import Source
+
+    result = importing.import_responses(source=Source.open(path), user=None, **options)
+    click.echo("\n".join([*result.notes, str(result)]))
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, writable=True, path_type=Path))
+@database()
+def export_responses(path: Path) -> None:
+    """Write every current response to CSV or XLSX."""
+    from itembank.delivery.selectors import export_frame
+    from itembank.tables import write_table
+
+    frame = export_frame()
+    write_table(path, frame)
+    click.echo(f"Wrote {len(frame):,} responses to {path}.")

@@ -1,6 +1,20 @@
+from typing import Self
+
+import pgtrigger
+from django.conf import settings
 from django.db import models
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Now
 
 from itembank import limits
+from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, from_bits
+from itembank.items.models import Item, ItemVersion
+
+CALIBRATION_JOB = ("calibration", "bank")
+
+
+def only_added() -> list[pgtrigger.Trigger]:
+    return [pgtrigger.Protect(name="only_added", operation=pgtrigger.Update | pgtrigger.Delete)]
 
 
 class Examinee(models.Model):
@@ -9,3 +23,86 @@ class Examinee(models.Model):
 
     def __str__(self) -> str:
         return self.code
+
+
+class Session(models.Model):
+    """One sitting of a test, with an ability of its own."""
+
+    code = models.TextField(unique=True)
+    examinee = models.ForeignKey(Examinee, models.PROTECT, related_name="sessions")
+    cohort = models.CharField(max_length=limits.ID_LENGTH, help_text="Sittings that share a spread of ability.")
+    form = models.CharField(max_length=limits.ID_LENGTH, blank=True, db_default="")
+    started_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.code
+
+
+class Batch(models.Model):
+    """Who stored the responses that bear this stamp, and from where."""
+
+    stamp = models.BigIntegerField(unique=True)
+    source = models.TextField()
+    responses = models.PositiveIntegerField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    stored_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        verbose_name_plural = "batches"
+        triggers = only_added()
+
+    def __str__(self) -> str:
+        return self.source
+
+
+class ResponseQuerySet(models.QuerySet["Response"]):
+    def current(self, counter: int | None = None) -> Self:
+        """Those not superseded, now or when the ledger stood at `counter`."""
+        stamped = Q() if counter is None else Q(stamp__lte=counter)
+        later = Response.objects.filter(
+            stamped,
+            Q(revision__gt=1),
+            session=OuterRef("session"),
+            item=OuterRef("item"),
+            revision__gt=OuterRef("revision"),
+        )
+        return self.filter(stamped, ~Exists(later))
+
+
+class Response(models.Model):
+    """What an examinee did, as given. A chosen option is scored by the key in force whenever it is read."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="responses", db_index=False)
+    version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="responses")
+    # The version's item, repeated so that a session cannot answer two versions of it.
+    item = models.ForeignKey(Item, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
+    chosen = models.IntegerField(help_text="A bit for each option chosen, A being the lowest.")
+    score = models.SmallIntegerField(
+        null=True, help_text="Only where no option is recorded. -1 omitted, -2 not reached."
+    )
+    answered_at = models.DateTimeField(null=True)
+    revision = models.SmallIntegerField(db_default=1)
+    reason = models.TextField(blank=True, db_default="", help_text="Why this revision supersedes the one before.")
+    stamp = models.BigIntegerField()
+
+    objects = ResponseQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="response_once", fields=["session", "item", "revision"]),
+            models.CheckConstraint(
+                name="response_is_choice_or_score",
+                condition=Q(chosen__gt=0, score=None)
+                | Q(chosen=0, score__isnull=False, score__range=(NOT_REACHED, MAX_SCORE)),
+            ),
+            models.CheckConstraint(
+                name="response_revision_has_reason", condition=Q(revision=1) | (Q(revision__gt=1) & ~Q(reason=""))
+            ),
+        ]
+        indexes = [models.Index(name="response_revisions", fields=["session", "item"], condition=Q(revision__gt=1))]
+        triggers = only_added()
+
+    def __str__(self) -> str:
+        absences: dict[int | None, str] = {OMITTED: "omitted", NOT_REACHED: "not reached"}
+        return from_bits(self.chosen) or absences.get(self.score, f"scored {self.score}")

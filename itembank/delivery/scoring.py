@@ -45,3 +45,12 @@ def counted_scores(
         if treatment == "wrong":
             counts |= scores == code
     return counts, np.maximum(scores[counts], 0)
+
+
+def to_bits(letters: Iterable[str]) -> int:
+    """Options as the database keeps them: A is 1, B is 2, C is 4."""
+    return sum(1 << (ord(letter) - ord("A")) for letter in set(letters) - {"|"})
+
+
+def from_bits(bits: int) -> str:
+    return join_letters(chr(ord("A") + place) for place in range(bits.bit_length()) if bits >> place & 1)

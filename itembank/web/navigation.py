@@ -13,11 +13,14 @@ MENU = {
     "Review": "items:queue",
     "Raters": "raters:list",
     "Forms": "assembly:blueprints",
+    "Calibration": "calibration:newest",
+    "Responses": "delivery:upload",
     "Jobs": "jobs:list",
 }
 HOME_PANELS = [
     "raters:home_panel",
     "items:home_panel",
+    "calibration:home_panel",
     "jobs:home_panel",
 ]
 

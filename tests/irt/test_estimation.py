@@ -127,7 +127,9 @@ def test_a_score_beyond_an_anchor_is_named():
 
 
 tiny_tests = st.integers(1, 5).flatmap(
-    lambda items: st.lists(st.text("00112.", min_size=items, max_size=items).filter(lambda row: row.strip(".")), min_size=2, max_size=8)
+    lambda items: st.lists(
+        st.text("00112.", min_size=items, max_size=items).filter(lambda row: row.strip(".")), min_size=2, max_size=8
+    )
 )
 
 
@@ -149,5 +151,7 @@ def test_any_tiny_sample_stays_finite_and_can_be_reviewed(rows, model):
 def test_the_order_of_responses_changes_nothing(seed):
     _, responses = simulated(seed, 100, 6)
     order = np.random.default_rng(seed).permutation(len(responses))
-    shuffled = replace(responses, examinee=responses.examinee[order], item=responses.item[order], score=responses.score[order])
+    shuffled = replace(
+        responses, examinee=responses.examinee[order], item=responses.item[order], score=responses.score[order]
+    )
     assert_allclose(calibrate(shuffled).parameters.slope, calibrate(responses).parameters.slope, atol=1e-6)

@@ -19,7 +19,7 @@ def test_an_abler_cohort_leaves_new_difficulties_unbiased(method):
 
 
 def test_linking_carries_standard_errors_along():
-    truth, responses = simulated(2, 500, 12)
+    _, responses = simulated(2, 500, 12)
     free = calibrate(responses)
     linked = calibrate_and_link(responses, free.parameters.rescaled(1.5, 1.0), "mean-sigma")
     assert (linked.links[0].stretch, linked.links[0].shift) == pytest.approx((1.5, 1.0))
@@ -43,7 +43,9 @@ def test_a_moved_anchor_is_freed_and_estimated_where_it_moved():
     calibration = calibrate(stacked(early, late), anchors=truth.take(range(15)))
     assert calibration.moved == {"i4": ("c2",)}
     assert calibration.anchored.sum() == 14
-    assert calibration.parameters.difficulty[3] == pytest.approx(truth.difficulty[3] - 1, abs=2.5 * calibration.se_difficulty[3])
+    assert calibration.parameters.difficulty[3] == pytest.approx(
+        truth.difficulty[3] - 1, abs=2.5 * calibration.se_difficulty[3]
+    )
 
 
 def test_equal_answers_get_equal_scores_in_any_cohort():
@@ -80,7 +82,9 @@ def test_anchors_on_one_form_do_not_reach_the_other(unlinked):
 def test_assuming_equivalent_groups_joins_them(unlinked, cohorts):
     truth, responses = unlinked
     shifted = truth.rescaled(1, 2)
-    calibration = calibrate(with_cohorts(responses, *cohorts), anchors=shifted.take(range(15, 20)), equivalent_groups=True)
+    calibration = calibrate(
+        with_cohorts(responses, *cohorts), anchors=shifted.take(range(15, 20)), equivalent_groups=True
+    )
     assert set(calibration.scale) == {1}
     assert set(calibration.linked_set) == {1, 2}
     assert abs((calibration.parameters.difficulty - shifted.difficulty)[:10].mean()) < 0.25

@@ -8,6 +8,7 @@ from typing import Any
 FLAG_LABELS = {
     "wrong_key": "Likely wrong key",
     "moved_anchor": "Anchor moved",
+    "unlinked": "Not linked",
     "drift": "Drift",
     "dif": "DIF",
     "misfit": "Misfit",
@@ -37,21 +38,27 @@ def flag_item(item: dict[str, Any]) -> Iterator[Flag]:
         yield Flag("wrong_key", "Abler examinees score lower on this item. Check its key.")
     if item["moved_in"] is not None:
         where = ", ".join(filter(None, item["moved_in"]))
-        yield Flag("moved_anchor", f"It no longer follows its anchor values{where and f' in {where}'}, so it was freed.")
+        yield Flag(
+            "moved_anchor", f"It no longer follows its anchor values{where and f' in {where}'}, so it was freed."
+        )
     if (drift := item["drift"]) and drift["found"]:
         change = "easier, as a leaked item does" if drift["shift"] > 0 else "harder"
         yield Flag("drift", f"From {item['drift_onset']} on it is about {abs(drift['shift']):.1f} logits {change}.")
     for row in item["dif"]:
         if row["ets_class"] == "C":
             harder, easier = (row["focal"], row["reference"])[:: 1 if row["delta"] < 0 else -1]
-            yield Flag("dif", f"Harder for group “{harder}” than for equally able examinees in “{easier}” (ETS class C).")
+            yield Flag(
+                "dif", f"Harder for group “{harder}” than for equally able examinees in “{easier}” (ETS class C)."
+            )
     if count >= FEWEST_FOR_FIT:
         if item["s_x2_p"] < MISFIT_P and item["gap"] >= MISFIT_GAP:
             yield Flag("misfit", f"Scores depart from its curve (S-X² {item['s_x2']:.0f} on {item['s_x2_df']:.0f} df).")
         elif item["infit"] > MISFIT_INFIT:
             yield Flag("misfit", f"Scores are noisier than its curve allows (infit {item['infit']:.2f}).")
     if item["scored_alike"] and not item["anchor"]:
-        who = {0: "Nobody got it right", item["max_score"]: "Everybody got it right"}.get(item["mean_score"], "All scored alike")
+        who = {0: "Nobody got it right", item["max_score"]: "Everybody got it right"}.get(
+            item["mean_score"], "All scored alike"
+        )
         basis = "it has no finite estimate" if math.isnan(slope) else "its values come from the prior"
         yield Flag("no_variance", f"{who}, so {basis}.")
     elif item["b_undetermined"]:

@@ -24,8 +24,11 @@ class Option:
 def describe_options(
     chosen: Integers, labels: Sequence[str], score: Integers, ability: Floats, band: Integers
 ) -> list[Option]:
-    """One item's most chosen options. The label "" is no answer."""
-    counts, band_sizes = np.bincount(chosen), np.bincount(band)
+    """One item's most chosen options. The label "" is no answer, and the code -1 an answer not recorded."""
+    bands, known = band.max() + 1, chosen >= 0
+    chosen, score, ability, band = chosen[known], score[known], ability[known], band[known]
+    counts, band_sizes = np.bincount(chosen), np.bincount(band, minlength=bands).astype(float)
+    band_sizes[band_sizes == 0] = np.nan
     common = [code for code in np.argsort(-counts, kind="stable")[:MOST_OPTIONS] if counts[code]]
     options = []
     for code in {*common, *chosen[score > 0][:1]}:
@@ -33,7 +36,9 @@ def describe_options(
         shares = np.bincount(band[rows], minlength=len(band_sizes)) / band_sizes
         is_key = bool(labels[code] and score[rows].mean() > 0.5)
         mean = float(ability[rows].mean())
-        options.append(Option(labels[code], is_key, int(rows.sum()), float(rows.mean()), mean, shares.round(3).tolist()))
+        options.append(
+            Option(labels[code], is_key, int(rows.sum()), float(rows.mean()), mean, shares.round(3).tolist())
+        )
     options.sort(key=lambda option: (not option.label, option.label))
     return options if any(option.label for option in options) else []
 

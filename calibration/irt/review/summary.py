@@ -140,7 +140,11 @@ def _over_time(responses: Responses, residuals: Residuals, context: Context, row
     """Without times, cohorts stand for time, in the order they first appear."""
     if context.time is None and len(responses.cohorts) == 1:
         return {"drift": None}
-    time = responses.examinee_cohort[responses.examinee[rows]].astype(float) if context.time is None else context.time[rows]
+    time = (
+        responses.examinee_cohort[responses.examinee[rows]].astype(float)
+        if context.time is None
+        else context.time[rows]
+    )
     drift = find_drift(time, residuals.residual[rows], residuals.variance[rows])
     if drift is None:
         return {"drift": None}

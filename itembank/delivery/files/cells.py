@@ -11,8 +11,8 @@ UNREADABLE = -4
 CUSTOMARY_MISSING = -5
 
 WORDS = {
-    **dict.fromkeys(("true", "correct", "right", "yes", "○", "〇"), 1),  # noqa: RUF001
-    **dict.fromkeys(("false", "incorrect", "wrong", "no", "×"), 0),  # noqa: RUF001
+    **dict.fromkeys(("true", "correct", "right", "yes", "○", "〇"), 1),
+    **dict.fromkeys(("false", "incorrect", "wrong", "no", "×"), 0),
 }
 ABSENCES = {
     **dict.fromkeys(("omitted", "omit", "skipped", "skip"), OMITTED),

@@ -133,7 +133,7 @@ def _item_columns(
 def _without_totals(table: Table, items: list[str], codes: Codes) -> list[str]:
     """Drop a column that counts the others' right answers, whatever it is called."""
     scores = [np.array(list(map(codes.score, table.cells[n].labels)), np.int8)[table.cells[n].codes] for n in items]
-    widest = max(range(len(items)), key=lambda at: len(table.cells[items[at]].labels))
+    widest = max(range(len(items)), key=lambda at: scores[at][scores[at] != 9].max(initial=0))
     others = sum(np.where((s > 0) & (s != 9), s, 0).astype(int) for at, s in enumerate(scores) if at != widest)
     is_total = scores[widest].max() > 1 and np.all((scores[widest] == others) | (scores[widest] == UNREADABLE))
     return [name for at, name in enumerate(items) if at != widest or not is_total]

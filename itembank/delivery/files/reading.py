@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from itembank.delivery.files import roles
 from itembank.delivery.files.cells import Codes
@@ -31,7 +32,7 @@ class ResponseFile:
     def scored(self, *, omitted: Treatment = "wrong", not_reached: Treatment = "ignored") -> pd.DataFrame:
         """The responses that count. Someone who sat twice is two examinees, named by their sittings."""
         counts, scores = counted_scores(self.frame["score"].to_numpy(), omitted=omitted, not_reached=not_reached)
-        frame = self.frame if counts.all() else self.frame[counts].assign(score=scores)
+        frame = (self.frame if counts.all() else self.frame[counts]).assign(score=scores)
         columns = sitting_columns(frame)
         if len(columns) == 1:
             return frame
@@ -50,16 +51,20 @@ def read_responses(
     source: Source,
     *,
     keys: Mapping[str, str] | None = None,
+    bank_keys: Mapping[str, str] | None = None,
     named: Mapping[str, str] | None = None,
     codes: Codes | None = None,
     repeats: Repeats = "refuse",
     zone: str = "UTC",
     day_first: bool | None = None,
 ) -> ResponseFile:
-    """`keys` maps an item to letters such as `B|D`, or to "" for an item scored in points."""
+    """`keys` maps an item to letters such as `B|D`, or to "" for an item scored in points.
+
+    `bank_keys` are the keys of all the items there are. With them, options are only read, for the bank to score.
+    """
     codes = codes or Codes()
-    entries = read_entries(read_table(source, roles.ALL, named), keys or {}, codes)
-    scores, chosen = score_entries(entries, codes)
+    entries = read_entries(read_table(source, roles.IN_HEADER, named), keys or bank_keys or {}, codes)
+    scores, chosen = score_entries(entries, codes, in_bank=bank_keys is not None)
     table, index = entries.table, entries.index
     columns = {
         "row": table.rows.astype(np.int32)[index],
@@ -73,6 +78,8 @@ def read_responses(
         if column := table.find(role):
             columns[role.name] = _categories(table.ids(column, allow_blank=True))[index]
             table.notes.append(f"Also read {role.name} = “{column}”.")
+    if bank_keys is not None and not entries.wide and (column := table.find(roles.VERSION)):
+        columns["version"] = _versions(table, column)[index]
     if column := _time_column(table):
         columns["time"] = table.times(column, zone=zone, day_first=day_first)[index]
         table.notes.append(f"Also read time = “{column}”.")
@@ -96,6 +103,13 @@ def _examinees(entries: Entries) -> Ids:
     if entries.examinee_column:
         return entries.table.ids(entries.examinee_column)
     return Ids(np.arange(len(entries.table)), [str(number + 1) for number in range(len(entries.table))])
+
+
+def _versions(table: Table, column: str) -> NDArray[np.int16]:
+    numbers = np.nan_to_num(table.numbers(column))
+    if (bad := (numbers % 1 != 0) | (numbers < 0) | (numbers > 30_000)).any():
+        raise table.error("An item's version is a whole number.", index=int(bad.argmax()), column=column)
+    return numbers.astype(np.int16)
 
 
 def _time_column(table: Table) -> str | None:

@@ -11,10 +11,12 @@ CHOSEN = ColumnRole("chosen", ("choice", "response", "answer", "resp", "option",
 KEY = ColumnRole("key", ("answer key", "correct answer", "correct option", "correct response", "正答"))
 COHORT = ColumnRole("cohort", ("administration", "wave"))
 SESSION = ColumnRole("session", ("attempt", "sitting"))
+VERSION = ColumnRole("version", ("item version",))
 GROUP = columns.GROUP
 TIME = ColumnRole("time", ("answered at", "responded at", "taken at", "test date", *columns.TIME.aliases))
 
-ALL = (EXAMINEE, ITEM, SCORE, CHOSEN, KEY, COHORT, SESSION, GROUP, TIME)
+# Not the key, which may as well be the name of a row.
+IN_HEADER = (EXAMINEE, ROW_NAME, ITEM, SCORE, CHOSEN, COHORT, SESSION, GROUP, TIME)
 
 # Facts about people, which may be coded just as scores are.
 BACKGROUND = ColumnRole(

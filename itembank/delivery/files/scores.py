@@ -15,7 +15,7 @@ Mask = NDArray[np.bool_]
 NAME_THE_CODE = "If it stands for no response, name it with --omitted-code, --not-reached-code or --not-shown-code."
 
 
-def score_entries(entries: Entries, codes: Codes) -> tuple[Scores, Ids | None]:
+def score_entries(entries: Entries, codes: Codes, *, in_bank: bool) -> tuple[Scores, Ids | None]:
     """Each entry's score, or its code from `scoring`, and the options chosen where known."""
     given = None if entries.score is None else _given_scores(entries, entries.score, codes)
     chosen = None
@@ -24,7 +24,7 @@ def score_entries(entries: Entries, codes: Codes) -> tuple[Scores, Ids | None]:
         scores = given
     else:
         chosen = entries.chosen.mapped(lambda cell: codes.choice(cell)[1])
-        scores = _keyed_scores(entries, entries.chosen, chosen, given, codes)
+        scores = _keyed_scores(entries, entries.chosen, chosen, given, codes, in_bank)
 
     customary = scores == CUSTOMARY_MISSING
     if cells := customary.any() and (entries.score or entries.chosen):
@@ -47,7 +47,9 @@ def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
         return scores
 
     item, valid = entries.item.codes, scores >= 0
-    counts = np.bincount(item[valid] * (MAX_SCORE + 1) + scores[valid], minlength=len(entries.item.labels) * (MAX_SCORE + 1))
+    counts = np.bincount(
+        item[valid] * (MAX_SCORE + 1) + scores[valid], minlength=len(entries.item.labels) * (MAX_SCORE + 1)
+    )
     counts = counts.reshape(-1, MAX_SCORE + 1)
     # 9 is a score only on an item whose other scores come close to it.
     nine_is_missing = ~(counts[:, 4:9].any(axis=1) & counts[:, [6, 7, 8, 10]].any(axis=1))
@@ -67,7 +69,9 @@ def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
     return scores
 
 
-def _keyed_scores(entries: Entries, cells: Ids, chosen: Ids, given: Scores | None, codes: Codes) -> Scores:
+def _keyed_scores(
+    entries: Entries, cells: Ids, chosen: Ids, given: Scores | None, codes: Codes, in_bank: bool
+) -> Scores:
     absence = np.array([codes.choice(cell)[0] for cell in cells.labels], np.int8)[cells.codes]
     _refuse(entries, cells, absence == UNREADABLE, f"is not an option's letter. {NAME_THE_CODE}")
     if given is None and not entries.wide and not any(code in ("", "blank") for code in codes.not_shown):
@@ -80,7 +84,7 @@ def _keyed_scores(entries: Entries, cells: Ids, chosen: Ids, given: Scores | Non
     scores: Scores = np.where(absence == 0, chosen.codes == key, absence).astype(np.int8)
     if given is None:
         problem = "cannot be scored, as this item has no key. Give the keys with --key, or in a row called “key”."
-        _refuse(entries, cells, ~keyed & (absence == 0), problem)
+        _refuse(entries, cells, ~keyed & (absence == 0) & (not in_bank), problem)
         numbered = cells.where(lambda cell: as_number(cell) is not None) & (absence == 0)
         if numbered.mean() < 0.5:
             _refuse(entries, cells, numbered, f"is a number among letters. {NAME_THE_CODE}")
@@ -91,8 +95,12 @@ def _keyed_scores(entries: Entries, cells: Ids, chosen: Ids, given: Scores | Non
     if differ.sum() > 0.25 * by_key.sum():
         _refuse(entries, cells, differ, "is scored otherwise by the key, as are many more. Were the options shuffled?")
     if differ.any():
-        items = ", ".join(entries.item.select(differ).labels[:20])
-        entries.table.notes.append(f"Scored by the key, which changes {differ.sum():,} of the file's scores: {items}.")
+        names = ", ".join(entries.item.select(differ).labels[:20])
+        entries.table.notes.append(f"Scored by the key, which changes {differ.sum():,} of the file's scores: {names}.")
+    # Where an item's options are recorded, 0 with none chosen is an omission.
+    blank, items = absence == NOT_SHOWN, entries.item.codes
+    recorded = (np.bincount(items, absence == 0) > 0) & (np.bincount(items, blank & (given > 0)) == 0)
+    given[blank & (given == 0) & recorded[items]] = OMITTED
     stated = (given == NOT_SHOWN) & np.isin(absence, (OMITTED, NOT_REACHED))
     return np.where(by_key | stated, scores, given)
 

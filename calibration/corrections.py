@@ -1,0 +1,101 @@
+"""Correcting a wrong key, and accounting for whose scores moved."""
+
+from collections.abc import Collection
+
+import pandas as pd
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from calibration.models import KeyCorrection, Score, ScoreChange
+from calibration.scores import current_scores, score_sessions
+from calibration.selectors import counted_frame
+from itembank.accounts.models import User
+from itembank.delivery.models import CALIBRATION_JOB, Response
+from itembank.delivery.scoring import join_letters
+from itembank.errors import Conflict
+from itembank.items import keys
+from itembank.items.access import MANAGERS, require
+from itembank.items.models import ItemVersion, Stage
+from itembank.items.parameters import remove_parameters
+from itembank.jobs.ledger import request
+
+SMALLEST_MOVE = 0.0005
+
+
+@transaction.atomic
+def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user: User | None) -> KeyCorrection:
+    stamp = request(*CALIBRATION_JOB)
+    version.refresh_from_db()
+    old_key, raw_before = join_letters(version.scoring_key), _raw_scores(version)
+    ability_before = dict(_scores(version).values_list("session", "ability"))
+    keys.correct_key(version=version, key=key, user=user, reason=reason)
+
+    # Imported parameters owe nothing to the wrong key. Those estimated here describe the wrong option.
+    withdrawn = version.parameters.filter(stage=Stage.APPROVED, responses__gt=0).exists()
+    remove_parameters(
+        version_ids=[version.pk], stages=[Stage.PRETEST, Stage.APPROVED] if withdrawn else [Stage.PRETEST]
+    )
+    correction = KeyCorrection.objects.create(
+        stamp=stamp,
+        user=user,
+        version=version,
+        old_key=old_key,
+        new_key=join_letters(key),
+        reason=reason,
+        withdrew_parameters=withdrawn,
+        not_rescored=Response.objects.current().filter(version=version, score__gte=0).count(),
+    )
+    raw_after = _raw_scores(version).reindex(raw_before.index, fill_value=0).to_dict()
+    rescored = score_sessions(session_ids=ability_before, stamp=stamp, reason=f"Key corrected: {correction}")
+    ability_after = {score.session_id: score.ability for score in rescored}
+    changes = [
+        ScoreChange(
+            correction=correction,
+            session_id=session,
+            raw_before=raw,
+            raw_after=raw_after[session],
+            ability_before=ability_before.get(session),
+            ability_after=ability_after.get(session),
+        )
+        for session, raw in raw_before.to_dict().items()
+        if raw != raw_after[session]
+        or abs(ability_after.get(session, 0) - ability_before.get(session, 0)) > SMALLEST_MOVE
+    ]
+    ScoreChange.objects.bulk_create(changes, batch_size=2000)
+    return correction
+
+
+@transaction.atomic
+def rescore_with_item(*, correction: KeyCorrection, user: User | None) -> int:
+    """Once a corrected item has approved parameters again, bring it back into its sessions' scores."""
+    require(user, MANAGERS, "rescore sessions")
+    stamp = request(*CALIBRATION_JOB)
+    sessions = list(awaiting_rescore(correction).values_list("session", flat=True))
+    if not sessions:
+        raise Conflict("No score is waiting for this item's new parameters.")
+    return len(score_sessions(session_ids=sessions, stamp=stamp, reason=f"Recalibrated after {correction}"))
+
+
+def awaiting_rescore(correction: KeyCorrection) -> QuerySet[Score]:
+    approved = correction.version.parameters.filter(stage=Stage.APPROVED).first()
+    if approved is None or not correction.withdrew_parameters:
+        return Score.objects.none()
+    return _scores(correction.version).filter(scored_at__lt=approved.updated_at)
+
+
+def change_table(correction: KeyCorrection) -> pd.DataFrame:
+    columns = ["raw_before", "raw_after", "ability_before", "ability_after"]
+    rows = correction.changes.order_by("pk").values_list("session__examinee__code", "session__code", *columns)
+    return pd.DataFrame(list(rows), columns=["examinee", "session", *columns])
+
+
+def _scores(version: ItemVersion) -> QuerySet[Score]:
+    return current_scores().filter(session__in=version.responses.values("session"))
+
+
+def _raw_scores(version: ItemVersion) -> "pd.Series[int]":
+    """Points on all items, for each session that met this one."""
+    responses = Response.objects.current().filter(session__in=version.responses.values("session"))
+    frame = counted_frame(responses, not_reached=settings.ITEMBANK_NOT_REACHED)
+    return frame["score"].astype(int).groupby(frame["session"]).sum()

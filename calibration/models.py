@@ -1,0 +1,155 @@
+from typing import Any
+
+import pgtrigger
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models.functions import Now
+from django.urls import reverse
+
+from itembank.delivery.models import Session, only_added
+from itembank.items.models import ItemVersion
+
+
+class Calibration(models.Model):
+    """One fit of the whole bank, to the responses stamped up to `counter`."""
+
+    counter = models.BigIntegerField(unique=True)
+    converged = models.BooleanField()
+    summary = models.JSONField()  # as fit.json, with the settings and library versions
+    abilities = models.BinaryField()  # a Parquet table by session
+    created_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        ordering = ["-counter"]
+
+    def __str__(self) -> str:
+        return f"Calibration {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("calibration:detail", args=[self.pk])
+
+
+class Estimate(models.Model):
+    """What a calibration found of one item version."""
+
+    calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="estimates", db_index=False)
+    version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="estimates")
+    anchor = models.BooleanField()
+    linked = models.BooleanField(help_text="Whether it is on the bank's scale.")
+    flags = ArrayField(models.TextField())
+    record = models.JSONField()  # parameters, statistics and the data of its plots
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="estimate_once", fields=["calibration", "version"])]
+
+    def __str__(self) -> str:
+        return f"{self.version} in {self.calibration}"
+
+
+class Decision(models.Model):
+    """A person's act that changes what later calibrations rest on. `stamp` is the ledger's counter then."""
+
+    stamp = models.BigIntegerField()
+    # Null for the command line.
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        abstract = True
+        ordering = ["-stamp"]
+        triggers = only_added()
+
+
+class Approval(Decision):
+    """Parameters became the ones that score, from a calibration or from another system's file."""
+
+    calibration = models.ForeignKey(Calibration, models.PROTECT, null=True, related_name="approvals")
+    source = models.TextField()
+    changes: "models.JSONField[Any, list[dict[str, Any]]]" = models.JSONField()  # each item's values before and after
+
+    class Meta(Decision.Meta):
+        triggers = [
+            *only_added(),
+            pgtrigger.Trigger(
+                name="only_converged",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert,
+                func="""
+                    IF EXISTS (SELECT FROM calibration_calibration WHERE id = NEW.calibration_id AND NOT converged)
+                    THEN RAISE EXCEPTION 'An unconverged calibration cannot be approved'; END IF;
+                    RETURN NEW;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.source
+
+
+class Equivalence(Decision):
+    """The assumption that those who answered these unlinked items are like the bank's other examinees."""
+
+    versions = ArrayField(models.BigIntegerField())
+    reason = models.TextField()
+
+    class Meta(Decision.Meta):
+        constraints = [models.CheckConstraint(name="equivalence_has_reason", condition=~models.Q(reason=""))]
+
+    def __str__(self) -> str:
+        return self.reason
+
+
+class KeyCorrection(Decision):
+    version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="key_corrections")
+    old_key = models.TextField()
+    new_key = models.TextField()
+    reason = models.TextField()
+    withdrew_parameters = models.BooleanField(help_text="Approved parameters had been estimated under the old key.")
+    not_rescored = models.PositiveIntegerField(help_text="Responses that came as scores, without the option chosen.")
+
+    def __str__(self) -> str:
+        return f"{self.version}: {self.old_key} → {self.new_key}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("calibration:correction", args=[self.pk])
+
+
+class Score(models.Model):
+    """A finished session's result on approved parameters. A later row supersedes it; no refit does."""
+
+    session = models.ForeignKey(Session, models.PROTECT, related_name="scores")
+    ability = models.FloatField()
+    sd = models.FloatField()
+    wle = models.FloatField(null=True)
+    wle_se = models.FloatField(null=True)
+    raw_score = models.PositiveIntegerField()
+    max_score = models.PositiveIntegerField()
+    items = models.PositiveIntegerField()
+    stamp = models.BigIntegerField()
+    reason = models.TextField(blank=True)
+    scored_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "stamp"])]
+        triggers = only_added()
+
+    def __str__(self) -> str:
+        return f"{self.session}: {self.ability:.2f}"
+
+
+class ScoreChange(models.Model):
+    """How a key correction moved one session. Abilities are those of finished sessions."""
+
+    correction = models.ForeignKey(KeyCorrection, models.PROTECT, related_name="changes")
+    session = models.ForeignKey(Session, models.PROTECT, related_name="+")
+    raw_before = models.PositiveIntegerField()
+    raw_after = models.PositiveIntegerField()
+    ability_before = models.FloatField(null=True)
+    ability_after = models.FloatField(null=True)
+
+    class Meta:
+        triggers = only_added()
+
+    def __str__(self) -> str:
+        return f"{self.session}: {self.raw_before} → {self.raw_after}"

@@ -1,0 +1,61 @@
+"""Scoring finished sessions. Only approved parameters count, never pre-test or predicted ones."""
+
+from collections.abc import Collection
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Now
+
+from calibration.irt import estimate_abilities
+from calibration.models import Score
+from calibration.selectors import as_item_parameters, as_responses, counted_frame
+from calibration.summaries import as_json
+from itembank.delivery.models import CALIBRATION_JOB, Response, Session
+from itembank.errors import Conflict
+from itembank.items.models import Parameters, Stage, Status
+from itembank.jobs.ledger import request
+
+
+def current_scores() -> QuerySet[Score]:
+    return Score.objects.filter(~Exists(Score.objects.filter(session=OuterRef("session"), stamp__gt=OuterRef("stamp"))))
+
+
+@transaction.atomic
+def finish_session(*, session: Session) -> Score:
+    """Close the session to new responses and score it. Asked again, it rescores only after a corrected response."""
+    stamp = request(*CALIBRATION_JOB)
+    score = current_scores().filter(session=session).first()
+    if score and not session.responses.filter(stamp__gt=score.stamp).exists():
+        transaction.set_rollback(True)
+        return score
+    scores = score_sessions(session_ids=[session.pk], stamp=stamp, reason="A response was corrected." if score else "")
+    if not scores:
+        raise Conflict("No response in this session is to an item with approved parameters, so it cannot be scored.")
+    Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=Now())
+    return scores[0]
+
+
+def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> list[Score]:
+    """An item not reached is wrong here, or stopping early would protect a good start."""
+    frame = counted_frame(Response.objects.current().filter(session__in=session_ids), not_reached="wrong")
+    approved = Parameters.objects.filter(stage=Stage.APPROVED, version__in=frame["version"].unique().tolist())
+    parameters = as_item_parameters(approved.exclude(version__item__status=Status.PRETEST))
+    responses = as_responses(frame[frame["version"].isin(list(map(int, parameters.items)))])
+    if not len(responses):
+        return []
+    abilities = estimate_abilities(responses, parameters)
+    points = parameters.max_scores[parameters.positions(responses.items)]
+    columns = {
+        "session_id": np.array(responses.examinees, int),
+        "ability": abilities.eap,
+        "sd": abilities.sd,
+        "wle": abilities.wle,
+        "wle_se": abilities.wle_se,
+        "raw_score": responses.total_scores,
+        "max_score": np.bincount(responses.examinee, points[responses.item]).astype(int),
+        "items": abilities.answered,
+    }
+    rows = zip(*as_json([values.tolist() for values in columns.values()]), strict=True)
+    scores = [Score(stamp=stamp, reason=reason, **dict(zip(columns, row, strict=True))) for row in rows]
+    return Score.objects.bulk_create(scores, batch_size=2000)

@@ -1,0 +1,21 @@
+from django.urls import path
+
+from calibration.views import calibrations, decisions, items
+
+app_name = "calibration"
+urlpatterns = [
+    path("", calibrations.detail, name="newest"),
+    path("state/", calibrations.state, name="state"),
+    path("history/", calibrations.history, name="history"),
+    path("summary/", calibrations.home_panel, name="home_panel"),
+    path("import/", decisions.import_parameters, name="import"),
+    path("<int:calibration_id>/", calibrations.detail, name="detail"),
+    path("<int:calibration_id>/items.csv", calibrations.items_csv, name="items_csv"),
+    path("<int:calibration_id>/abilities.csv", calibrations.abilities_csv, name="abilities_csv"),
+    path("<int:calibration_id>/approve/", decisions.approve, name="approve"),
+    path("<int:calibration_id>/equivalent-groups/", decisions.assume_equivalent, name="assume_equivalent"),
+    path("versions/<int:version_id>/", items.panel, name="item_panel"),
+    path("versions/<int:version_id>/key/", items.correct_key, name="correct_key"),
+    path("corrections/<int:correction_id>/", items.correction, name="correction"),
+    path("corrections/<int:correction_id>/changes.csv", items.correction_csv, name="correction_csv"),
+]

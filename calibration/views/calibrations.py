@@ -1,0 +1,81 @@
+"""The newest calibration, earlier ones, and their tables."""
+
+from django.db.models import Exists, OuterRef
+from django.http import FileResponse, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from calibration.figures import labelled_flags, summary_context
+from calibration.irt.review import FLAG_LABELS
+from calibration.models import Approval, Calibration, KeyCorrection
+from calibration.selectors import calibrations
+from calibration.tables import ability_table, item_table
+from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.delivery.models import CALIBRATION_JOB
+from itembank.jobs.ledger import job_for
+from itembank.web.downloads import table_download
+from itembank.web.paging import paginate
+
+psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
+
+
+@psychometricians_only
+def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpResponse:
+    newest = calibrations().first()
+    calibration = newest if calibration_id is None else get_object_or_404(calibrations(), pk=calibration_id)
+    context = {"calibration": calibration, "newest": newest, "job": job_for(*CALIBRATION_JOB)}
+    if calibration is None:
+        return render(request, "calibration/detail.html", context)
+
+    estimates = calibration.estimates.select_related("version__item").order_by("-flags__len", "version__item__code")
+    if (flag := request.GET.get("flag", "")) in FLAG_LABELS:
+        estimates = estimates.filter(flags__contains=[flag])
+    page = paginate(request, estimates)
+    items = [
+        each.record
+        | {"name": each.version, "url": each.version.get_absolute_url(), "flags": labelled_flags(each.record)}
+        for each in page
+    ]
+    context |= summary_context(calibration.summary) | {
+        "page": page,
+        "items": items,
+        "flag": flag,
+        "flags": {kind: label for kind, label in FLAG_LABELS.items() if label in calibration.summary["flags"]},
+        "proposed": calibration.estimates.filter(anchor=False, linked=True).count(),
+    }
+    return render(request, "calibration/detail.html", context)
+
+
+@psychometricians_only
+def state(request: SignedInRequest) -> HttpResponse:
+    """Polled by the page, which reloads when a newer calibration lands."""
+    newest = calibrations().only("pk").first()
+    if newest and request.GET.get("shown") != str(newest.pk):
+        return HttpResponseClientRefresh()
+    return render(request, "calibration/_state.html", {"calibration": newest, "job": job_for(*CALIBRATION_JOB)})
+
+
+@psychometricians_only
+def history(request: SignedInRequest) -> HttpResponse:
+    approved = Exists(Approval.objects.filter(calibration=OuterRef("pk")))
+    context = {
+        "page": paginate(request, calibrations().annotate(approved=approved), 25),
+        "approvals": Approval.objects.select_related("user")[:25],
+        "corrections": KeyCorrection.objects.select_related("user", "version__item")[:25],
+    }
+    return render(request, "calibration/history.html", context)
+
+
+@psychometricians_only
+def home_panel(request: SignedInRequest) -> HttpResponse:
+    return render(request, "calibration/home_panel.html", {"calibration": calibrations().first()})
+
+
+@psychometricians_only
+def items_csv(request: SignedInRequest, calibration_id: int) -> FileResponse:
+    return table_download("items.csv", item_table(get_object_or_404(calibrations(), pk=calibration_id)))
+
+
+@psychometricians_only
+def abilities_csv(request: SignedInRequest, calibration_id: int) -> FileResponse:
+    return table_download("abilities.csv", ability_table(get_object_or_404(Calibration, pk=calibration_id)))

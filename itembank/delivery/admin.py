@@ -1,0 +1,40 @@
+from django.contrib import admin
+from django.http import HttpRequest
+
+from itembank.accounts.roles import Role
+from itembank.delivery.models import Batch, Examinee, Response, Session
+from itembank.web.admin import ReadOnlyAdmin, RoleAdmin
+
+
+@admin.register(Examinee)
+class ExamineeAdmin(RoleAdmin[Examinee]):
+    roles = (Role.PSYCHOMETRICIAN, Role.SCORING_LEAD)
+    list_display = ("code", "group")
+    search_fields = ("code__exact", "group__exact")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Examinee | None = None) -> tuple[str, ...]:
+        return ("code",) if obj else ()
+
+
+@admin.register(Session)
+class SessionAdmin(ReadOnlyAdmin[Session]):
+    roles = (Role.PSYCHOMETRICIAN,)
+    list_display = ("code", "examinee", "cohort", "form", "started_at", "finished_at")
+    search_fields = ("code__exact", "examinee__code__exact", "cohort__exact")
+
+
+@admin.register(Response)
+class ResponseAdmin(ReadOnlyAdmin[Response]):
+    roles = (Role.PSYCHOMETRICIAN,)
+    list_display = ("session", "session__examinee", "version", "__str__", "answered_at", "revision", "reason", "stamp")
+    list_select_related = ("session__examinee", "version__item")
+    search_fields = ("session__examinee__code__exact",)
+    search_help_text = "An examinee's id."
+    sortable_by = ()
+
+
+@admin.register(Batch)
+class BatchAdmin(ReadOnlyAdmin[Batch]):
+    roles = (Role.PSYCHOMETRICIAN,)
+    list_display = ("stamp", "source", "responses", "user", "stored_at")
+    list_select_related = ("user",)

@@ -1,0 +1,172 @@
+"""What a test delivery system sends: examinees, sessions and responses."""
+
+from typing import Any
+
+import django_filters
+import pandas as pd
+from django.db import transaction
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers, views
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from itembank.accounts.scopes import Scope
+from itembank.api.access import token_of
+from itembank.api.batches import IdField, validate_batch
+from itembank.api.parsing import ZonedDateTimeField
+from itembank.bulk import ids_by_code
+from itembank.delivery.models import Examinee, Session
+from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, to_bits
+from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
+from itembank.delivery.storing import store_responses
+from itembank.errors import InputError
+
+STATUSES = {"omitted": OMITTED, "not_reached": NOT_REACHED}
+SMALL_INTEGER = 32_767
+
+
+class NewExamineeSerializer(serializers.Serializer[Any]):
+    id = IdField()
+    group = IdField(
+        default=None, allow_blank=True, allow_null=True, help_text="For DIF. It replaces the group on record."
+    )
+
+
+class ExamineeSerializer(serializers.ModelSerializer[Examinee]):
+    id = serializers.CharField(source="code")
+
+    class Meta:
+        model = Examinee
+        fields = ("id", "group")
+
+
+class NewSessionSerializer(serializers.Serializer[Any]):
+    id = IdField(help_text="Your own, unique among all sessions.")
+    examinee = IdField()
+    cohort = IdField(default="", help_text="Sessions with one spread of ability. By default, those of one month.")
+    form = IdField(default="")
+    started_at = ZonedDateTimeField(default=None, allow_null=True)
+
+
+class SessionSerializer(serializers.ModelSerializer[Session]):
+    id = serializers.CharField(source="code")
+    examinee = serializers.CharField(source="examinee.code")
+
+    class Meta:
+        model = Session
+        fields = ("id", "examinee", "cohort", "form", "started_at", "finished_at")
+
+
+class NewResponseSerializer(serializers.Serializer[Any]):
+    session = IdField()
+    item = IdField()
+    version = serializers.IntegerField(
+        default=None, allow_null=True, min_value=1, max_value=SMALL_INTEGER, help_text="Needed if the item has several."
+    )
+    chosen = serializers.RegexField(r"^[A-Z](\|[A-Z])*$", default="", max_length=51, help_text="`B`, or `B|D`.")
+    score = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SCORE)
+    absence = serializers.ChoiceField(list(STATUSES), default=None, allow_null=True)
+    answered_at = ZonedDateTimeField(default=None, allow_null=True)
+    revision = serializers.IntegerField(default=1, min_value=1, max_value=SMALL_INTEGER, help_text="2 corrects 1.")
+    reason = serializers.CharField(default="", max_length=1000, help_text="Needed for a correction.")
+
+
+class BatchResultSerializer(serializers.Serializer[Any]):
+    stored = serializers.IntegerField()
+    repeated = serializers.IntegerField(help_text="Rows that were already stored.")
+
+
+class RegisteredSerializer(serializers.Serializer[Any]):
+    registered = serializers.IntegerField()
+
+
+class ExamineeFilter(django_filters.FilterSet):  # type: ignore[misc]
+    id = django_filters.CharFilter("code")
+    group = django_filters.CharFilter()
+
+
+class SessionFilter(django_filters.FilterSet):  # type: ignore[misc]
+    id = django_filters.CharFilter("code")
+    examinee = django_filters.CharFilter("examinee__code")
+    cohort = django_filters.CharFilter()
+    form = django_filters.CharFilter()
+
+
+class Examinees(generics.ListAPIView[Examinee]):
+    """Examinees and their groups."""
+
+    scopes = {"GET": [Scope.DELIVERY], "POST": [Scope.DELIVERY]}
+    queryset = Examinee.objects.all()
+    serializer_class = ExamineeSerializer
+    filterset_class = ExamineeFilter
+
+    @extend_schema(request=NewExamineeSerializer(many=True), responses=RegisteredSerializer)
+    def post(self, request: Request) -> Response:
+        """Register examinees, or change their groups."""
+        rows = validate_batch(NewExamineeSerializer, request.data)
+        return Response({"registered": len(register_examinees(codes=rows["id"], groups=rows["group"]))})
+
+
+class Sessions(generics.ListAPIView[Session]):
+    """Sittings of a test."""
+
+    scopes = {"GET": [Scope.DELIVERY], "POST": [Scope.DELIVERY]}
+    queryset = Session.objects.select_related("examinee")
+    serializer_class = SessionSerializer
+    filterset_class = SessionFilter
+
+    @extend_schema(
+        request=NewSessionSerializer(many=True), responses={200: BatchResultSerializer, 201: BatchResultSerializer}
+    )
+    @transaction.atomic
+    def post(self, request: Request) -> Response:
+        """Open sessions, creating new examinees. An id that is sent again with other content is a 409."""
+        rows = validate_batch(NewSessionSerializer, request.data)
+        ids = ids_by_code(Examinee, rows["examinee"])
+        rows["examinee"] = [ids[code] for code in rows["examinee"]]
+        sessions = [NewSession(*row) for row in zip(*rows.values(), strict=True)]
+        new = open_sessions(sessions=sessions)
+        return _stored(new, len(sessions) - new)
+
+
+class Responses(views.APIView):
+    scopes = {"POST": [Scope.DELIVERY]}
+
+    @extend_schema(
+        request=NewResponseSerializer(many=True), responses={200: BatchResultSerializer, 201: BatchResultSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Store a batch of responses, whole or not at all. Each has one of `chosen`, `score` and `absence`.
+
+        A session, an item and a revision name a response: sending it again stores nothing twice, and other content
+        under the same name is a 409. Prefer `chosen`, which can be rescored if a key turns out to be wrong.
+        """
+        rows = validate_batch(NewResponseSerializer, request.data)
+        scores = []
+        for row, (chosen, score, absence) in enumerate(
+            zip(rows["chosen"], rows["score"], rows.pop("absence"), strict=True), 1
+        ):
+            if bool(chosen) + (score is not None) + bool(absence) != 1:
+                raise InputError("Give exactly one of chosen, score and absence.", row=row, field="chosen")
+            scores.append(STATUSES[absence] if absence else score or 0)
+        bits = {letters: to_bits(letters) for letters in set(rows["chosen"])}
+        rows |= {
+            "row": list(range(1, len(scores) + 1)),
+            "score": scores,
+            "chosen": [bits[letters] for letters in rows["chosen"]],
+            "version": [number or 0 for number in rows["version"]],
+        }
+        result = store_responses(rows=pd.DataFrame(rows), user=token_of(request).user, source=None)
+        return _stored(result.stored, result.repeated)
+
+
+def _stored(stored: int, repeated: int) -> Response:
+    return Response({"stored": stored, "repeated": repeated}, status=201 if stored else 200)
+
+
+urlpatterns = [
+    path("examinees/", Examinees.as_view(), name="examinees"),
+    path("sessions/", Sessions.as_view(), name="sessions"),
+    path("responses/", Responses.as_view(), name="responses"),
+]

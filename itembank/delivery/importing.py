@@ -1,0 +1,89 @@
+"""A response file into the bank."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.conf import settings
+from django.db import transaction
+
+from itembank import limits
+from itembank.accounts.models import User
+from itembank.bulk import look_up
+from itembank.delivery.files import read_responses
+from itembank.delivery.files.reading import sitting_columns
+from itembank.delivery.models import CALIBRATION_JOB, Session
+from itembank.delivery.scoring import join_letters, to_bits
+from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
+from itembank.delivery.storing import store_responses
+from itembank.errors import InputError
+from itembank.items.access import MANAGERS, require
+from itembank.items.models import ItemVersion
+from itembank.jobs.ledger import request
+from itembank.tables import Source
+from itembank.tables.table import clean_id
+
+
+@dataclass(frozen=True)
+class Imported:
+    stored: int
+    repeated: int
+    notes: list[str]
+
+    def __str__(self) -> str:
+        again = f" {self.repeated:,} were already there." if self.repeated else ""
+        return f"Stored {self.stored:,} responses.{again}"
+
+
+def import_responses(
+    *, source: Source, user: User | None, cohort: str = "", newest_versions: bool = False, **reading: Any
+) -> Imported:
+    """`reading` is passed to `read_responses`.
+
+    An examinee has one session for each cohort and session that is stated, so a file is stored once under any name.
+    """
+    require(user, MANAGERS, "import responses")
+    if len(cohort := clean_id(cohort)) > limits.ID_LENGTH:
+        raise InputError(f"A cohort's name may have {limits.ID_LENGTH} characters at most.", field="cohort")
+    submitted = ItemVersion.objects.filter(submitted_at__isnull=False).order_by("number")
+    keys = {code: join_letters(key) for code, key in submitted.values_list("item__code", "scoring_key")}
+    file = read_responses(source, bank_keys=keys, zone=settings.TIME_ZONE, **reading)
+    frame = file.frame.rename(columns={"time": "answered_at"})
+    chosen = frame["chosen"].cat if "chosen" in frame else None
+    frame["chosen"] = np.array(list(map(to_bits, chosen.categories)))[chosen.codes] if chosen else 0
+
+    with transaction.atomic():
+        request(*CALIBRATION_JOB)  # before any other lock, as every writer of responses does
+        frame["session"] = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
+        result = store_responses(rows=frame, user=user, source=source.name, newest_versions=newest_versions)
+    return Imported(result.stored, result.repeated, file.notes)
+
+
+def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> pd.Categorical:
+    """Each row's session code. Codes hold the examinee's number, not their name, which may be erased."""
+    people = frame[[name for name in ("examinee", "group") if name in frame]].drop_duplicates()
+    groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)
+    ids = register_examinees(codes=people["examinee"].tolist(), groups=groups)
+
+    columns = sitting_columns(frame)
+    sittings = (
+        frame[columns].drop_duplicates().astype(str).reindex(columns=["examinee", "cohort", "session"], fill_value="")
+    )
+    stored = look_up(Session, "code", set(sittings["session"]), ["examinee"])
+    sessions = []
+    for code, own_cohort, session in sittings.itertuples(index=False):
+        if stored.get(session) == (ids[code],):
+            sessions.append(NewSession(session, ids[code]))
+        else:
+            name = f"file {ids[code]} / {own_cohort or cohort} / {session}".removesuffix(" / ").removesuffix(" / ")
+            sessions.append(NewSession(name, ids[code], own_cohort or cohort))
+    new = open_sessions(sessions=sessions, default_cohort=default_cohort)
+    if new and not cohort and "cohort" not in frame:
+        notes.append(f"No cohort was named, so the new sessions are in the cohort “{default_cohort}”.")
+    if new < len(sessions):
+        notes.append(f"{len(sessions) - new:,} examinees already had this session, and their responses join it.")
+    return pd.Categorical([session.code for session in sessions])[
+        frame.groupby(columns, sort=False).ngroup().to_numpy()
+    ]

@@ -1,0 +1,86 @@
+"""Stored responses, in bulk."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db import models
+from django.db.models import F, Func, QuerySet, Value
+from django.db.models.functions import Coalesce
+
+from itembank.delivery.models import Response, Session
+from itembank.delivery.scoring import NOT_REACHED, OMITTED, from_bits, to_bits
+from itembank.items.models import ItemVersion
+
+SESSIONS_A_PACKET = 1000
+PACKED = np.dtype(
+    [("session", ">i8"), ("version", ">i8"), ("stamp", ">i8"), ("chosen", ">i4"), ("score", ">i2"), ("time", ">f8")]
+)
+
+
+class Packed(models.Aggregate):
+    """Rows as one run of bytes, which numpy reads far faster than Python could build the rows."""
+
+    template = "string_agg(%(expressions)s, '')"
+    arg_joiner = " || "
+    output_field: "models.BinaryField[Any, Any]" = models.BinaryField()
+
+
+def scored_frame(responses: QuerySet[Response]) -> pd.DataFrame:
+    """Columns `session`, `version`, `stamp`, `chosen` (bits), `score` and `time` (seconds since 1970, or NaN).
+
+    Chosen options are scored by the keys now in force. Rows come in order of session, then version.
+    """
+    seconds = Func("answered_at", template="coalesce(date_part('epoch', %(expressions)s), 'NaN')")
+    fields = ("session", "version", "stamp", "chosen", Coalesce("score", Value(0)), seconds)
+    senders = ("int8send(%s)",) * 3 + ("int4send(%s)", "int2send(%s::int2)", "float8send(%s)")
+    row = [
+        Func(field, template=sender % "%(expressions)s", output_field=models.BinaryField())
+        for field, sender in zip(fields, senders, strict=True)
+    ]
+    packets = responses.values(packet=F("session") / SESSIONS_A_PACKET).annotate(rows=Packed(*row)).order_by("packet")
+    parts = [_unpacked(rows) for rows in packets.values_list("rows", flat=True).iterator(chunk_size=4)]
+    frame = pd.concat(parts or [_unpacked(b"")], ignore_index=True)
+
+    version, version_ids = pd.factorize(frame["version"])
+    keys = dict(ItemVersion.objects.filter(pk__in=version_ids.tolist()).values_list("pk", "scoring_key"))
+    key = np.array([to_bits(keys[pk]) for pk in version_ids.tolist()], np.int32)[version]
+    frame["score"] = np.where(frame["chosen"] > 0, frame["chosen"] == key, frame["score"]).astype(np.int8)
+    return frame
+
+
+def _unpacked(data: bytes) -> pd.DataFrame:
+    rows = np.frombuffer(data, PACKED)
+    rows = rows[np.lexsort((rows["version"], rows["session"]))]
+    return pd.DataFrame({name: rows[name].astype(PACKED[name].newbyteorder("=")) for name in PACKED.names or ()})
+
+
+def chosen_letters(bits: "pd.Series[int]") -> pd.Categorical:
+    codes, distinct = pd.factorize(bits)
+    return pd.Categorical.from_codes(codes, pd.Index([from_bits(each) for each in distinct.tolist()]))
+
+
+def session_frame(sessions: QuerySet[Session]) -> pd.DataFrame:
+    """Indexed by id: `session` (its code), `examinee`, `group`, `cohort` and `started` (seconds since 1970)."""
+    started = Func("started_at", template="date_part('epoch', %(expressions)s)", output_field=models.FloatField())
+    rows = sessions.values_list("pk", "code", "examinee__code", "examinee__group", "cohort", started)
+    columns = ["id", "session", "examinee", "group", "cohort", "started"]
+    return pd.DataFrame(list(rows), columns=columns).astype({"started": float}).set_index("id")
+
+
+def export_frame() -> pd.DataFrame:
+    """Every current response, in the long layout that the importer reads back."""
+    frame = scored_frame(Response.objects.current())
+    sessions = session_frame(Session.objects.all()).drop(columns="started").astype("category").loc[frame["session"]]
+    rows = ItemVersion.objects.filter(pk__in=frame["version"].unique().tolist()).values_list(
+        "pk", "item__code", "number"
+    )
+    versions = pd.DataFrame(list(rows), columns=["id", "item_id", "version"]).astype({"item_id": "category"})
+    words = {OMITTED: "omitted", NOT_REACHED: "not reached"}
+    return pd.concat(
+        [sessions.reset_index(drop=True), versions.set_index("id").loc[frame["version"]].reset_index(drop=True)], axis=1
+    ).assign(
+        chosen=chosen_letters(frame["chosen"]),
+        score=frame["score"].astype("category").cat.rename_categories(lambda score: words.get(score, str(score))),
+        answered_at=pd.to_datetime((frame["time"] * 1e6).round(), unit="us", utc=True),
+    )

@@ -1,0 +1,64 @@
+"""Registering examinees and their sittings. Sending the same rows again changes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from itembank.bulk import copy_rows, ids_by_code, look_up
+from itembank.delivery.models import CALIBRATION_JOB, Examinee, Session
+from itembank.errors import Conflict, InputError
+from itembank.jobs.ledger import request
+
+SET_GROUPS = """
+    UPDATE delivery_examinee examinee SET "group" = stated.name
+    FROM unnest(%s::bigint[], %s::text[]) AS stated (id, name)
+    WHERE examinee.id = stated.id AND examinee."group" <> stated.name
+"""
+
+
+@dataclass(frozen=True)
+class NewSession:
+    code: str
+    examinee_id: int
+    cohort: str = ""
+    form: str = ""
+    started_at: datetime | None = None
+
+
+@transaction.atomic
+def register_examinees(*, codes: Sequence[str], groups: Sequence[str | None]) -> dict[str, int]:
+    """Each code's primary key. A group replaces the one on record, unless it is None."""
+    stated: dict[str, str] = {}
+    for row, (code, group) in enumerate(zip(codes, groups, strict=True), 1):
+        if group is not None and stated.setdefault(code, group) != group:
+            raise InputError(f"Examinee {code} is in another group in an earlier row.", row=row, field="group")
+    if stated:
+        request(*CALIBRATION_JOB)  # DIF depends on groups; its lock also puts writers in line
+    ids = ids_by_code(Examinee, codes)
+    with connection.cursor() as cursor:
+        cursor.execute(SET_GROUPS, [[ids[code] for code in stated], list(stated.values())])
+    return ids
+
+
+@transaction.atomic
+def open_sessions(*, sessions: Sequence[NewSession], default_cohort: str = "") -> int:
+    """How many were new. Without a cohort, a session joins `default_cohort`, or else that of its month."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock('delivery_session'::regclass::oid::bigint)")
+    fields = ("examinee", "cohort", "form", "started_at")
+    stored = look_up(Session, "code", {session.code for session in sessions}, fields)
+    new, now = [], timezone.now()
+    for row, session in enumerate(sessions, 1):
+        stated = (session.examinee_id, session.cohort, session.form, session.started_at)
+        if session.code not in stored:
+            cohort = session.cohort or default_cohort or f"{timezone.localtime(session.started_at or now):%Y-%m}"
+            stored[session.code] = (session.examinee_id, cohort, session.form, session.started_at)
+            new.append((session.code, *stored[session.code]))
+        for field, value, known in zip(fields, stated, stored[session.code], strict=True):
+            if value and value != known:
+                raise Conflict(f"Session {session.code} already has another {field}.", row=row, field=field)
+    copy_rows(Session, ("code", *fields), new)
+    return len(new)

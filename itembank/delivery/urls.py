@@ -1,0 +1,6 @@
+from django.urls import path
+
+from itembank.delivery import views
+
+app_name = "delivery"
+urlpatterns = [path("", views.upload, name="upload")]

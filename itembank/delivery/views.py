@@ -1,0 +1,61 @@
+from django import forms
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from itembank import limits
+from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.delivery.files import Codes
+from itembank.delivery.importing import import_responses
+from itembank.delivery.models import Batch, Session
+from itembank.web.forms import SourceField, errors_shown_on
+from itembank.web.paging import paginate
+
+NEWEST_VERSIONS = "Where an item has several versions, take the newest"
+
+
+class CodesField(forms.CharField):
+    def __init__(self, *, label: str, help_text: str) -> None:
+        super().__init__(label=label, help_text=help_text, required=False, max_length=200)
+
+    def clean(self, value: str | None) -> tuple[str, ...]:
+        return tuple(super().clean(value).replace(",", " ").split())
+
+
+class UploadForm(forms.Form):
+    source = SourceField(label="File", help_text="CSV or XLSX: a row for each response, or a column for each item.")
+    cohort = forms.CharField(
+        required=False, max_length=limits.ID_LENGTH, help_text="Such as “Spring pre-test”. A retake needs a new one."
+    )
+    omitted = CodesField(label="Codes for omitted", help_text="Scored wrong. Type “blank” for the empty cell.")
+    not_reached = CodesField(label="Codes for not reached", help_text="Left out of calibration.")
+    not_shown = CodesField(label="Codes for not shown", help_text="Blank, 9, 99 and -1 are, unless named above.")
+    repeats = forms.ChoiceField(
+        label="If an examinee gave an item different responses",
+        choices={"refuse": "Refuse the file", "first": "Take the first", "last": "Take the last"},
+    )
+    day_first = forms.NullBooleanField(
+        label="Dates such as 03/04/2026",
+        widget=forms.Select(choices={"": "Work it out, or ask", "true": "Day first", "false": "Month first"}),
+    )
+    newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
+
+
+@require_role(Role.PSYCHOMETRICIAN)
+def upload(request: SignedInRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with errors_shown_on(form):
+            options = dict(form.cleaned_data)
+            codes = Codes(options.pop("omitted"), options.pop("not_reached"), options.pop("not_shown"))
+            result = import_responses(user=request.user, codes=codes, **options)
+            messages.success(request, str(result))
+            messages.info(request, " ".join(result.notes))
+            return redirect("delivery:upload")
+    context = {
+        "form": form,
+        "page": paginate(request, Batch.objects.select_related("user").order_by("-stamp"), 15),
+        "cohorts": Session.objects.values("cohort").annotate(sessions=Count("pk")).order_by("cohort")[:100],
+    }
+    return render(request, "delivery/upload.html", context)

@@ -1,0 +1,38 @@
+from calibration.corrections import correct_key
+from calibration.fitting import recalibrate
+from calibration.selectors import calibrations
+from itembank.accounts.roles import Role
+from itembank.accounts.scopes import Scope
+from itembank.delivery.models import Session
+from itembank.jobs.kinds import Run
+from tests.access import Rule
+from tests.delivery.samples import make_bank, upload
+
+PSYCHOMETRICIAN = [Role.PSYCHOMETRICIAN]
+
+
+def table(users):
+    version = make_bank(["q1", "q2"])["q1"]
+    upload("id,q1,q2\np1,A,B\np2,B,A\n")
+    correction = correct_key(version=version, key=["B"], reason="Typed wrongly", user=None)
+    recalibrate(Run("bank", correction.stamp))
+    calibration = calibrations().get()
+    pages = {
+        (): ("newest", "state", "history", "home_panel", "import"),
+        (calibration.pk,): ("detail", "items_csv", "abilities_csv", "approve"),
+    }
+    return {
+        **{f"calibration:{name}": Rule(PSYCHOMETRICIAN, args) for args, names in pages.items() for name in names},
+        "calibration:assume_equivalent": Rule(PSYCHOMETRICIAN, (calibration.pk,), "POST"),
+        "calibration:item_panel": Rule([Role.REVIEWER, *PSYCHOMETRICIAN], (version.pk,)),
+        "calibration:correct_key": Rule(PSYCHOMETRICIAN, (version.pk,)),
+        "calibration:correction": Rule(PSYCHOMETRICIAN, (correction.pk,)),
+        "calibration:correction_csv": Rule(PSYCHOMETRICIAN, (correction.pk,)),
+        "api:finish_session": Rule([Scope.DELIVERY], (Session.objects.first().code,), "POST"),
+        "api:session_scores": Rule([Scope.RESULTS]),
+        "api:parameters": Rule([Scope.ITEMS]),
+        **{
+            f"admin:calibration_{model}_changelist": Rule(PSYCHOMETRICIAN)
+            for model in ("approval", "equivalence", "keycorrection", "score")
+        },
+    }

@@ -1,0 +1,133 @@
+import numpy as np
+import pytest
+from django.db import InternalError, ProgrammingError
+from django.urls import reverse
+
+from calibration import fitting
+from calibration.approval import approve, assume_equivalent_groups, import_parameters, proposed_changes
+from calibration.models import Approval, Calibration
+from calibration.parameter_files import read_parameters
+from calibration.selectors import bank_responses
+from itembank.accounts.roles import Role
+from itembank.errors import Conflict, InputError, NotAllowed
+from itembank.items.models import Parameters, Stage
+from itembank.jobs.kinds import Run
+from itembank.jobs.ledger import job_for
+from itembank.tables import Source
+from tests.calibration.samples import TRUTH, approve_all, sit
+from tests.irt.helpers import made_easier
+
+pytestmark = pytest.mark.usefixtures("bank")
+
+
+def difficulties(stage):
+    return dict(Parameters.objects.filter(stage=stage).values_list("version__item__code", "b"))
+
+
+def import_truth(items):
+    rows = "".join(f"{TRUTH.items[n]},{TRUTH.slope[n] / 1.7},{TRUTH.difficulty[n]}\n" for n in items)
+    import_parameters(file=read_parameters(Source("old.csv", f"item,a,b\n{rows}".encode()), scaling=1.7), user=None)
+
+
+def test_responses_bring_pretest_parameters_and_training(recalibrate):
+    assert len(bank_responses()) == 0
+    sit("first")
+    assert recalibrate().converged
+    found = difficulties(Stage.PRETEST)
+    assert np.corrcoef([found[item] for item in TRUTH.items[:12]], TRUTH.difficulty[:12])[0, 1] > 0.9
+    assert not difficulties(Stage.APPROVED)
+    assert job_for("training", "bank")
+
+
+def test_an_abler_pretest_cohort_is_calibrated_onto_imported_anchors(recalibrate):
+    import_truth(range(12))
+    anchors = difficulties(Stage.APPROVED)
+    sit("pre-test", people=800, mean=0.5, items=range(16))
+    calibration = recalibrate()
+    assert calibration.summary["cohorts"][0]["mean"] == pytest.approx(0.5, abs=0.1)
+    assert difficulties(Stage.PRETEST) == pytest.approx(
+        dict(zip(TRUTH.items[12:], TRUTH.difficulty[12:], strict=True)), abs=0.3
+    )
+    assert difficulties(Stage.APPROVED) == anchors
+
+
+def test_a_leaked_anchor_is_proposed_but_stays_until_approved(recalibrate, bank):
+    import_truth(range(12))
+    sit("later", people=600, truth=made_easier(TRUTH, 0, 1.3))
+    (change,) = proposed_changes(recalibrate())
+    assert (change.estimate.version, change.recommended) == (bank["i1"], False)
+    assert change.difficulty_change == pytest.approx(-1.3, abs=0.45)
+    assert difficulties(Stage.APPROVED)["i1"] == pytest.approx(TRUTH.difficulty[0])
+    assert approve_all().changes[0]["before"]["b"] == pytest.approx(TRUTH.difficulty[0])
+    assert recalibrate().summary["anchors"] == 12
+    assert not difficulties(Stage.PRETEST)
+
+
+def test_an_outdated_calibration_cannot_be_approved_but_new_responses_do_not_outdate_it(recalibrate, bank):
+    sit("first", people=50)
+    calibration = recalibrate()
+    sit("second", people=5)
+    approve(calibration=calibration, version_ids=[bank["i1"].pk], user=None)
+    with pytest.raises(Conflict, match="have changed since"):
+        approve(calibration=calibration, version_ids=[bank["i2"].pk], user=None)
+
+
+def test_an_unconverged_calibration_cannot_be_approved(recalibrate, monkeypatch):
+    monkeypatch.setattr("calibration.irt.optimiser.MAX_ITERATIONS", 1)
+    sit("first", people=50)
+    calibration = recalibrate()
+    assert not difficulties(Stage.PRETEST)
+    with pytest.raises(Conflict, match="did not converge"):
+        approve_all()
+    with pytest.raises((InternalError, ProgrammingError), match="unconverged"):
+        Approval.objects.create(calibration=calibration, stamp=0, changes=[])
+
+
+def test_only_a_psychometrician_approves(recalibrate, bank, make_user):
+    sit("first", people=20)
+    with pytest.raises(NotAllowed):
+        approve(calibration=recalibrate(), version_ids=[bank["i1"].pk], user=make_user(Role.AUTHOR))
+
+
+def test_unlinked_forms_join_only_on_a_recorded_assumption(recalibrate, bank):
+    import_truth(range(4))
+    sit("island", people=100, items=range(4, 10))
+    calibration = recalibrate()
+    assert calibration.summary["unlinked_items"] == 6
+    with pytest.raises(InputError, match="on the bank's scale"):
+        approve(calibration=calibration, version_ids=[bank["i5"].pk], user=None)
+
+    assume_equivalent_groups(calibration=calibration, reason="Forms were assigned at random.", user=None)
+    assert recalibrate().summary["unlinked_items"] == 0
+    sit("another island", people=50, items=range(10, 16))
+    assert recalibrate().summary["unlinked_items"] == 6
+
+
+def test_an_older_run_publishes_nothing_and_old_calibrations_go(recalibrate, monkeypatch):
+    monkeypatch.setattr(fitting, "KEPT_UNAPPROVED", 1)
+    sit("first", people=20)
+    first = recalibrate()
+    sit("second", people=20)
+    second = recalibrate()
+    fitting.recalibrate(Run("bank", first.counter))
+    assert list(Calibration.objects.all()) == [second]
+
+
+def test_pages_and_tables(recalibrate, bank, client_for, django_assert_max_num_queries):
+    client = client_for(Role.PSYCHOMETRICIAN)
+    assert "Nothing is calibrated yet" in client.get(reverse("calibration:newest")).text
+    sit("first", miskeyed="i3")
+    calibration = recalibrate()
+    with django_assert_max_num_queries(10):
+        page = client.get(reverse("calibration:newest"), {"flag": "wrong_key"}).text
+    assert "i3 v1" in page
+    assert "i4 v1" not in page
+    assert "choose C rather than the key" in client.get(reverse("calibration:item_panel", args=[bank["i3"].pk])).text
+    assert client.get(reverse("calibration:state"), {"shown": 0})["HX-Refresh"]
+    items, abilities = (
+        b"".join(client.get(reverse(f"calibration:{name}_csv", args=[calibration.pk]))).decode().splitlines()
+        for name in ("items", "abilities")
+    )
+    assert items[0].startswith("item_id,version,a,b,se_a,se_b")
+    assert (len(items), len(abilities)) == (13, 301)
+    assert abilities[1].startswith("first-0,")

@@ -1,0 +1,104 @@
+import pytest
+
+from calibration.approval import import_parameters
+from calibration.corrections import change_table, correct_key, rescore_with_item
+from calibration.irt import ItemParameters, estimate_abilities
+from calibration.parameter_files import read_parameters
+from calibration.scores import current_scores, finish_session
+from calibration.selectors import bank_responses
+from itembank.delivery.models import Response, Session
+from itembank.items.models import Item, Parameters, Stage, Status
+from itembank.items.parameters import store_parameters
+from itembank.tables import Source
+from tests.calibration.samples import approve_all, sit
+from tests.delivery.samples import upload
+from tests.irt.helpers import from_rows
+
+APPROVED = ItemParameters.from_difficulties(["i1", "i2", "i3"], [1.0, 1.5, 0.8], [-1.0, 0.0, 1.0])
+
+
+def expected(pattern):
+    return pytest.approx(estimate_abilities(from_rows([pattern]), APPROVED).eap[0])
+
+
+@pytest.fixture
+def take(api, bank):
+    import_parameters(
+        file=read_parameters(Source("p.csv", b"item,a,b,D\ni1,1,-1,1\ni2,1.5,0,1\ni3,0.8,1,1\n")), user=None
+    )
+
+    def answer_and_finish(session, **answers):
+        api.post("/api/v1/sessions/", [{"id": session, "examinee": f"taker of {session}"}])
+        rows = [
+            {"session": session, "item": item, "chosen" if len(x) == 1 else "absence": x} for item, x in answers.items()
+        ]
+        assert api.post("/api/v1/responses/", rows).status_code == 201
+        return api.post(f"/api/v1/sessions/{session}/finish/")
+
+    return answer_and_finish
+
+
+def test_only_approved_items_score(take, bank):
+    stages = {"i4": Stage.PRETEST, "i5": Stage.PREDICTED, "i6": Stage.APPROVED}
+    store_parameters(rows=[Parameters(version=bank[item], stage=stage, a=2, b=2) for item, stage in stages.items()])
+    Item.objects.filter(code="i6").update(status=Status.PRETEST)
+    score = take("2026/s1", i1="A", i2="B", i3="not_reached", i4="A", i5="A", i6="A").json()
+    assert score["ability"] == expected("100")
+    assert (score["raw_score"], score["max_score"], score["items"]) == (1, 3, 3)
+    assert take("s2", i4="A").status_code == 409
+
+
+def test_a_finished_session_keeps_its_score_and_takes_only_corrections(api, take, bank):
+    first = take("s1", i1="A", i2="B").json()
+    store_parameters(rows=[Parameters(version=bank["i3"], stage=Stage.APPROVED, a=2, b=2)])
+    assert api.post("/api/v1/sessions/s1/finish/").json() == first
+    assert api.post("/api/v1/responses/", [{"session": "s1", "item": "i3", "chosen": "A"}]).status_code == 409
+
+    api.post("/api/v1/responses/", [{"session": "s1", "item": "i2", "chosen": "A", "revision": 2, "reason": "Appeal"}])
+    assert api.post("/api/v1/sessions/s1/finish/").json()["ability"] == expected("11.")
+    assert [row["raw_score"] for row in api.get("/api/v1/abilities/", {"after": first["id"]}).json()["results"]] == [2]
+    assert len(api.get("/api/v1/abilities/").json()["results"]) == 1
+
+
+def test_parameters_are_listed(api, take, django_assert_max_num_queries):
+    with django_assert_max_num_queries(4):
+        rows = api.get("/api/v1/parameters/", {"stage": "approved"}).json()["results"]
+    assert [(row["item"], row["a"], row["b"]) for row in rows] == [("i1", 1, -1), ("i2", 1.5, 0), ("i3", 0.8, 1)]
+
+
+def test_correcting_a_key_rescores_and_reports_who_moved(take, bank):
+    for session, choice in (("loses", "A"), ("stays", "B"), ("gains", "C")):
+        take(session, i1="A", i2=choice)
+    correction = correct_key(version=bank["i2"], key=["C"], reason="Typed wrongly", user=None)
+    assert (correction.old_key, correction.new_key, bank["i2"].key) == ("A", "C", ["A"])
+    assert change_table(correction).drop(columns="examinee").to_numpy().tolist() == [
+        ["loses", 2, 1, expected("11."), expected("10.")],
+        ["gains", 1, 2, expected("10."), expected("11.")],
+    ]
+    assert current_scores().get(session__code="gains").ability == expected("11.")
+
+
+def test_parameters_from_a_wrong_key_are_withdrawn_then_replaced(bank, recalibrate):
+    sit("first", miskeyed="i3")
+    recalibrate()
+    approve_all()
+    session = Session.objects.first()
+    assert finish_session(session=session).items == 12
+
+    correction = correct_key(version=bank["i3"], key=["C"], reason="Typed wrongly", user=None)
+    assert current_scores().get().items == 11
+    estimate = recalibrate().estimates.get(version=bank["i3"])
+    assert estimate.record["a"] > 0.5
+    assert not estimate.flags
+    approve_all()
+    assert rescore_with_item(correction=correction, user=None) == 1
+    assert (current_scores().get().items, session.scores.count()) == (12, 3)
+
+
+def test_scores_given_under_a_wrong_key_stop_counting(bank):
+    upload("id,i1,i2\np1,1,0\np2,0,1\n")
+    assert correct_key(version=bank["i1"], key=["B"], reason="Typed wrongly", user=None).not_rescored == 2
+    upload("id,i1,i2\np3,1,0\n")
+    assert (len(bank_responses()), Response.objects.count()) == (4, 6)
+    correct_key(version=bank["i1"], key=["A"], reason="It was right after all", user=None)
+    assert len(bank_responses()) == 5
