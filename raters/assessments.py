@@ -69,7 +69,7 @@ def settings_changed(*, assessment: Assessment) -> None:
     scale_of = assessment.scale_finder()
     given = assessment.ratings.current().exclude(score=None).values_list("task", "criterion", "score").distinct()
     for task, criterion, score in given:
-        if (scale := scale_of(Item(task, criterion))).categories(score) < 0:
+        if (scale := scale_of(Item(task, criterion))).categories(score or 0) < 0:
             where = f" for {Item(task, criterion)}" if task or criterion else ""
             raise Conflict(f"Scores of {score:g} are stored{where}, and are not on a scale of {scale}.")
     request(QUICK_FIT.name, assessment.pk)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from itembank.errors import InputError
 from raters.engine import Anchors, Ratings
-from raters.rating_set import Anchor, Item, RatingSet, codes, combine, items_of
+from raters.rating_set import MAX_ITEMS, MAX_RATER_ITEMS, MAX_RATERS, Anchor, Item, RatingSet, codes, combine, items_of
 from raters.slots import DEFAULT_COUNT, Slots, assign_slots
 
 
@@ -47,6 +47,12 @@ def make_design(
     slots = assign_slots(frame, slot_rule, slot_size)
     examinee, first_rows = combine(codes(frame, "examinee"), frame["attempt"].to_numpy())
     item, items = items_of(frame)
+    raters = frame["rater"].cat.categories.tolist()
+    if len(raters) > MAX_RATERS or len(items) > MAX_ITEMS or len(raters) * len(items) > MAX_RATER_ITEMS:
+        raise InputError(
+            f"There are {len(raters):,} raters and {len(items):,} tasks and criteria. A fit takes at most "
+            f"{MAX_RATERS:,} and {MAX_ITEMS:,}, and {MAX_RATER_ITEMS:,} pairs of them."
+        )
     score = frame["score"].to_numpy()
     category = np.empty(len(frame), dtype=np.int64)
     for scale in {source.scales[each] for each in items}:
@@ -69,7 +75,6 @@ def make_design(
     # A group that is filled in on any of an examinee's rows holds for them all.
     group = frame["group"].where(frame["group"] != "").groupby(examinee).first()
     examinees = frame[["examinee", "attempt"]].iloc[first_rows].reset_index(drop=True).assign(group=group)
-    raters = frame["rater"].cat.categories.tolist()
     anchors, unused = _place_anchors(source.anchors, raters, items, examinees, reference)
     return Design(source, ratings, anchors, slots, raters, items, examinees, unused)
 
@@ -78,7 +83,7 @@ def _place_anchors(
     anchors: list[Anchor], raters: list[str], items: list[Item], examinees: pd.DataFrame, reference: float | None
 ) -> tuple[Anchors, list[Anchor]]:
     given = {(anchor.facet, anchor.name): anchor.value for anchor in anchors}
-    used = set()
+    used: set[tuple[str, str | int]] = set()
 
     def value(*keys: tuple[str, str | int]) -> float:
         used.update(keys)

@@ -13,6 +13,9 @@ from raters.scales import Scale
 ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
 CONDITIONS = ("blank", "off_topic", "unreadable", "withdrawn")  # why a rating may have no score
 REASON_LENGTH = 500
+MAX_ITEMS = 1000
+MAX_RATERS = 20_000
+MAX_RATER_ITEMS = 1_000_000  # each pair has steps of its own
 DIGITS = re.compile(r"\d+")
 LARGEST_ANCHOR = 20  # logits
 
@@ -51,7 +54,7 @@ class RatingSet:
 
 
 def codes(frame: pd.DataFrame, column: str) -> NDArray[np.int64]:
-    return frame[column].cat.codes.to_numpy(dtype=np.int64)
+    return np.asarray(frame[column].cat.codes, dtype=np.int64)
 
 
 def combine(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

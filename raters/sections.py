@@ -24,7 +24,9 @@ def alerted_first(analysis: Analysis, raters: pd.DataFrame) -> pd.DataFrame:
     kinds = analysis.tables["alerts"].groupby("rater")["kind"].agg(list).to_dict()
     alerts = [kinds.get(rater, []) for rater in raters["rater"]]
     urgency = [("drift" in own) + bool(own) for own in alerts]
-    return raters.assign(alerts=alerts, urgency=urgency).sort_values("urgency", ascending=False, kind="stable")
+    return raters.assign(alerts=pd.Series(alerts, raters.index, object), urgency=urgency).sort_values(
+        "urgency", ascending=False, kind="stable"
+    )
 
 
 def overview(analysis: Analysis) -> Context:
@@ -48,7 +50,11 @@ def courses(analysis: Analysis, raters: pd.DataFrame) -> list[Context]:
             **rater,
             "title": rater_title(rater["rater"]),
             "plot": figures.severity_plot(
-                part, rater["rater"], alerted="drift" in rater["alerts"], size=(300, 160), y_range=(low, high)
+                part,
+                rater["rater"],
+                alerted="drift" in rater["alerts"],
+                size=(300, 160),
+                y_range=(float(low), float(high)),
             ),
         }
         for rater in records(raters)

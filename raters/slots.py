@@ -3,6 +3,8 @@
 import calendar
 import re
 from dataclasses import dataclass
+from datetime import date
+from typing import cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
@@ -15,6 +17,7 @@ from raters.rating_set import codes, combine, natural_order
 MAX_SLOTS = 120
 DEFAULT_COUNT = 50
 UNITS = {"hour": "%-d %b %Y %H:00", "day": "%-d %b %Y", "week": "week of %-d %b %Y", "month": "%b %Y", "year": "%Y"}
+NUMPY_UNITS = {"hour": "M8[h]", "day": "M8[D]", "month": "M8[M]", "year": "M8[Y]"}
 RULES = ("auto", "column", "hour", "day", "week", "month", "count")
 NAMED_TIMES = {
     name.lower(): number
@@ -84,7 +87,7 @@ def _number_labels(slot: "pd.Series[str]") -> tuple[NDArray[np.int64], dict[int,
         numbers = np.array([int(part[2]) for part in numbered])
         numbers //= max(np.gcd.reduce(numbers - numbers.min()), 1)
     else:
-        numbers = np.argsort(pd.unique(slot.cat.codes))
+        numbers = np.argsort(pd.unique(slot.cat.codes.to_numpy()))
         named = [NAMED_TIMES.get(label.lower(), -1) for label in labels]
         if min(named) >= 0:
             numbers = np.array(named)
@@ -141,13 +144,13 @@ def _by_calendar(frame: pd.DataFrame, time: NDArray[np.float64], rule: str) -> S
 def _calendar_numbers(hours: NDArray[np.datetime64], unit: str) -> NDArray[np.int64]:
     if unit == "week":
         return (_calendar_numbers(hours, "day") + 3) // 7  # 1970 began on a Thursday
-    return hours.astype(f"datetime64[{'h' if unit == 'hour' else unit[0].upper()}]").astype(np.int64)
+    return hours.astype(NUMPY_UNITS[unit]).astype(np.int64)
 
 
-def _calendar_start(number: int, unit: str) -> pd.Timestamp:
+def _calendar_start(number: int, unit: str) -> date:
     if unit == "week":
         return _calendar_start(7 * number - 3, "day")
-    return pd.Timestamp(np.array(number, dtype=f"datetime64[{'h' if unit == 'hour' else unit[0].upper()}]").item())
+    return cast(date, np.array(number, dtype=NUMPY_UNITS[unit]).item())
 
 
 def _suitable_unit(numbers: dict[str, NDArray[np.int64]], position: NDArray[np.intp], rater: NDArray[np.int64]) -> str:

@@ -92,7 +92,7 @@ def read_specification(
 
 def _parse(source: Source) -> Specification:
     lines: dict[str, list[Line]] = {}
-    open_list = None
+    open_list = ""
     for number, line in numbered_lines(source.text().lstrip("\ufeff")):
         name, equals, value = line.partition("=")
         word = squash(re.sub(r"\(.*\)", "", name))
@@ -104,7 +104,7 @@ def _parse(source: Source) -> Specification:
             is_keyword = open_list == "labels" and word == "data"
         if is_keyword and open_list != "data":
             lines.setdefault(keyword, []).append((number, value.strip()))
-            open_list = None if keyword == "data" and value.strip(", \t") else keyword
+            open_list = "" if keyword == "data" and value.strip(", \t") else keyword
             if keyword == "data" and not open_list:
                 lines.setdefault("datafiles", []).append(lines["data"].pop())
         elif open_list:
@@ -142,8 +142,8 @@ def _read_data(specification: Specification, order: list[int], companion: Compan
         elif given:
             raise specification.error("Dvalues= that take an element from another's label are not supported.", row)
     blocks = [(specification.source, [line for line in specification.lines.get("data", []) if line[1].strip("*, \t")])]
-    for row, names in specification.lines.get("datafiles", []):
-        for name in (name.strip(' ",\t') for name in names.split("+")):
+    for row, files in specification.lines.get("datafiles", []):
+        for name in (name.strip(' ",\t') for name in files.split("+")):
             if companion is None:
                 raise specification.error(f"The data are in “{name}”. Paste them below Data= instead.", row)
             blocks.append((name, data_lines(companion(re.split(r"[\\/]", name)[-1]))))

@@ -37,14 +37,15 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
     if "rater" in found:
         if "score" in found:
             return [ScoreColumn(found["score"], rater_column=found["rater"])], "a row for each rating"
-        names = [name for name in _score_like(table, free) if not _describes_someone(table, name, found)]
+        people = (found["examinee"], found["rater"])
+        names = [name for name in score_like(table, free) if not any(describes(table, name, who) for who in people)]
         alone = len(names) == 1
         columns = [ScoreColumn(name, rater_column=found["rater"], criterion="" if alone else name) for name in names]
         layout = "a row for each rating" if alone else "a column for each criterion"
     elif columns := _paired(table, free):
         layout = "a rater column and score columns for each reading"
     else:
-        names = _score_like(table, free)
+        names = score_like(table, free)
         columns = _numbered_raters(names) or [ScoreColumn(name, rater=name) for name in names]
         layout = "a column for each rater"
         if len(columns) < 2:
@@ -54,7 +55,7 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
     return columns, layout
 
 
-def _score_like(table: Table, free: list[str]) -> list[str]:
+def score_like(table: Table, free: list[str]) -> list[str]:
     """Columns of few distinct numbers. A stray word among them is a bad cell to report, not a reason to skip one."""
     names = []
     for name in free:
@@ -73,17 +74,13 @@ def _score_like(table: Table, free: list[str]) -> list[str]:
     return names
 
 
-def _describes_someone(table: Table, name: str, found: dict[str, str]) -> bool:
+def describes(table: Table, name: str, people: str) -> bool:
     """A number that is always the same for an examinee, or for a rater, is a fact about them and not a mark."""
-    value = table.cells[name].codes
-    for role in ("examinee", "rater"):
-        who = table.cells[found[role]].codes
-        repeats = len(who) - len(np.unique(who))
-        chance = float((np.square(np.bincount(value) / len(value))).sum())
-        telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
-        if telling and len(combine(who, value)[1]) == len(who) - repeats:
-            return True
-    return False
+    value, who = table.cells[name].codes, table.cells[people]
+    repeats = len(table) - len(who.labels)
+    chance = float(np.square(np.bincount(value) / len(value)).sum())
+    telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
+    return telling and len(combine(who.codes, value)[1]) == len(who.labels)
 
 
 def _numbered_raters(names: list[str]) -> list[ScoreColumn]:
@@ -107,7 +104,7 @@ def _paired(table: Table, free: list[str]) -> list[ScoreColumn]:
     )
     holds_rater = numbered["rest"].map(squash).isin([*roles.RATER.spellings, "rid"])
     raters = dict(zip(numbered["number"][holds_rater], numbered["name"][holds_rater], strict=True))
-    scores = numbered[~holds_rater & numbered["number"].isin(raters) & numbered["name"].isin(_score_like(table, free))]
+    scores = numbered[~holds_rater & numbered["number"].isin(raters) & numbered["name"].isin(score_like(table, free))]
     if len(raters) < 2 or set(scores["number"]) != set(raters):
         return []
     criteria = [re.sub(rf"^({RATER_WORD}|r)[\W_]+", "", rest, flags=re.I).strip(" _-.") for rest in scores["rest"]]

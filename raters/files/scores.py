@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itembank.errors import InputError
-from raters.rating_set import Item, items_of
+from raters.rating_set import MAX_ITEMS, Item, items_of
 from raters.scales import MAX_POINTS, Scale
 
 USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 66, 77, 88, 96, 97, 98, 99, 777, 888, 998, 999, 9999)
@@ -25,8 +25,8 @@ class BadScore(Exception):
 
 def stated_scale(scales: Mapping[str, Scale], item: Item) -> Scale | None:
     task, criterion = item
-    keys = (f"{task}/{criterion}", f"/{criterion}", criterion or None, f"{task}/", task or None, "")
-    return next((scales[key] for key in keys if key in scales), None)
+    keys = (f"{task}/{criterion}", f"/{criterion}", criterion, f"{task}/", task)
+    return next((scales[key] for key in keys if key and key in scales), scales.get(""))
 
 
 def settle_scores(
@@ -35,8 +35,11 @@ def settle_scores(
     """The ratings without those that hold a code, each item's scale, and notes on both."""
     number, items = items_of(frame)
     score = frame["score"].to_numpy().round(4) + 0.0
-    rows = dict(zip(items, pd.Series(number).groupby(number).indices.values(), strict=True))
-    rows = {item: scored for item, own in rows.items() if len(scored := own[~np.isnan(score[own])])}
+    if len(items) > MAX_ITEMS:
+        message = f"There are over {MAX_ITEMS:,} tasks and criteria. Say which column holds the examinee (--column)."
+        raise InputError(message, source=source)
+    scored = ~np.isnan(score)
+    rows = {item: own for n, item in enumerate(items) if len(own := np.flatnonzero(scored & (number == n)))}
     scales = {item: scale for item in rows if (scale := stated_scale(stated, item))}
     unstated = [item for item in rows if item not in scales]
     is_code = np.zeros(len(frame), dtype=bool)
@@ -71,7 +74,7 @@ def settle_scores(
 
 def _codes_off(scale: Scale, scores: NDArray[np.float64]) -> list[float]:
     values = np.unique(scores)
-    off = values[scale.categories(values) < 0].tolist()
+    off: list[float] = values[scale.categories(values) < 0].tolist()
     for value in off:
         if value not in USUAL_CODES or scale.lowest <= value <= scale.highest:
             advice = "Correct it, or list it as a missing code (--missing)."

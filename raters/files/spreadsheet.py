@@ -12,13 +12,12 @@ from itembank.tables import Ids, Source, Table, read_table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import NUMBER, is_missing
 from raters.files import roles
+from raters.files.finding import find_roles
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
-from raters.rating_set import CONDITIONS, REASON_LENGTH
+from raters.rating_set import REASON_LENGTH
 
-DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
 WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
-CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 
 
 def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:
@@ -28,7 +27,7 @@ def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFr
     table = read_table(source, roles.ROLES, options.columns)
     ignored = set(map(squash, options.ignore))
     table = replace(table, cells={name: cells for name, cells in table.cells.items() if squash(name) not in ignored})
-    found = _find_roles(table)
+    found = find_roles(table)
     columns, layout = find_scores(table, found, [name for name in table.columns if name not in found.values()])
 
     scores = {column.name: _scores(table, column.name, options) for column in columns}
@@ -53,51 +52,6 @@ def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFr
     if blank:
         notes.append(f"Score cells that are blank or marked as missing: {blank:,}.")
     return frame.sort_index(kind="stable"), [*table.notes, *notes]
-
-
-def _find_roles(table: Table) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for role in roles.ROLES:
-        name = table.find(role)
-        if name and name not in found.values() and (role is roles.SCORE or not table.missing(name).all()):
-            found[role.name] = name
-    # An experiment's “condition” says nothing about a missing score.
-    if "condition" in found and not set(table.cells[found["condition"]].labels) <= {"", *CONDITIONS}:
-        del found["condition"]
-    if "examinee" not in found:
-        spare = [
-            name for name in table.columns if name not in found.values() and re.search(r"id$|^name$", squash(name))
-        ]
-        spare = [name for name in spare if not re.search(r"\d", name)]
-        found["examinee"] = (spare[0] if len(spare) == 1 else found.pop("id", None)) or table.require(roles.EXAMINEE)
-    for role_name in ("task", "criterion"):
-        # Beside other marks and no score column, “task” is itself a criterion, as in task achievement.
-        if role_name in found and role_name not in table.named and "score" not in found and "rater" in found:
-            cells = table.cells[found[role_name]]
-            readings = pd.DataFrame({role: table.cells[found[role]].codes for role in ("examinee", "rater")})
-            varies = readings.assign(value=cells.codes).groupby("examinee")["value"].nunique().max() > 1
-            if table.is_numeric(found[role_name]) and varies and readings.duplicated().mean() < 0.01:
-                del found[role_name]
-    if "rater" not in found and "score" not in table.named:
-        found.pop("score", None)
-    _sort_out_times(table, found)
-    return found
-
-
-def _sort_out_times(table: Table, found: dict[str, str]) -> None:
-    """A column called `time` or `day` may hold dates, slots, the time of day or how long the rating took."""
-    names = [found.pop(role) for role in ("slot", "time") if role in found]
-    names += [name for name in table.columns if squash(name) in ("time", "date") and name not in names]
-    for name in names:
-        labels = [label for label in table.cells[name].labels if not is_missing(label)]
-        if labels and all(map(CLOCK.fullmatch, labels)):
-            found.setdefault("clock", name)
-        elif any(map(DATE.search, labels)):
-            found.setdefault("time", name)
-        elif labels and not any(re.fullmatch(r"\d*[.,]\d*[1-9]\d*", label) for label in labels):
-            found.setdefault("slot", name)
-    if "clock" in found and "time" not in found:
-        raise table.error("These are times of day with no date. Add the date.", column=found["clock"])
 
 
 def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
@@ -151,7 +105,7 @@ def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: p
         raters = _ids(rater, column.rater_column)
     else:
         raters = _constant(column.rater, count)
-    part = shared[keep].assign(
+    part: pd.DataFrame = shared[keep].assign(
         score=scores[keep], rater=_categorical(raters), column=_categorical(_constant(column.name, count))
     )
     if column.criterion:

@@ -20,7 +20,7 @@ def agreement(ratings: Ratings) -> tuple[pd.DataFrame, dict[str, float]]:
     category = ratings.category.astype(np.int64)
 
     def sum_over_others(values: Floats) -> Floats:
-        return np.bincount(work, values)[work] - np.bincount(own, values)[own]
+        return np.asarray(np.bincount(work, values)[work] - np.bincount(own, values)[own], dtype=float)
 
     others = sum_over_others(np.ones(len(ratings)))
     exact, adjacent, other_mean, other_square = np.zeros((4, len(ratings)))

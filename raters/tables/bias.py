@@ -53,7 +53,7 @@ def bias(ratings: Ratings, predictions: Predictions, level: Indices) -> pd.DataF
     inflation = (readings * scatter / expected + 30 * pooled) / (readings - 1 + 30)
     error = np.sqrt(inflation * np.maximum(freedom, 0) / information)
 
-    table = pd.DataFrame(
+    table: pd.DataFrame = pd.DataFrame(
         {
             "rater": margins[0],
             "level": margins[1],

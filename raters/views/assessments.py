@@ -20,9 +20,9 @@ from raters.selectors import newest_comparison, newest_fit, with_progress
 from raters.views import leads_only
 
 
-def _assessments() -> QuerySet[Assessment]:
+def _assessments(*order: str) -> QuerySet[Assessment]:
     waiting = Count("alerts", filter=Q(alerts__cleared_at=None, alerts__acknowledged_at=None))
-    return with_progress(Assessment.objects.annotate(waiting=waiting)).order_by("-pk")
+    return with_progress(Assessment.objects.annotate(waiting=waiting)).order_by(*order, "-pk")
 
 
 @leads_only
@@ -32,7 +32,7 @@ def assessment_list(request: SignedInRequest) -> HttpResponse:
 
 @leads_only
 def home_panel(request: SignedInRequest) -> HttpResponse:
-    return render(request, "raters/home_panel.html", {"assessments": _assessments().order_by("-waiting", "-pk")[:5]})
+    return render(request, "raters/home_panel.html", {"assessments": _assessments("-waiting")[:5]})
 
 
 @leads_only
@@ -77,7 +77,7 @@ def download(request: SignedInRequest, slug: str, name: str, ending: str) -> Htt
     elif fit and (name, ending) == ("report", "html"):
         comparison = newest_comparison(assessment)
         content = report(
-            stored_analysis(fit), title=assessment.name, ranking=comparison and comparison.ranking
+            stored_analysis(fit), title=assessment.name, ranking=comparison.ranking if comparison else None
         ).encode()
     else:
         raise Http404

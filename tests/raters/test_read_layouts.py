@@ -67,10 +67,22 @@ def test_facts_about_examinees_and_raters_are_not_criteria():
     assert read(sheet).frame["criterion"].cat.categories.tolist() == ["style", "voice"]
 
 
-def test_a_criterion_may_be_called_task():
+@pytest.mark.parametrize("name", ["task", "language"])
+def test_a_criterion_may_have_another_roles_name(name):
     long = crossed()
-    sheet = long.rename(columns={"score": "task"}).assign(grammar=long["score"][::-1].to_numpy())
-    assert read(sheet).frame["criterion"].cat.categories.tolist() == ["grammar", "task"]
+    sheet = long.rename(columns={"score": name}).assign(
+        grammar=long["score"][::-1].to_numpy(), grade=long.index // 60 + 7
+    )
+    assert read(sheet).frame["criterion"].cat.categories.tolist() == ["grammar", name]
+
+
+def test_tasks_that_raters_share_out_stay_tasks():
+    sheet = crossed(raters=4).rename(columns={"score": "style"}).assign(task=[1, 1, 2, 2] * 40)
+    assert read(sheet).frame["task"].cat.categories.tolist() == ["1", "2"]
+
+
+def test_the_item_is_the_examinee_where_there_is_no_other():
+    assert rows(read("id,item,annotator,rating\n1,a,x,1\n2,a,y,2\n")) == [("a", "x", 1), ("a", "y", 2)]
 
 
 def test_a_stray_word_in_a_criterion_is_reported_not_skipped():

@@ -1,0 +1,82 @@
+"""Which column holds what: by its name, checked against its cells where the name could mislead."""
+
+import re
+
+from itembank.tables import Table
+from itembank.tables.columns import squash
+from itembank.tables.numbers import is_missing
+from raters.files import roles
+from raters.files.layouts import describes, score_like
+from raters.rating_set import CONDITIONS, combine
+
+DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
+CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
+
+
+def find_roles(table: Table) -> dict[str, str]:
+    """The column of each role that has one. The role `clock` is a time of day that completes the date in `time`."""
+    found: dict[str, str] = {}
+    for role in roles.ROLES:
+        name = table.find(role)
+        if name and name not in found.values() and (role is roles.SCORE or not table.missing(name).all()):
+            found[role.name] = name
+    if "examinee" not in found:
+        found["examinee"] = _unnamed_examinee(table, found)
+    for role_name in [name for name in found if name not in table.named]:
+        if _misleads(table, role_name, found):
+            del found[role_name]
+    _sort_out_times(table, found)
+    return found
+
+
+def _unnamed_examinee(table: Table, found: dict[str, str]) -> str:
+    """The one other column of ids, or else whatever is rated."""
+    free = [name for name in table.columns if name not in found.values()]
+    spare = [name for name in free if re.fullmatch(r"\D*id|name", squash(name))]
+    if len(spare) == 1:
+        return spare[0]
+    is_row_number = "id" in found and "rater" in found and len(table.cells[found["id"]].labels) == len(table)
+    if "id" in found and not is_row_number:
+        return found.pop("id")
+    if squash(found.get("criterion", "")).startswith("item"):
+        return found.pop("criterion")
+    return table.require(roles.EXAMINEE)
+
+
+def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
+    """A rubric may have criteria called “language” and “task”, and “grade” may be the examinee's year at school."""
+    name = found[role]
+    if role == "condition":
+        return not set(table.cells[name].labels) <= {"", *CONDITIONS}
+    if role == "score":
+        others = score_like(table, [other for other in table.columns if other not in found.values()])
+        return "rater" not in found or bool(others and describes(table, name, found["examinee"]))
+    if role not in ("group", "task", "criterion") or "rater" not in found or "score" in found:
+        return False
+    if not score_like(table, [name]):
+        return False
+    examinee, cells = table.cells[found["examinee"]], table.cells[name]
+    filled = ~table.missing(name)
+    varies = len(combine(examinee.codes[filled], cells.codes[filled])[1]) > len(set(examinee.codes[filled].tolist()))
+    if role == "group":
+        return varies or (len(examinee.labels) == len(table) and len(cells.labels) > 2 and squash(name) == "language")
+    # Raters differ on a mark, but not on which task an examinee did, unless they share out an examinee's tasks.
+    readings = len(combine(examinee.codes, table.cells[found["rater"]].codes)[1])
+    scripts = len(combine(examinee.codes, cells.codes)[1])
+    return readings > 0.99 * len(table) and varies and scripts % len(examinee.labels) > 0
+
+
+def _sort_out_times(table: Table, found: dict[str, str]) -> None:
+    """A column called `time` or `day` may hold dates, slots, the time of day or how long the rating took."""
+    names = [found.pop(role) for role in ("slot", "time") if role in found]
+    names += [name for name in table.columns if squash(name) in ("time", "date") and name not in names]
+    for name in names:
+        labels = [label for label in table.cells[name].labels if not is_missing(label)]
+        if labels and all(map(CLOCK.fullmatch, labels)):
+            found.setdefault("clock", name)
+        elif any(map(DATE.search, labels)):
+            found.setdefault("time", name)
+        elif labels and not any(re.fullmatch(r"\d*[.,]\d*[1-9]\d*", label) for label in labels):
+            found.setdefault("slot", name)
+    if "clock" in found and "time" not in found:
+        raise table.error("These are times of day with no date. Add the date.", column=found["clock"])
