@@ -164,6 +164,12 @@ def test_without_a_target_forms_are_precise_and_alike():
     assert np.abs(curves / curves.mean(axis=0) - 1).max() < 0.05
 
 
+def test_parallel_forms_are_alike_where_the_target_says_nothing():
+    forms = assemble(simulated_bank(300, seed=2), Design(length=20, forms=2, target=((0.0, 6.0),)))
+    first, second = (information(form, [-2, -1, 0, 1, 2]).sum(axis=0) for form in forms)
+    assert first == pytest.approx(second, rel=0.1)
+
+
 def test_running_out_of_time_is_not_called_impossible():
     with pytest.raises(InputError, match="though one may exist"):
         assemble(simulated_bank(5000, seed=1), replace(designs(5000, seed=1)["One form"], forms=10), seconds=0)

@@ -87,6 +87,11 @@ def test_an_author_reaches_neither_another_s_item_nor_their_picture(make_user):
     assert Item.objects.get(code="9").version.stem == "Look"
 
 
+def test_a_note_may_quote_any_character():
+    run(qti_item('<img src="a%00%1b.png"/>'), "q.xml")
+    assert "a.png is missing" in Import.objects.get().problems[0]["message"]
+
+
 def test_roles(make_user):
     with pytest.raises(NotAllowed):
         run(user=make_user(Role.REVIEWER))

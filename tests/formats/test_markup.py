@@ -66,6 +66,11 @@ def test_typed_text_is_already_tidy_and_comes_back(html):
     assert tidy(html) == from_text(as_typed(html)) == html
 
 
+def test_tags_left_open_cannot_multiply():
+    with pytest.raises(InputError, match="too many tags open"):
+        sanitise("".join(f"<div><b id={n}></div>" for n in range(90)) + "<p>x" * 40_000)
+
+
 def test_only_real_tags_refer_to_media():
     tag = f'<img alt="x" src="{MEDIA[0].src}">'
     html = sanitise(tag) + from_text(tag.replace(MEDIA[0].src, MEDIA[1].src))

@@ -101,7 +101,10 @@ def _read(source: Source, user: User | None, find_file: FindFile) -> Reading:
         media = visible_media(user).filter(name=name[1]).first() if name else None
         return read_media(media).data if media else find_file(address)
 
-    return read_file(source, in_bank_or_beside)
+    reading = read_file(source, in_bank_or_beside)
+    if any({"a", "b"} <= item.fields.keys() for item in reading.items):
+        reading.note(source.name, "a and b are kept as fields. `itembank import parameters` makes them parameters.")
+    return reading
 
 
 def keep_upload(*, source: Source, user: User) -> Upload:

@@ -46,7 +46,7 @@ def save(target: Path, data: bytes) -> None:
 
 def echo_problems(problems: Iterable[Problem]) -> None:
     for problem in summarise(problems):
-        click.echo("".join(filter(str.isprintable, " ".join(str(problem).split()))))
+        click.echo(problem)
 
 
 def items_count(count: int) -> str:

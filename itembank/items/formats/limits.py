@@ -12,4 +12,5 @@ MAX_PACKAGE_FILES = 250_000
 MAX_EXPANSION = 200  # a package's expanded size over its packed size
 MAX_XML_DEPTH = 150
 MAX_XML_TAGS = 10_000_000
+MAX_INCLUDE_BYTES = 5 * MEGABYTE
 MAX_INCLUDES = 20  # files that one QTI item pulls in

@@ -57,6 +57,8 @@ _MEDIA_TAG = re.compile(rf'(<(?:img|audio)(?: \w+="[^"]*")*? src="){MEDIA_SRC.pa
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*)")
 VOID_TAGS = names("br hr img source embed input col meta link wbr")
+# A parser copies these into every later block until they are closed.
+_REOPENED = names("a b big code em font i nobr s small strike strong tt u")
 _NEED_NO_END_TAG = VOID_TAGS | names("p li dt dd td th tr rb rp rt")
 
 
@@ -120,14 +122,16 @@ def link_media(markup: str, url: Callable[[str], str]) -> str:
 def _check_size(markup: str, *, unclosed: set[str]) -> None:
     check_length(markup)
     open_tags: list[str] = []
+    reopenings = 0
     for closing, name in _TAG.findall(markup.lower()):
         if not closing and name not in unclosed:
             open_tags.append(name)
         elif closing and name in open_tags:
-            while open_tags.pop() != name:
-                pass
-        if len(open_tags) > MAX_HTML_DEPTH:
-            raise InputError(f"The markup is nested more than {MAX_HTML_DEPTH} deep.")
+            start = len(open_tags) - 1 - open_tags[::-1].index(name)
+            open_tags[start:] = [inner for inner in open_tags[start + 1 :] if inner in _REOPENED]
+        reopenings += sum(map(_REOPENED.__contains__, open_tags))
+        if len(open_tags) > MAX_HTML_DEPTH or reopenings > MAX_TEXT_LENGTH:
+            raise InputError(f"The markup is nested more than {MAX_HTML_DEPTH} deep, or leaves too many tags open.")
 
 
 def check_length(text: str) -> None:

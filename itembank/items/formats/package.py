@@ -41,6 +41,7 @@ class Package:
                 source=name,
             )
         self._members = {_normal(_member_name(member)): member for member in members}
+        self._shared: dict[str, bytes] = {}  # many items may show one file
         self._by_filename = defaultdict(list)
         for path in self._members:
             self._by_filename[posixpath.basename(path).casefold()].append(path)
@@ -77,7 +78,9 @@ class Package:
     def files_beside(self, path: str) -> FindFile:
         def find(address: str) -> bytes | None:
             found = self.locate(address, beside=path)
-            return self.read(found) if found else None
+            if found and found not in self._shared:
+                self._shared[found] = self.read(found)
+            return self._shared[found] if found else None
 
         return find
 

@@ -9,6 +9,7 @@ from itembank.errors import InputError
 
 _PLACES_NAMED = 10
 _ERRORS_NAMED = 20
+_LONGEST = 1000
 
 
 class Severity(StrEnum):
@@ -22,6 +23,12 @@ class Problem:
     severity: Severity
     place: str
     message: str
+
+    def __post_init__(self) -> None:
+        # Both quote the file, and go on to a terminal and into the database.
+        for name in ("place", "message"):
+            text = " ".join(getattr(self, name)[:_LONGEST].split())
+            object.__setattr__(self, name, text if text.isprintable() else "".join(filter(str.isprintable, text)))
 
     def __str__(self) -> str:
         return f"{self.severity.capitalize()}: {self.place}: {self.message}"

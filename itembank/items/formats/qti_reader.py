@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from itembank.errors import InputError
 from itembank.items.formats import qti_html
 from itembank.items.formats.item import PassageData
-from itembank.items.formats.limits import MAX_INCLUDES
+from itembank.items.formats.limits import MAX_INCLUDE_BYTES, MAX_INCLUDES
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import FEEDBACK, PARTIAL_CREDIT, SHUFFLING, Entry, number
 from itembank.items.formats.trees import (
@@ -20,6 +20,7 @@ from itembank.items.formats.trees import (
     text_at,
     unwrap,
 )
+from itembank.limits import MEGABYTE
 
 TOOL_NAME = "itembank"
 PASSAGE_CLASS = "itembank-passage"
@@ -140,6 +141,8 @@ def _included_html(entry: Entry, path: str) -> str:
     if data is None:
         entry.note(f"The included file {path} is missing, so its text is not carried over.")
         return ""
+    if len(data) > MAX_INCLUDE_BYTES:
+        raise InputError(f"The included file {path} is over {MAX_INCLUDE_BYTES // MEGABYTE} MB.")
     stimulus = parse_xml(data, path)
     _use_qti2_names(stimulus)
     if stimulus.find(".//include") is not None:

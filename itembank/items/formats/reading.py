@@ -55,6 +55,7 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     places: dict[str, str] = field(default_factory=dict)  # by item id
     media: dict[str, MediaFile] = field(default_factory=dict)  # by name
+    media_by_content: dict[bytes, MediaFile] = field(default_factory=dict)
     _repeats: Counter[str] = field(default_factory=Counter)
     _entries: int = 0
 
@@ -199,7 +200,9 @@ class Entry:
         data = self.find_file(path)
         if data is None:
             raise InputError(f"{path} is missing.")
-        return MediaFile.from_file(path, data)
+        if data not in self.reading.media_by_content:
+            self.reading.media_by_content[data] = MediaFile.from_file(path, data)
+        return self.reading.media_by_content[data]
 
 
 def decode_base64(text: str, name: str) -> bytes:

@@ -10,7 +10,7 @@ import pandas as pd
 from itembank.errors import InputError
 from itembank.items.formats.columns import ID, KEY, ROLES, STEM, Columns, field_column
 from itembank.items.formats.item import ItemData, ItemType, PassageData
-from itembank.items.formats.markup import as_typed, from_text
+from itembank.items.formats.markup import as_typed, from_text, without_control_characters
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import SHUFFLING, Entry, Reading, number
 from itembank.tables import Source, read_table, table_bytes
@@ -41,7 +41,9 @@ def read(source: Source, reading: Reading, named: Mapping[str, str] | None = Non
     columns = Columns.of(table)
     for note in table.notes:
         reading.note(source.name, note)
-    cells = {column: table.text(column).tolist() for column in table.columns}
+    cells = {
+        column: table.cells[column].mapped(without_control_characters).values().tolist() for column in table.columns
+    }
     for column in columns.fields.values():
         if table.decimal_comma and table.is_numeric(column):
             cells[column] = [cell.replace(",", ".") for cell in cells[column]]

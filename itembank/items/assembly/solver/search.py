@@ -25,7 +25,7 @@ _MIDDLE = (-1.0, 0.0, 1.0)
 _RANGE = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _SAMPLES = (100, 600)
 _NODES = 200
-_DEALING_SECONDS = 5.0
+_POLISHING_SECONDS = 5.0
 _HEADROOM = 0.95  # only one choice of items reaches the very top, and parallel forms need several
 
 
@@ -45,16 +45,19 @@ def assemble(
         uses=pool.uses(),
         deadline=time.monotonic() + seconds,
     )
+    rng = np.random.default_rng(seed)
     try:
         if design.length and not design.target:
             program = _with_highest_target(pool, program)
-        chosen = _search(pool, program, np.random.default_rng(seed))
+        chosen = _search(pool, program, rng)
     except OutOfTimeError:
         raise InputError(
             f"No form was found in {seconds:g} seconds, though one may exist. Widen the tolerance or the counts."
         ) from None
     if chosen is None:
         raise explain(program, design)
+    if design.forms > 1 and design.target:
+        chosen = _alike_beyond_target(pool, program, chosen, rng)
     return [_in_order([item for item, taken in zip(pool.items, form, strict=False) if taken]) for form in chosen]
 
 
@@ -72,11 +75,27 @@ def _with_highest_target(pool: Pool, program: Program) -> Program:
     best = replace(program, shares=middle, may_exceed=True, least_miss=-np.inf).relaxed()
     if best is None:
         return program
-    curve = best.chosen[0, : len(pool.items)] @ information(pool.items, _RANGE)
-    curve *= _HEADROOM if program.forms > 1 else 1
+    curve = _mean_curve(pool, best.chosen * (_HEADROOM if program.forms > 1 else 1))
+    return replace(program, shares=_shares(pool, list(curve.items())))
+
+
+def _mean_curve(pool: Pool, chosen: Floats) -> dict[float, float]:
+    curve = chosen[:, : len(pool.items)].mean(axis=0) @ information(pool.items, _RANGE)
     # Where there is next to no information, a share of it means nothing.
-    target = [(theta, height) for theta, height in zip(_RANGE, curve, strict=True) if height > curve.max() / 20]
-    return replace(program, shares=_shares(pool, target))
+    return {theta: height for theta, height in zip(_RANGE, curve, strict=True) if height > curve.max() / 20}
+
+
+def _alike_beyond_target(pool: Pool, program: Program, chosen: Floats, rng: np.random.Generator) -> Floats:
+    """Forms that meet a target at a few abilities can differ widely at others. Aim them at their mean there."""
+    target = _mean_curve(pool, chosen) | dict(pool.design.target)
+    if len(target) == len(pool.design.target):
+        return chosen
+    deadline = min(program.deadline, time.monotonic() + _POLISHING_SECONDS)
+    wider = replace(program, shares=_shares(pool, list(target.items())), deadline=deadline)
+    with contextlib.suppress(OutOfTimeError):
+        if (alike := _search(pool, wider, rng)) is not None:
+            return alike
+    return chosen
 
 
 def _search(pool: Pool, program: Program, rng: np.random.Generator) -> Floats | None:
@@ -92,7 +111,7 @@ def _search(pool: Pool, program: Program, rng: np.random.Generator) -> Floats | 
     if found and program.forms > 1 and found.miss > program.least_miss + CLOSE_ENOUGH:
         # The first forms had the pick of the bank, so deal the same items out again.
         with contextlib.suppress(OutOfTimeError):
-            brief = replace(program, deadline=min(program.deadline, time.monotonic() + _DEALING_SECONDS))
+            brief = replace(program, deadline=min(program.deadline, time.monotonic() + _POLISHING_SECONDS))
             dealt = brief.solve(upper=found.chosen.max(axis=0), nodes=_NODES)
             found = dealt if dealt and dealt.miss < found.miss else found
     return found.chosen if found else None
