@@ -20,12 +20,13 @@ SECRET_KEY = env.str("ITEMBANK_SECRET_KEY", "") or stored_secret("secret-key")
 DEBUG = False
 TIME_ZONE = env.str("ITEMBANK_TIME_ZONE", "UTC")
 USE_I18N = False
-DATE_FORMAT, DATETIME_FORMAT = "j M Y", "j M Y, H:i"
+LANGUAGE_CODE = "en-gb"
 
 INSTALLED_APPS = [
     "itembank.web",
     "itembank.accounts",
     "itembank.jobs",
+    "itembank.changes",
     "itembank.items",
     "itembank.items.exchange",
     "itembank.items.assembly",
@@ -108,6 +109,7 @@ TEMPLATES = [
         },
     }
 ]
+CSRF_FAILURE_VIEW = "itembank.web.refusals.stale_form"
 FORM_RENDERER = "itembank.web.forms.Renderer"
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True

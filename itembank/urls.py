@@ -15,6 +15,7 @@ api = [
     path("", include("itembank.delivery.api")),
     path("", include("calibration.api")),
     path("", include("itembank.jobs.api")),
+    path("", include("itembank.changes.api")),
     path("", include("raters.api")),
 ]
 

@@ -25,6 +25,10 @@ def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refuse(request, 403, "permission_denied", str(exception) or "You may not do this.")
 
 
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return refuse(request, 403, "permission_denied", "The form is out of date. Go back, reload it and send it again.")
+
+
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return refuse(request, 404, "not_found", "There is nothing here, or nothing that you may see.")
 

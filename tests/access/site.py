@@ -19,6 +19,7 @@ def table(users):
         "jobs:home_panel": Rule(OPERATORS),
         "jobs:retry": Rule(OPERATORS, (1,), "POST"),
         "metrics": Rule([Scope.JOBS]),
+        "api:changes": Rule([Scope.ITEMS, Scope.DELIVERY, Scope.RESULTS]),
         "api:jobs": Rule([Scope.JOBS]),
         "admin:accounts_user_changelist": Rule([]),
         "admin:accounts_token_changelist": Rule([]),

@@ -1,0 +1,1 @@
+"""The changes-since feed, by which another system keeps its copy current."""
