@@ -30,7 +30,9 @@ def users_with(*roles: Role) -> QuerySet[User]:
 
 
 def own_or_shared(user: User) -> Q:
-    return Q(author=user) | Q(pk__in=Item.shared_with.through.objects.filter(user=user).values("item"))
+    # A union of two index look-ups; an OR would read the whole table.
+    shared = Item.shared_with.through.objects.filter(user=user).values("item")
+    return Q(pk__in=Item.objects.filter(author=user).values("pk").union(shared, all=True))
 
 
 def visible_items(user: User | None) -> QuerySet[Item]:
@@ -39,7 +41,7 @@ def visible_items(user: User | None) -> QuerySet[Item]:
     if user is None or manages_bank(user):
         return items
     if user.has_role(Role.REVIEWER):
-        return items.filter(own_or_shared(user) | Q(reviewer=user) | ~Q(status=Status.DRAFT))
+        return items.filter(~Q(status=Status.DRAFT) | Q(reviewer=user) | own_or_shared(user))
     return items.filter(own_or_shared(user)) if user.has_role(Role.AUTHOR) else items.none()
 
 
