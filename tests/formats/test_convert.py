@@ -41,7 +41,7 @@ def test_one_item_can_be_a_bare_qti_file(convert, tmp_path):
     ],
 )
 def test_bad_input_exits_2_and_writes_nothing(convert, tmp_path, arguments, cause):
-    (tmp_path / "bad.gift").write_text("Q{=a")
+    (tmp_path / "bad.gift").write_text("Which is the capital? {=Rome ~Oslo")
     result = convert(*arguments)
     assert (result.exit_code, cause in result.output) == (2, True)
     assert not list(tmp_path.glob("out.*"))

@@ -66,6 +66,10 @@ def test_typed_text_is_already_tidy_and_comes_back(html):
     assert tidy(html) == from_text(as_typed(html)) == html
 
 
+def test_end_tags_that_html_lets_one_omit_are_no_depth():
+    assert sanitise("<ul>" + "<li><p>x" * 500 + "</ul>").count("</li>") == 500
+
+
 def test_tags_left_open_cannot_multiply():
     with pytest.raises(InputError, match="too many tags open"):
         sanitise("".join(f"<div><b id={n}></div>" for n in range(90)) + "<p>x" * 40_000)
@@ -78,7 +82,9 @@ def test_only_real_tags_refer_to_media():
     assert link_media(html, lambda name: "/m?a&b").count('src="/m?a&amp;b"') == 1
 
 
-@pytest.mark.parametrize("raw", ["<div>" * 30_000, "<rt>" * 30_000, "<span><div></span>" * 500, "x" * 200_001], ids=len)
+@pytest.mark.parametrize(
+    "raw", ["<div>" * 30_000, "<rt>" * 3000, "<li><dd>" * 3000, "<span><div></span>" * 500, "x" * 200_001], ids=len
+)
 def test_deep_or_long_markup_is_refused(raw):
     with pytest.raises(InputError, match="nested more than 100|limit is 200,000"):
         sanitise(raw)

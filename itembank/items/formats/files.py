@@ -1,7 +1,7 @@
 """Read a file of items in whichever format it is, and write one in any."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
@@ -21,7 +21,7 @@ from itembank.tables import Source
 
 _XML_START = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|quiz|questestinterop|assessmentItem|qti-)")
 _GIFT_SIGN = re.compile(r"^(::|\$CATEGORY:)|(?<!\\)\{\s*([~=#}]|(T|F|TRUE|FALSE)\s*[#}])", re.MULTILINE)
-_WRITERS = {
+_WRITERS: dict[str, Callable[[Sequence[ItemData]], bytes]] = {
     "csv": spreadsheet.write,
     "xlsx": partial(spreadsheet.write, xlsx=True),
     "moodle_xml": moodle.write,

@@ -55,11 +55,19 @@ MEDIA_SRC = re.compile(r"media/([0-9a-f]{64}\.[a-z0-9]{3,4})")
 # Sanitised text has no bare "<", and its attributes no bare quote, so this matches only real tags.
 _MEDIA_TAG = re.compile(rf'(<(?:img|audio)(?: \w+="[^"]*")*? src="){MEDIA_SRC.pattern}"')
 _CONTROL_CHARACTERS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NEEDS_PARSING = re.compile("[<>&\r\xa0\ufeff]")
 _TAG = re.compile(r"<(/?)([A-Za-z][^\s/<>]*)")
 VOID_TAGS = names("br hr img source embed input col meta link wbr")
 # A parser copies these into every later block until they are closed.
 _REOPENED = names("a b big code em font i nobr s small strike strong tt u")
-_NEED_NO_END_TAG = VOID_TAGS | names("p li dt dd td th tr rb rp rt")
+# These start tags stand in for end tags that HTML lets a writer leave out.
+_ENDS = {
+    "p": names("p"),
+    "li": names("p li"),
+    **dict.fromkeys(("dt", "dd"), names("p dt dd")),
+    **dict.fromkeys(("td", "th"), names("p td th")),
+    "tr": names("p td th tr"),
+}
 
 
 def _keep_own_media(_tag: str, attribute: str, value: str) -> str | None:
@@ -80,15 +88,18 @@ _CLEANER = nh3.Cleaner(
 
 def sanitise(markup: str) -> str:
     """HTML that is safe to show: text, lists, tables, ruby, MathML, and the bank's own media."""
+    if not _NEEDS_PARSING.search(markup):
+        check_length(markup)
+        return without_control_characters(markup).strip()
     return clean_with(_CLEANER, markup)
 
 
 def clean_with(cleaner: nh3.Cleaner, markup: str) -> str:
     # Checked first because parsing time is quadratic in depth, and again once every tag is closed.
-    _check_size(markup, unclosed=_NEED_NO_END_TAG)
+    _check_size(markup)
     # Characters that XML or PostgreSQL cannot hold may also arrive as references, such as &#1;.
     cleaned = without_control_characters(cleaner.clean(without_control_characters(markup)))
-    _check_size(cleaned, unclosed=VOID_TAGS)
+    _check_size(cleaned)
     return cleaned.strip()
 
 
@@ -119,12 +130,14 @@ def link_media(markup: str, url: Callable[[str], str]) -> str:
     return _MEDIA_TAG.sub(lambda match: f'{match[1]}{html.escape(url(match[2]))}"', markup)
 
 
-def _check_size(markup: str, *, unclosed: set[str]) -> None:
+def _check_size(markup: str) -> None:
     check_length(markup)
     open_tags: list[str] = []
     reopenings = 0
     for closing, name in _TAG.findall(markup.lower()):
-        if not closing and name not in unclosed:
+        if not closing and name not in VOID_TAGS:
+            while open_tags and open_tags[-1] in _ENDS.get(name, ()):
+                open_tags.pop()
             open_tags.append(name)
         elif closing and name in open_tags:
             start = len(open_tags) - 1 - open_tags[::-1].index(name)

@@ -39,7 +39,7 @@ def _text(element: Element) -> str:
     if tag == "msqrt":
         return f"√{_bracketed(text.strip())}"
     if tag == "mfenced":
-        return element.get("open", "(") + ",".join(parts) + element.get("close", ")")
+        return "".join([element.get("open", "("), ",".join(parts), element.get("close", ")")])
     if tag == "sup":
         return f"^{_bracketed(text)}"
     if tag == "pre":

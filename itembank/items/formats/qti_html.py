@@ -124,7 +124,7 @@ def _has_valid_children(element: Element) -> bool:
 
 def _table_order(element: Element) -> int:
     """QTI wants a table's foot before its body."""
-    return element.tag == "tbody"
+    return int(element.tag == "tbody")
 
 
 def _copy_formula(source: Element, parent: Element) -> Element:

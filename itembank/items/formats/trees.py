@@ -46,7 +46,7 @@ def parse_xml(data: bytes, name: str) -> Element:
 
 
 def xml_bytes(root: Element) -> bytes:
-    return etree.tostring(root, xml_declaration=True, encoding="UTF-8")
+    return bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8"))
 
 
 def add(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:

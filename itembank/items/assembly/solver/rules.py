@@ -88,14 +88,14 @@ class Pool:
     def _passage_rows(self) -> Iterator[Row]:
         for in_use, members in enumerate(self.sets, start=len(self.items)):
             if self.design.passage_items is None:
-                yield from (({member: 1, in_use: -1}, 0, 0) for member in members)
+                yield from (({member: 1.0, in_use: -1.0}, 0, 0) for member in members)
                 continue
             least, most = self.design.passage_items
             least = 1 if self.items[members[0]].pretest else least
             yield {**dict.fromkeys(members, 1), in_use: -least}, 0, math.inf
             yield {**dict.fromkeys(members, 1), in_use: -most}, -math.inf, 0
             # Implied by the row above, but without these the relaxation takes a sliver of every passage.
-            yield from (({member: 1, in_use: -1}, -math.inf, 0) for member in members)
+            yield from (({member: 1.0, in_use: -1.0}, -math.inf, 0) for member in members)
 
     def _rule(self, name: str, rows: list[Row]) -> Rule:
         weights, lower, upper = zip(*rows, strict=True)
