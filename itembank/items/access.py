@@ -37,7 +37,7 @@ def own_or_shared(user: User) -> Q:
 
 def visible_items(user: User | None) -> QuerySet[Item]:
     """Authors see their own items and what is shared with them; reviewers also see what is past its draft."""
-    items = Item.objects.defer("search")
+    items = Item.objects.all()
     if user is None or manages_bank(user):
         return items
     if user.has_role(Role.REVIEWER):
@@ -46,7 +46,7 @@ def visible_items(user: User | None) -> QuerySet[Item]:
 
 
 def editable_items(user: User | None) -> QuerySet[Item]:
-    items = Item.objects.defer("search")
+    items = Item.objects.all()
     if user is None or manages_bank(user):
         return items
     return items.filter(own_or_shared(user)) if user.has_role(Role.AUTHOR) else items.none()

@@ -92,7 +92,7 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
     require(user, WRITERS, "add items")
     _check_names(items)
     codes = [item.id for item in items]
-    known = {item.code: item for item in stored.filter(code__in=codes).defer("search")}
+    known = {item.code: item for item in stored.filter(code__in=codes)}
     prefetch_related_objects(list(known.values()), "subject", "current__passage")
     editable = set(editable_items(user).filter(code__in=known).values_list("code", flat=True))
     if taken := sorted(set(known) - editable):

@@ -1,6 +1,6 @@
 """Between stored items and `ItemData`, which the editor, the API and every file format share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
 
@@ -9,7 +9,6 @@ from itembank.items.formats.plain import plain_text
 from itembank.items.formats.tidy import tidy
 from itembank.items.models import Item, ItemVersion, Passage
 from itembank.items.models.version import CONTENT
-from itembank.items.search import search_vector
 
 MAX_SCORE = "max_score"  # files carry an essay's top score as a further column
 HIGHEST_SCORE = 1000
@@ -93,11 +92,16 @@ def item_data(version: ItemVersion) -> ItemData:
     )
 
 
-def index(items: Sequence[Item]) -> None:
-    """Set what a search finds each item by; the caller saves it. The rubric is left out, being a kind of key."""
-    for item in items:
-        version = item.version
-        texts = [item.code, version.title, version.stem_text, *version.option_texts]
-        if version.passage:
-            texts += [version.passage.code, version.passage.title, version.passage.text]
-        item.search = search_vector([*texts, *item.tags, *item.fields.values()])
+def searchable_texts(item: Item) -> list[str]:
+    """The rubric is left out, being a kind of key."""
+    version, passage = item.version, item.version.passage
+    shared = [passage.code, passage.title, passage.text] if passage else []
+    return [
+        item.code,
+        version.title,
+        version.stem_text,
+        *version.option_texts,
+        *shared,
+        *item.tags,
+        *item.fields.values(),
+    ]

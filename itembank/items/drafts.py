@@ -8,12 +8,11 @@ from django.utils.crypto import get_random_string
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
 from itembank.items.access import WRITERS, editable_items, lock, require
-from itembank.items.content import index
 from itembank.items.formats.item import ItemData
 from itembank.items.history import record
 from itembank.items.models import Action, Item, Passage, Status
 from itembank.items.parameters import copy_to_items
-from itembank.items.storage import Change, write_changes
+from itembank.items.storage import Change, index, write_changes
 
 
 def suggest_code() -> str:

@@ -11,7 +11,7 @@ from django.db.models import BooleanField, Count, F, Func, IntegerField, QuerySe
 from django.db.models.functions import Cast
 
 from itembank.accounts.models import User
-from itembank.items.models import Item, Status, Subject
+from itembank.items.models import Item, SearchEntry, Status, Subject
 from itembank.items.models.catalogue import SEPARATOR
 from itembank.items.models.version import TYPE_LABELS
 from itembank.items.search import search_query
@@ -29,7 +29,7 @@ class _Matches(Func):
 def search(items: QuerySet[Item], text: str) -> QuerySet[Item]:
     if not (query := search_query(text)):
         return items.none() if text.strip() else items
-    return items.filter(_Matches(F("search"), Cast(Value(query), SearchQueryField())))
+    return items.filter(pk__in=SearchEntry.objects.filter(_Matches(F("words"), Cast(Value(query), SearchQueryField()))))
 
 
 class ItemFilter(filters.FilterSet):  # type: ignore[misc]

@@ -2,11 +2,11 @@ from collections.abc import Iterable
 
 from itembank.accounts.models import User
 from itembank.items.models import Action, Event, Item
+from itembank.items.rows import save_all
 
 
 def record(items: Iterable[Item], action: Action, user: User | None, text: str = "") -> None:
     """Log one deed on each item, in the transaction that does it."""
-    Event.objects.bulk_create(
-        (Event(item=item, version_number=item.version.number, action=action, user=user, text=text) for item in items),
-        batch_size=5000,
+    save_all(
+        [Event(item=item, version_number=item.version.number, action=action, user=user, text=text) for item in items]
     )

@@ -5,26 +5,31 @@ from collections.abc import Collection, Iterable, Sequence
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.models import Item, ItemVersion, Parameters, Stage
 
 ESTIMATES = ("model", "a", "b", "c", "steps", "se_a", "se_b", "se_c", "p_correct", "responses", "flags", "source")
 
 # Flags come from every stage: a leak shows in a new calibration while the approved row stays as it was.
 _COPY_TO_ITEMS = """
-    UPDATE items_item item SET (difficulty, stage, flags) = (
-        SELECT (array_agg(b ORDER BY array_position(%(stages)s::text[], stage::text) DESC))[1],
-               coalesce((array_agg(stage ORDER BY array_position(%(stages)s::text[], stage::text) DESC))[1], ''),
-               coalesce(array_agg(DISTINCT flag) FILTER (WHERE flag IS NOT NULL), '{}')
-        FROM items_parameters LEFT JOIN LATERAL unnest(flags) flag ON true
-        WHERE version_id = item.current_id
-    )
-    WHERE current_id = ANY(%(versions)s)
+    UPDATE items_item item SET difficulty = best.difficulty, stage = best.stage, flags = best.flags
+    FROM unnest(%(versions)s::bigint[]) version, LATERAL (
+        SELECT (array_agg(b ORDER BY rank DESC))[1] AS difficulty,
+               coalesce((%(stages)s::text[])[max(rank)], '') AS stage,
+               coalesce(array_agg(DISTINCT flag) FILTER (WHERE flag IS NOT NULL), '{}') AS flags
+        FROM items_parameters
+        CROSS JOIN array_position(%(stages)s::text[], stage::text) rank
+        LEFT JOIN unnest(flags) flag ON true
+        WHERE version_id = version
+    ) best
+    WHERE item.current_id = version
+      AND (item.difficulty, item.stage, item.flags) IS DISTINCT FROM (best.difficulty, best.stage, best.flags)
 """
 
 
 @transaction.atomic
 def store_parameters(*, rows: Sequence[Parameters]) -> None:
     """Add or replace each row's (version, stage)."""
+    _lock_items([row.version_id for row in rows])
     Parameters.objects.bulk_create(
         rows,
         batch_size=2000,
@@ -37,8 +42,14 @@ def store_parameters(*, rows: Sequence[Parameters]) -> None:
 
 @transaction.atomic
 def remove_parameters(*, version_ids: Collection[int], stages: Collection[str] = tuple(Stage.values)) -> None:
+    _lock_items(version_ids)
     Parameters.objects.filter(version__in=version_ids, stage__in=stages).delete()
     copy_to_items(version_ids)
+
+
+def _lock_items(version_ids: Collection[int]) -> None:
+    """Items first and in order, as every other writer takes them, so that none deadlocks with this one."""
+    list(Item.objects.filter(current__in=version_ids).select_for_update(no_key=True).order_by("pk").values("pk"))
 
 
 def copy_to_items(version_ids: Collection[int]) -> None:

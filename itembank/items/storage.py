@@ -4,17 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import Model
-
 from itembank.accounts.models import User
-from itembank.items.content import content_of, has_content, index, own_fields, plain_texts
+from itembank.bulk import copy_rows
+from itembank.items.content import content_of, has_content, own_fields, plain_texts, searchable_texts
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.markup import media_names
 from itembank.items.media import require_media
-from itembank.items.models import Action, Event, Item, ItemVersion, Passage, Stage, Status, Subject
+from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Status, Subject
 from itembank.items.models.catalogue import SEPARATOR
 from itembank.items.models.version import CONTENT, DERIVED
 from itembank.items.parameters import remove_parameters
+from itembank.items.rows import reserve_ids, save_all
+from itembank.items.search import search_vector
 from itembank.jobs.ledger import request
 
 
@@ -50,8 +51,9 @@ def subject_path(names: Iterable[str]) -> str:
 def write_changes(changes: Sequence[Change], *, user: User | None, imported: bool = False) -> None:
     """A draft is overwritten; a submitted version is followed by a new draft. Call inside a transaction."""
     subjects = {path: _subject(path) for path in {subject_path(change.data.subject) for change in changes}}
-    new = [change.item for change in changes if change.item.pk is None]
-    Item.objects.bulk_create(new, batch_size=2000)
+    items = [change.item for change in changes]
+    revising = any(item.pk for item in items)
+    reserve_ids(items)
     rewritten, events = [], []
     for change in changes:
         item, deeds = change.item, []
@@ -68,14 +70,15 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
         events += [Event(item=item, version_number=number, action=deed, user=user, text=text) for deed, text in deeds]
 
     versions = [change.item.version for change in rewritten]
-    _save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
+    save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
+    for version in versions:
+        version.item.current = version  # now that it has an id
+    save_all(items, ["current", "status", "subject", "tags", "fields", "revision", "updated_at"])
+    save_all(events)
     _link_media(rewritten, user)
-    items = [change.item for change in changes]
     index(items)
-    _save_all(items, ["current", "status", "subject", "tags", "fields", "revision", "search", "updated_at"])
-    if len(new) < len(changes):
+    if revising:
         remove_parameters(version_ids=[version.pk for version in versions], stages=[Stage.PREDICTED])
-    Event.objects.bulk_create(events, batch_size=5000)
     if rewritten:
         request("prediction", "bank")
 
@@ -97,12 +100,10 @@ def _draft(change: Change, user: User | None) -> None:
         setattr(item.current, name, value)
 
 
-def _save_all(rows: Sequence[Model], fields: list[str]) -> None:
-    # An upsert is linear in the rows, where `bulk_update` builds a CASE for each column.
-    if rows:
-        type(rows[0])._default_manager.bulk_create(
-            rows, batch_size=1000, update_conflicts=True, unique_fields=["id"], update_fields=fields
-        )
+def index(items: Sequence[Item]) -> None:
+    """Bring what a search finds these items by up to date."""
+    SearchEntry.objects.filter(item__in=[item.pk for item in items]).delete()
+    copy_rows(SearchEntry, ["item", "words"], [(item.pk, search_vector(searchable_texts(item))) for item in items])
 
 
 def _link_media(changes: Sequence[Change], user: User | None) -> None:

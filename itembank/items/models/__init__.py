@@ -1,6 +1,6 @@
 from itembank.items.models.catalogue import FieldDefinition, Subject
 from itembank.items.models.history import Action, Event
-from itembank.items.models.item import Item, Status
+from itembank.items.models.item import Item, SearchEntry, Status
 from itembank.items.models.parameters import Parameters, Stage
 from itembank.items.models.stimulus import Media, Passage
 from itembank.items.models.version import ItemVersion
@@ -14,6 +14,7 @@ __all__ = [
     "Media",
     "Parameters",
     "Passage",
+    "SearchEntry",
     "Stage",
     "Status",
     "Subject",

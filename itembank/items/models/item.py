@@ -7,6 +7,8 @@ from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.urls import reverse
 
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from itembank.items.models.catalogue import Subject
 
 if TYPE_CHECKING:
@@ -41,18 +43,19 @@ class Item(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
 
-    # Copied from the current version and its best parameters, so that a list reads one table.
-    search = SearchVectorField(default="", editable=False)
+    # Copied from the current version's best parameters, so that a list reads one table.
     difficulty = models.FloatField(null=True, editable=False)
     stage = models.CharField(max_length=10, blank=True, editable=False)
     flags = ArrayField(models.TextField(), default=list, editable=False)
 
     class Meta:
         indexes = [
-            GinIndex(name="item_search", fields=["search"]),
             GinIndex(name="item_tags", fields=["tags"]),
             models.Index(name="item_flagged", fields=["id"], condition=~models.Q(flags=[])),
             models.Index(name="item_status", fields=["status", "updated_at"]),
+            models.Index(
+                name="item_queue", fields=["reviewer", "updated_at", "id"], condition=models.Q(status=Status.SUBMITTED)
+            ),
             models.Index(name="item_updated", fields=["updated_at", "id"]),
             models.Index(name="item_difficulty", fields=["difficulty", "id"]),
         ]
@@ -61,6 +64,12 @@ class Item(models.Model):
             models.CheckConstraint(name="item_has_code", condition=~models.Q(code="")),
             models.CheckConstraint(name="reviewer_is_not_author", condition=~models.Q(reviewer=models.F("author"))),
         ]
+        # A draft that was never submitted is nobody else's news.
+        triggers = feed(
+            Kind.ITEM,
+            """SELECT code, '' FROM changed WHERE status <> 'draft'
+               OR EXISTS (SELECT FROM items_itemversion WHERE item_id = changed.id AND submitted_at IS NOT NULL)""",
+        )
 
     def __str__(self) -> str:
         return self.code
@@ -74,3 +83,16 @@ class Item(models.Model):
         version = cast("ItemVersion", self.current)
         version.item = self  # so that reading it back costs no query
         return version
+
+
+class SearchEntry(models.Model):
+    """Apart from the item, so that a change of status or parameters does not index its words again."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="search_entry")
+    words = SearchVectorField()
+
+    class Meta:
+        indexes = [GinIndex(name="item_words", fields=["words"])]
+
+    def __str__(self) -> str:
+        return f"Words of item {self.pk}"

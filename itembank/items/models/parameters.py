@@ -1,6 +1,8 @@
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from itembank.items.models.version import ItemVersion
 
 
@@ -42,6 +44,10 @@ class Parameters(models.Model):
                 condition=models.Q(a__range=(-1e300, 1e300), b__range=(-1e300, 1e300), c__range=(0, 1)),
             ),
         ]
+        triggers = feed(
+            Kind.ITEM,
+            "SELECT code, '' FROM changed JOIN items_item ON current_id = changed.version_id WHERE status <> 'draft'",
+        )
 
     def __str__(self) -> str:
         return f"{self.get_stage_display()}: a = {self.a:.2f}, b = {self.b:.2f}"

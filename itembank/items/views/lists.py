@@ -3,8 +3,8 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Page
-from django.db.models import Count, F, Q, QuerySet
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, F, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -22,8 +22,8 @@ from itembank.items.forms.actions import BulkForm, first_error
 from itembank.items.forms.editor import split_tags
 from itembank.items.models import Action, Item, Status
 from itembank.items.review import assign_reviewer, review_queue, take_steps
-from itembank.web.paging import paginate
 
+PAGE_SIZE = 50
 MOST_IN_BULK = 10_000
 _ON_HOME = 5
 _SHOWN_REFUSALS = 5
@@ -36,14 +36,17 @@ _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
 
 
 def rows(ids: list[int]) -> list[Item]:
-    items = Item.objects.select_related("subject", "author", "reviewer").defer("search", "fields")
+    items = Item.objects.select_related("subject", "author", "reviewer").defer("fields")
     found = items.annotate(title=Left("current__title", 200), excerpt=Left("current__stem_text", 200)).in_bulk(ids)
     return [found[pk] for pk in ids]
 
 
-def item_page(request: SignedInRequest, items: QuerySet[Item]) -> "Page[Any]":
+def item_page(request: SignedInRequest, items: QuerySet[Item], most: int | None = None) -> "Page[Any]":
     """Ids are paged first, so that a late page joins fifty rows and not all those before it."""
-    page: Page[Any] = paginate(request, items.values_list("pk", flat=True))
+    paginator = Paginator(items.values_list("pk", flat=True), PAGE_SIZE)
+    if most:
+        paginator.count = items.order_by()[:most].count()
+    page: Page[Any] = paginator.get_page(request.GET.get("page"))
     page.object_list = rows(list(page.object_list))
     return page
 
@@ -54,13 +57,18 @@ def items(request: SignedInRequest) -> HttpResponse:
     visible = visible_items(request.user)
     chosen = ItemFilter(request.GET, visible)
     _, order = _ORDERS.get(request.GET.get("order", ""), _ORDERS[""])
+    found = chosen.qs if chosen.is_valid() else visible.none()
+    # Counting every match of a very common word would take longer than the rest of the page.
+    most = MOST_IN_BULK + 1 if request.GET.get("q") else None
+    page = item_page(request, found.order_by(*order), most)
     context = {
         "filters": chosen.form,
         "filtered": chosen.form.has_changed(),
         "more_filters": set(chosen.form.changed_data) - {"q", "status", "subject"},
         "flags": flags_in(visible),
         "orders": {name: label for name, (label, _) in _ORDERS.items()},
-        "page": item_page(request, chosen.qs.order_by(*order) if chosen.is_valid() else visible.none().order_by("pk")),
+        "page": page,
+        "uncounted": page.paginator.count == most,
         "bulk": BulkForm(user=request.user),
         "writes": request.user.has_role(*WRITERS),
     }
@@ -155,10 +163,7 @@ def home_panel(request: SignedInRequest) -> HttpResponse:
     for name, items in (("writing", unfinished.order_by("status", "-updated_at")), ("queue", review_queue(user))):
         context[name] = {"count": items.count(), "rows": rows(list(items.values_list("pk", flat=True)[:_ON_HOME]))}
     if user.has_role(*MANAGERS):
-        context["bank"] = Item.objects.aggregate(
-            approved=Count("pk", filter=Q(status=Status.APPROVED)),
-            pretest=Count("pk", filter=Q(status=Status.PRETEST)),
-            operational=Count("pk", filter=Q(status=Status.OPERATIONAL)),
-            flagged=Count("pk", filter=~Q(flags=[])),
-        )
+        in_use = Item.objects.filter(status__in=[Status.APPROVED, Status.PRETEST, Status.OPERATIONAL])
+        context["bank"] = dict(in_use.values_list("status").annotate(count=Count("*")))
+        context["bank"]["flagged"] = Item.objects.exclude(flags=[]).count()
     return render(request, "items/_home.html", context)
