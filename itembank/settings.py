@@ -33,6 +33,7 @@ INSTALLED_APPS = [
     "itembank.delivery",
     "raters",
     "calibration",
+    "calibration.predictions",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -90,6 +91,12 @@ STORAGES = {
 }
 FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+
+# Virtual examinees. A model is a hub name, name@revision or a folder; left empty, it suits the bank's language.
+
+PREDICTOR_METHOD = env.str("ITEMBANK_PREDICTOR", "auto")
+PREDICTOR_ENCODER = env.str("ITEMBANK_ENCODER", "")
+PREDICTOR_SOLVER = env.str("ITEMBANK_SOLVER", "")
 
 # Pages
 

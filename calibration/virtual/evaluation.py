@@ -10,9 +10,9 @@ import pandas as pd
 from calibration.virtual import curves
 from calibration.virtual.bank import Bank, Rows, Sample
 from calibration.virtual.curves import Floats
-from calibration.virtual.forecasts import Forecast, Margins, root_mean_square
+from calibration.virtual.forecasts import Forecast, Margins
 from calibration.virtual.methods import method_named
-from calibration.virtual.results import Accuracy, Evaluation
+from calibration.virtual.results import Accuracy, Evaluation, correlation, root_mean_square
 from calibration.virtual.settings import Settings
 from itembank.errors import InputError
 
@@ -97,11 +97,6 @@ class HeldOut:
         error = np.mean((curves.log_odds(self.forecast.p_correct) - measured) ** 2)
         gain = 1 / max(error, 1e-9) - 1 / max(measured.var(), 1e-9)
         return max(float(gain / np.mean(p_correct * (1 - p_correct))), 0.0)
-
-
-def correlation(x: Floats, y: Floats) -> float:
-    """Pearson's r, and 0 where either side does not vary."""
-    return float(np.corrcoef(x, y)[0, 1]) if min(x.std(), y.std()) > 1e-9 else 0.0
 
 
 def assign_folds(groups: Rows, folds: int, seed: int) -> Rows:

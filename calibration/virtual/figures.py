@@ -43,3 +43,7 @@ def response_curve(slope: float, intercept: float, guessing: float, intercept_sd
     lower, middle, upper = curves.probabilities(np.full(3, slope), intercept + shifts, guessing, THETA)
     plot = Plot("Predicted response curve", "Ability (θ)", "Chance of a right answer", (-3, 3), (0, 1), height=260)
     return plot.band(THETA, lower, upper, label="90% interval").line(THETA, middle, label="Predicted")
+
+
+def add_curve(plot: Plot, a: float, b: float, c: float, label: str) -> None:
+    plot.line(THETA, curves.probabilities(np.array([a]), np.array([-a * b]), c, THETA)[0], tone=1, label=label)

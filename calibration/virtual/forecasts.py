@@ -13,6 +13,7 @@ from calibration.virtual import curves
 from calibration.virtual.bank import Sample
 from calibration.virtual.curves import Floats
 from calibration.virtual.questions import Question
+from calibration.virtual.results import root_mean_square
 
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -108,10 +109,6 @@ class VirtualExaminee(Protocol):
     def sit(self, questions: Sequence[Question]) -> Forecast: ...
 
     def arrays(self) -> Arrays: ...
-
-
-def root_mean_square(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(errors**2)))
 
 
 def _bound(errors: Floats) -> float:

@@ -46,6 +46,14 @@ class Predictor:
             batch_done(len(tables[-1]))
         return pd.concat(tables, ignore_index=True)
 
+    def most_similar(self, questions: Sequence[Question], count: int) -> list[list[str]]:
+        """For each item, the ids of the training items nearest in meaning."""
+        nearest = np.argsort(-self._similarity(questions), axis=1)[:, :count]
+        return [[self.sample.questions[row].id for row in rows] for rows in nearest]
+
+    def _similarity(self, questions: Sequence[Question]) -> Vectors:
+        return topics(read(questions, self.settings)) @ self.topics.T
+
     def _predict(self, questions: Sequence[Question]) -> pd.DataFrame:
         bases = self._bases(questions)
         ids, published = [question.id for question in questions], self.sample.published
@@ -60,7 +68,7 @@ class Predictor:
     def _bases(self, questions: Sequence[Question]) -> list[Basis]:
         if not self.accuracy.learned:
             return [Basis.NOTHING_LEARNED] * len(questions)
-        nearest = (topics(read(questions, self.settings)) @ self.topics.T).max(axis=1)
+        nearest = self._similarity(questions).max(axis=1)
         return [
             Basis.MEDIA if question.needs_media else Basis.UNFAMILIAR if near < self.least_familiar else Basis.TEXT
             for question, near in zip(questions, nearest, strict=True)

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+import numpy as np
+
+from calibration.virtual.curves import Floats
+
 # One-sided, so a predictor of noise passes about once in a hundred banks.
 SIGNIFICANT_Z = 2.33
 
@@ -71,3 +75,12 @@ class Evaluation:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         return cls(**stored | {"accuracy": Accuracy(**stored["accuracy"])})
+
+
+def root_mean_square(errors: Floats) -> float:
+    return float(np.sqrt(np.mean(errors**2)))
+
+
+def correlation(x: Floats, y: Floats) -> float:
+    """Pearson's r, and 0 where either side does not vary."""
+    return float(np.corrcoef(x, y)[0, 1]) if min(x.std(), y.std()) > 1e-9 else 0.0

@@ -15,6 +15,7 @@ MENU = {
     "Forms": "assembly:blueprints",
     "Calibration": "calibration:newest",
     "Responses": "delivery:upload",
+    "Predictions": "predictions:accuracy",
     "Jobs": "jobs:list",
 }
 HOME_PANELS = [

@@ -1,0 +1,1 @@
+"""Stored predictors, their predictions, and the jobs and pages around them."""

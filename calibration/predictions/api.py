@@ -1,0 +1,77 @@
+from typing import Any
+
+import django_filters
+from django.db.models import QuerySet
+from django.db.models.fields.json import KeyTransform
+from django.urls import path
+from rest_framework import generics, serializers
+
+from calibration.predictions import selectors
+from calibration.predictions.models import Prediction, Predictor
+from itembank.accounts.scopes import Scope
+
+
+class AccuracySerializer(serializers.Serializer[Any]):
+    """On the bank's held-out items."""
+
+    items = serializers.IntegerField()
+    r_difficulty = serializers.FloatField()
+    r_discrimination = serializers.FloatField()
+    rmse_difficulty = serializers.FloatField()
+    rmse_mean = serializers.FloatField()
+    coverage = serializers.FloatField()
+    responses_worth = serializers.FloatField()
+
+
+class PredictionSerializer(serializers.ModelSerializer[Prediction]):
+    item = serializers.CharField(source="version.item.code")
+    version = serializers.IntegerField(source="version.number")
+    note = serializers.CharField()
+    accuracy = AccuracySerializer()
+
+    class Meta:
+        model = Prediction
+        fields = (
+            *("item", "version", "a", "a_lower", "a_upper", "b", "b_undetermined", "c"),
+            *("p_correct", "p_lower", "p_upper", "basis", "note", "predictor", "accuracy", "made_at"),
+        )
+
+
+class PredictorSerializer(serializers.ModelSerializer[Predictor]):
+    accuracy = AccuracySerializer(source="evaluation.accuracy")
+
+    class Meta:
+        model = Predictor
+        fields = ("id", "method", "is_current", "verdict", "language", "encoder", "solver", "accuracy", "created_at")
+
+
+class PredictionFilter(django_filters.FilterSet):  # type: ignore[misc]
+    item = django_filters.CharFilter("version__item__code")
+    version = django_filters.NumberFilter("version__number")
+
+
+class PredictionList(generics.ListAPIView[Prediction]):
+    """Submitted items as virtual examinees found them, with 90% intervals. Never score anyone with these."""
+
+    scopes = {"GET": [Scope.ITEMS]}
+    serializer_class = PredictionSerializer
+    filterset_class = PredictionFilter
+
+    def get_queryset(self) -> QuerySet[Prediction]:
+        submitted = selectors.standing_predictions().filter(version__submitted_at__isnull=False)
+        accuracy = KeyTransform("accuracy", "predictor__results")
+        return submitted.select_related("version__item").defer("neighbours").annotate(accuracy=accuracy)
+
+
+class PredictorList(generics.ListAPIView[Predictor]):
+    """Every training of virtual examinees, with its accuracy."""
+
+    scopes = {"GET": [Scope.ITEMS]}
+    serializer_class = PredictorSerializer
+    queryset = Predictor.objects.defer("baseline_results")
+
+
+urlpatterns = [
+    path("predictions/", PredictionList.as_view(), name="predictions"),
+    path("predictors/", PredictorList.as_view(), name="predictors"),
+]

@@ -1,0 +1,116 @@
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from calibration.predictions import progress, selectors, services
+from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
+from calibration.predictions.models import Predictor
+from calibration.predictions.similar import similar_items
+from calibration.virtual import figures
+from calibration.virtual.results import Evaluation
+from calibration.virtual.settings import FEWEST_ITEMS, BankTooSmall
+from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.items.access import READERS, visible_versions
+from itembank.items.models import ItemVersion, Stage
+from itembank.jobs.ledger import job_for
+from itembank.jobs.models import Job
+
+DEFAULT_PRECISION = 0.3
+HISTORY = 20
+
+readers_only = require_role(*READERS)
+psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
+
+
+@readers_only
+def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
+    version = _version(request, version_id)
+    prediction = selectors.standing_predictions().filter(version=version).select_related("predictor").first()
+    stages = sorted(selectors.measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
+    precision = {str(each): each for each in progress.PRECISIONS}.get(request.GET.get("se", ""), DEFAULT_PRECISION)
+    context: dict[str, Any] = {
+        "version": version,
+        "prediction": prediction,
+        "stages": stages,
+        "precisions": progress.PRECISIONS,
+        "precision": precision,
+        "more_responses": progress.more_responses(precision, stages[-1] if stages else None, prediction),
+    }
+    if prediction:
+        context["accuracy"] = prediction.predictor.evaluation.accuracy
+        context["plot"] = figures.response_curve(
+            prediction.a, prediction.intercept, prediction.c, prediction.sd_intercept
+        )
+        for row in stages[-1:]:
+            figures.add_curve(context["plot"], row.a, row.b, row.c, row.get_stage_display())
+    elif selectors.open_to_prediction().filter(pk=version.pk).exists():
+        context |= {"waiting": True, **_readiness()}
+    response = render(request, "predictions/panel.html", context)
+    if prediction and "waited" in request.GET:
+        response["HX-Trigger"] = "predicted"  # for the list of similar items
+    return response
+
+
+@readers_only
+def similar(request: SignedInRequest, version_id: int) -> HttpResponse:
+    version = _version(request, version_id)
+    items = [] if version.is_essay else similar_items(version=version, user=request.user)
+    return render(request, "predictions/similar.html", {"version": version, "similar": items})
+
+
+@require_POST
+@readers_only
+def retry(request: SignedInRequest, version_id: int) -> HttpResponse:
+    version = _version(request, version_id)
+    services.retry_failed()
+    return redirect("predictions:panel", version.pk)
+
+
+@psychometricians_only
+def accuracy(request: SignedInRequest) -> HttpResponse:
+    current = selectors.current_predictor()
+    context: dict[str, Any] = {
+        "current": current,
+        "methods": services.TRAINABLE,
+        "jobs": Job.objects.with_state().filter(kind=TRAINING.name).exclude(state="done").order_by("pk"),
+        "history": Predictor.objects.defer("results", "baseline_results").order_by("-pk")[:HISTORY],
+        "scorecard": progress.scorecard(),
+        **_readiness(),
+    }
+    if current:
+        newest = Predictor.objects.exclude(method=current.method).values("method").annotate(last=Max("pk"))
+        others = [each.evaluation for each in Predictor.objects.filter(pk__in=newest.values("last")).order_by("pk")]
+        context |= figures.accuracy_context([*map(_with_codes, [current.evaluation, *others]), current.baseline])
+    return render(request, "predictions/accuracy.html", context)
+
+
+@require_POST
+@psychometricians_only
+def train(request: SignedInRequest) -> HttpResponse:
+    services.request_training(method=request.POST.get("method", ""))
+    messages.success(request, "Training has been requested. Its result will appear here.")
+    return redirect("predictions:accuracy")
+
+
+def _version(request: SignedInRequest, version_id: int) -> ItemVersion:
+    return get_object_or_404(visible_versions(request.user).select_related("item"), pk=version_id)
+
+
+def _readiness() -> dict[str, object]:
+    """What stands between an item and its prediction."""
+    if Predictor.objects.filter(is_current=True).exists():
+        return {"job": job_for(PREDICTION.name, BANK)}
+    calibrated = selectors.calibrated_versions().count()
+    if calibrated < FEWEST_ITEMS:
+        return {"missing": BankTooSmall(calibrated).message}
+    return {"job": job_for(TRAINING.name, BANK), "training": True}
+
+
+def _with_codes(evaluation: Evaluation) -> Evaluation:
+    codes = dict(ItemVersion.objects.filter(pk__in=evaluation.items).values_list("pk", "item__code"))
+    return replace(evaluation, items=[codes.get(int(item), "") for item in evaluation.items])

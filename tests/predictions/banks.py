@@ -1,0 +1,32 @@
+"""Simulated banks in the database."""
+
+from itembank.items.bank import store_items
+from itembank.items.models import ItemVersion, Parameters, Stage, Status
+from itembank.items.parameters import store_parameters
+from tests.items.samples import make_item, sample
+from tests.virtual.banks import STEM
+
+EASY = ("house", "water", "small", "money")
+HARD = ("sinew", "torpor", "quaint", "lintel")
+
+
+def store_questions(questions):
+    items = [sample(each.id, stem=each.stem, options=each.keys + each.distractors) for each in questions]
+    store_items(items=items, user=None, status=Status.OPERATIONAL)
+    versions = {version.item.code: version for version in ItemVersion.objects.select_related("item")}
+    return [versions[each.id] for each in questions]
+
+
+def import_bank(questions, parameters):
+    versions = store_questions(questions)
+    rows = zip(versions, parameters.slope, parameters.difficulty, strict=True)
+    store_parameters(rows=[Parameters(version=version, stage=Stage.APPROVED, a=a, b=b) for version, a, b in rows])
+    return versions
+
+
+def submit(code="NEW", options=EASY, *, status=Status.SUBMITTED, **changes):
+    return make_item(code, status=status, options=options, **{"stem": STEM} | changes).version
+
+
+def pretest(version, **values):
+    store_parameters(rows=[Parameters(version=version, stage=Stage.PRETEST, **{"a": 1.0, "b": 0.0} | values)])

@@ -1,0 +1,21 @@
+import pytest
+
+from calibration.predictions.predicting import loaded
+from itembank.jobs.ledger import request
+from tests.predictions.banks import import_bank
+from tests.virtual.banks import SMALL, vocabulary
+
+
+@pytest.fixture(autouse=True)
+def small_models(settings):
+    settings.PREDICTOR_ENCODER, settings.PREDICTOR_SOLVER = SMALL.encoder, SMALL.solver
+    loaded.cache_clear()
+
+
+@pytest.fixture
+def trained(db, run_jobs):
+    """The versions of a bank with imported parameters, on which a predictor has been trained."""
+    versions = import_bank(*vocabulary(30))
+    request("training", "bank")
+    run_jobs("training")
+    return versions

@@ -1,0 +1,81 @@
+import pytest
+from django.db.models import F
+
+from calibration.predictions.models import Prediction, Predictor
+from calibration.predictions.progress import more_responses, scorecard
+from calibration.predictions.selectors import standing_predictions
+from itembank.items.drafts import edit_item
+from itembank.items.keys import correct_key
+from itembank.items.models import Parameters, Stage, Status
+from itembank.jobs.ledger import request
+from tests.items.samples import picture, sample, showing
+from tests.predictions.banks import EASY, HARD, pretest, submit
+from tests.virtual.banks import STEM
+
+
+def test_submitted_items_are_predicted_and_calibrated_ones_are_not(trained, run_jobs):
+    easy, hard = submit("EASY", EASY), submit("HARD", HARD)
+    run_jobs("prediction")
+    assert Prediction.objects.count() == 2
+    assert easy.prediction.b < -1 < 0.5 < hard.prediction.b
+    assert Parameters.objects.get(version=hard, stage=Stage.PREDICTED).b == hard.prediction.b
+
+
+def test_an_edited_draft_loses_its_prediction_until_it_is_sat_again(trained, run_jobs):
+    item = submit(status=Status.DRAFT).item
+    run_jobs("prediction")
+    before = standing_predictions().get()
+    edit_item(item=item, data=sample("NEW", stem=STEM, options=HARD), revision=item.revision, user=None)
+    assert not standing_predictions().exists()
+    run_jobs("prediction")
+    assert standing_predictions().get().b > before.b + 1
+
+
+def test_a_corrected_key_is_predicted_afresh(trained, run_jobs):
+    version = submit(options=(EASY[0], *HARD[:3]), status=Status.PRETEST)
+    run_jobs("prediction")
+    before = standing_predictions().get()
+    correct_key(version=version, key=["C"], user=None, reason="Miskeyed")
+    run_jobs("prediction")
+    assert standing_predictions().get().b > before.b
+
+
+def test_an_item_with_a_picture_gets_the_banks_spread_and_no_listed_difficulty(trained, run_jobs):
+    version = submit(**showing(picture()))
+    run_jobs("prediction")
+    assert "image" in version.prediction.note
+    assert not version.parameters.exists()
+
+
+def test_a_new_scale_moves_open_predictions_and_leaves_pretested_ones(trained, run_jobs):
+    tested, waiting = submit("TESTED"), submit("WAITING")
+    run_jobs("prediction")
+    before = Prediction.objects.get(version=waiting)
+    pretest(tested, responses=5)
+    Predictor.objects.update(stretch=2, shift=1, link=F("link") + 1)
+    request("prediction", "bank")
+    run_jobs("prediction")
+    assert tested.prediction.b == pytest.approx(before.b)
+    after = waiting.prediction
+    assert (after.a, after.b, after.p_correct) == pytest.approx((before.a / 2, 2 * before.b + 1, before.p_correct))
+    assert after.intercept == pytest.approx(-after.a * after.b)
+
+
+def test_the_bank_keeps_score(trained, run_jobs):
+    hit, missed, _ = submit("HIT"), submit("MISSED"), submit("UNTESTED")
+    run_jobs("prediction")
+    assert scorecard() is None
+    pretest(hit, responses=50, p_correct=hit.prediction.p_correct)
+    pretest(missed, responses=50, p_correct=0.05)
+    card = scorecard()
+    assert (card.items, card.coverage, card.r_difficulty) == (2, 0.5, None)
+    assert card.bias == pytest.approx(-card.rmse / 2**0.5)
+
+
+@pytest.mark.parametrize(("precision", "more"), [(0.1, 300), (0.2, 0), (0.5, 0)])
+def test_halving_the_error_takes_four_times_the_responses(precision, more):
+    assert more_responses(precision, Parameters(a=1, b=0, se_b=0.2, responses=100), None) == more
+
+
+def test_no_precision_is_met_by_a_prediction_alone():
+    assert more_responses(0.5, None, Prediction(a=2, b=0, c=0, sd_a=0.1, sd_intercept=0.1)) == 20

@@ -1,0 +1,73 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from django.db import IntegrityError
+
+from calibration.predictions.models import Predictor
+from calibration.predictions.selectors import current_predictor
+from calibration.predictions.services import request_training
+from calibration.predictions.training import calibrated_bank, publish
+from itembank.jobs.ledger import job_for, request
+from tests.predictions.banks import import_bank, submit
+from tests.virtual.banks import vocabulary
+
+
+def test_a_predictor_is_stored_with_its_data_revision_and_accuracy(trained):
+    predictor = current_predictor()
+    assert "@" in predictor.encoder
+    assert predictor.evaluation.accuracy.r_difficulty > 0.7 > predictor.baseline.accuracy.r_difficulty
+    assert sorted(map(int, predictor.evaluation.items)) == [version.pk for version in trained]
+    with predictor.file.open("rb") as file:
+        assert len(safetensors.numpy.load(file.read())["sample.slope"]) == 30
+
+
+def test_a_small_bank_trains_nothing_and_is_no_failure(db, run_jobs):
+    import_bank(*vocabulary(19))
+    request("training", "bank")
+    run_jobs("training")
+    assert (job_for("training", "bank").state, Predictor.objects.count()) == ("done", 0)
+
+
+def test_a_submission_starts_the_first_training(db, run_jobs):
+    import_bank(*vocabulary(24))
+    version = submit()
+    run_jobs("prediction", "training")
+    assert version.prediction.predictor == current_predictor()
+
+
+def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
+    request("training", "bank")
+    run_jobs("training")
+    assert Predictor.objects.count() == 1
+    import_bank(*vocabulary(20, seed=2, prefix="w"))
+    request("training", "bank")
+    run_jobs("training")
+    newest = Predictor.objects.latest("pk")
+    assert newest.evaluation.accuracy.items == 50
+    assert "on the same items" in newest.verdict
+
+
+@pytest.mark.parametrize(("error_factor", "replaces"), [(0.9, True), (1.0, True), (1.1, False)])
+def test_a_predictor_replaces_the_current_one_only_if_no_worse(trained, error_factor, replaces):
+    first = current_predictor()
+    measured, predicted = np.array([first.evaluation.measured, first.evaluation.predicted])
+    rival = replace(first.evaluation, predicted=(predicted + (error_factor - 1) * (predicted - measured)).tolist())
+    record = Predictor(method="surface", libraries={}, results=asdict(rival), baseline_results={})
+    publish(record=record, sample=calibrated_bank()[0].whole)
+    assert current_predictor() == (record if replaces else first)
+    assert Predictor.objects.count() == 2
+
+
+def test_any_method_can_be_compared(trained, run_jobs):
+    request_training(method="semantic")
+    run_jobs("training")
+    assert Predictor.objects.latest("pk").evaluation.accuracy.method == "semantic"
+
+
+def test_the_database_allows_one_current_predictor(db):
+    fields = {"libraries": {}, "results": {}, "baseline_results": {}, "is_current": True}
+    Predictor.objects.create(**fields)
+    with pytest.raises(IntegrityError):
+        Predictor.objects.create(**fields)

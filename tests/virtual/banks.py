@@ -1,0 +1,51 @@
+"""Simulated vocabulary banks, in which rarer words are harder."""
+
+import functools
+from dataclasses import replace
+
+import numpy as np
+import wordfreq
+
+from calibration.irt import ItemParameters
+from calibration.irt.simulation import simulate_responses
+from calibration.virtual.bank import Bank
+from calibration.virtual.questions import Question
+from calibration.virtual.settings import NO_SOLVER, SMALL_ENGLISH_ENCODER, Settings
+
+SMALL = Settings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_SOLVER, language="en")
+STEM = "Which of these is the word that fits?"
+
+
+@functools.cache
+def _words():
+    return [word for word in wordfreq.top_n_list("en", 40_000)[200:] if word.isalpha() and len(word) > 3]
+
+
+def vocabulary(count=48, seed=0, prefix="v"):
+    """Questions and their true parameters."""
+    random = np.random.default_rng(seed)
+    rarity = random.permutation(np.linspace(0, 1, count))
+    questions = []
+    for number, rank in enumerate((150 * 200**rarity).astype(int)):
+        key, *others = map(str, random.choice(_words()[rank // 2 : rank + 100], 4, replace=False))
+        questions.append(
+            Question(id=f"{prefix}{number}", stem=STEM, keys=(key,), distractors=tuple(sorted(others)), key_letters="A")
+        )
+    difficulty = 4 * rarity - 2 + random.normal(0, 0.4, count)
+    ids = [question.id for question in questions]
+    return questions, ItemParameters.from_difficulties(ids, random.lognormal(0.1, 0.2, count), difficulty)
+
+
+def answered(parameters, people=200, seed=0):
+    random = np.random.default_rng(seed)
+    return simulate_responses(random, parameters, random.normal(size=people))
+
+
+def vocabulary_bank(count=48):
+    questions, parameters = vocabulary(count)
+    return Bank.from_responses(questions, answered(parameters))
+
+
+def shuffled(questions, seed=0):
+    texts = np.random.default_rng(seed).permutation(questions)
+    return [replace(text, id=question.id) for text, question in zip(texts, questions, strict=True)]

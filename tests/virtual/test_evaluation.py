@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from calibration.virtual.bank import Bank
+from calibration.virtual.evaluation import assign_folds, cross_validate
+from calibration.virtual.likeness import copy_groups
+from calibration.virtual.questions import Question
+from calibration.virtual.settings import BankTooSmall
+from itembank.errors import InputError
+from tests.virtual.banks import SMALL, answered, shuffled, vocabulary, vocabulary_bank
+
+
+@pytest.fixture(scope="module")
+def held_out():
+    return cross_validate(vocabulary_bank(), SMALL, folds=4)
+
+
+def test_it_learns_that_rare_words_are_hard(held_out):
+    accuracy = held_out.accuracy()
+    assert accuracy.learned
+    assert accuracy.r_difficulty > 0.8
+    assert 0.8 <= accuracy.coverage <= 0.98
+
+
+def test_accuracy_is_what_the_table_shows(held_out):
+    table, accuracy = held_out.table(), held_out.accuracy()
+    predicted, measured = (np.log((1 - table[name]) / table[name]) for name in ("p_correct", "measured_p_correct"))
+    assert accuracy.r_difficulty == pytest.approx(predicted.corr(measured))
+    assert accuracy.rmse_difficulty == pytest.approx(((predicted - measured) ** 2).mean() ** 0.5)
+    assert accuracy.coverage == table["measured_p_correct"].between(table["p_lower"], table["p_upper"]).mean()
+    by_split = [rows["b"].corr(rows["measured_b"]) for _, rows in table.groupby("fold")]
+    assert accuracy.paper_r_b == pytest.approx(np.mean(by_split))
+
+
+def test_a_folds_own_responses_change_nothing_in_its_predictions(held_out):
+    bank = vocabulary_bank()
+    responses, in_fold = bank.evidence, held_out.fold == 0
+    flipped = np.where(in_fold[responses.item], 1 - responses.score, responses.score).astype(np.int8)
+    again = cross_validate(Bank.from_responses(bank.questions, replace(responses, score=flipped)), SMALL, folds=4)
+    before, after = (each.table()[["item_id", "a", "b", "p_lower", "p_upper"]] for each in (held_out, again))
+    pd.testing.assert_frame_equal(before[in_fold], after[in_fold])
+    assert not np.allclose(before["b"][~in_fold], after["b"][~in_fold], atol=0.1)
+
+
+def test_shuffled_texts_teach_nothing():
+    questions, parameters = vocabulary()
+    bank = Bank.from_responses(shuffled(questions), answered(parameters))
+    accuracy = cross_validate(bank, SMALL, folds=4).accuracy()
+    assert abs(accuracy.r_difficulty) < 0.35
+    assert not accuracy.learned
+
+
+def test_stated_facts_are_learned_unless_withheld():
+    questions, parameters = vocabulary()
+    graded = [
+        replace(question, stated={"grade": "8" if b > 0 else "4"})
+        for question, b in zip(shuffled(questions), parameters.difficulty, strict=True)
+    ]
+    bank = Bank.from_parameters(graded, parameters)
+
+    def r(**changes):
+        return cross_validate(bank, replace(SMALL, **changes), folds=3).accuracy().r_difficulty
+
+    assert min(r(), r(method="baseline")) > 0.7 > 0.35 > r(text_only=True)
+
+
+def question(stem, key="True", others=("False",), **more):
+    return Question(id=stem, stem=stem, keys=(key,), distractors=others, **more)
+
+
+def test_items_that_give_each_other_away_are_grouped():
+    light = "Light travels faster through a vacuum than it does through water or glass"
+    items = [
+        question(light),
+        question(f"{light.lower()} too."),
+        question(light, "False", ("True",)),
+        question("Who speaks first?", passage_id="p"),
+        question("Where is the story set?", passage_id="p"),
+        question("Iron rusts", family="7"),
+        question("Steel corrodes in wet air", family="7"),
+        question("Which is correct?", "Bats are mammals", ("Bats lay eggs",)),
+        question("Which is correct?", "Seven is prime", ("Nine is prime",)),
+    ]
+    assert copy_groups(items).tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 4]
+
+
+def test_a_shared_instruction_does_not_make_copies():
+    instruction = "Read the statement below and decide whether it is true or false. "
+    items = [question(instruction + " ".join(each.options)) for each in vocabulary()[0]]
+    assert len(set(copy_groups(items))) == len(items)
+
+
+@given(st.lists(st.integers(1, 6), min_size=9, max_size=40), st.integers(2, 10), st.integers(0, 9))
+def test_folds_keep_groups_whole_and_are_even(sizes, folds, seed):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    fold = assign_folds(groups, folds, seed)
+    assert all(len(set(fold[groups == group])) == 1 for group in range(len(sizes)))
+    assert np.bincount(fold).min() > 0
+    assert np.ptp(np.bincount(fold)) <= max(sizes)
+
+
+def test_a_bank_on_one_passage_cannot_be_held_out():
+    with pytest.raises(InputError, match="share a passage"):
+        assign_folds(np.zeros(30, int), 10, 0)
+
+
+def test_items_with_few_responses_do_not_count():
+    questions, parameters = vocabulary(24)
+    responses = answered(parameters, people=30)
+    with pytest.raises(BankTooSmall, match="has 17, so it needs 3 more"):
+        Bank.from_responses(questions, responses.where((responses.item < 17) | (responses.examinee < 19)))

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from calibration.irt import ItemParameters
+from calibration.virtual import curves
+from calibration.virtual.bank import Bank
+from calibration.virtual.finetuned import Direct, FineTuned, cohort_forecast
+from calibration.virtual.network import Network
+from calibration.virtual.questions import Question
+from calibration.virtual.settings import Settings
+from tests.virtual.banks import answered
+
+ITEM = Question(id="1", stem="stem", keys=("key",), distractors=("last", "other"))
+
+
+@pytest.fixture(scope="module")
+def network(tiny_encoder):
+    return Network(tiny_encoder, outputs=1)
+
+
+def read(network, question):
+    return network.tokenizer.convert_ids_to_tokens(network.with_abilities(question)[2])
+
+
+def test_the_input_is_laid_out_as_published(network):
+    assert " ".join(read(network, ITEM)) == "[CLS] stem [SEP] [COR] key [SEP] last [SEP] other [SEP] [θ=-1.5] [SEP]"
+
+
+def test_typed_markers_are_text(network):
+    tokens = read(network, replace(ITEM, distractors=("[COR] other [SEP]",)))
+    assert (tokens.count("[COR]"), tokens.count("[SEP]")) == (1, 4)
+
+
+def test_a_long_passage_never_pushes_out_the_stem_the_options_or_ability(network):
+    tokens = read(network, replace(ITEM, passage="passage " * 100_000))
+    assert len(tokens) == 64
+    assert tokens[-11:] == read(network, ITEM)[1:]
+
+
+def test_everything_too_long_still_keeps_each_option_and_the_stems_end(network):
+    long = replace(ITEM, stem="stem " * 99 + "hard", keys=("key " * 99,), distractors=("last " * 99, "other " * 99))
+    tokens = read(network, long)
+    assert len(tokens) <= 64
+    assert {"hard", "[COR]", "key", "last", "other", "[θ=-1.5]"} <= set(tokens)
+
+
+def test_the_virtual_cohort_recovers_known_curves():
+    slope, b = np.array([0.8, 1.6, 1.0]), np.array([-0.75, 0.75, -9])
+    chances = expit(slope[:, None] * (curves.ABILITIES - b[:, None]))
+    forecast = cohort_forecast(chances, np.round(20_000 * curves.NORMAL_SHARES), [1, 2, 3], guessing=0)
+    assert forecast.slope[:2] == pytest.approx(slope[:2], abs=0.08)
+    assert forecast.b[:2] == pytest.approx(b[:2], abs=0.05)
+    assert -30 < forecast.b[2] < -2.5  # nobody fails it, and only the priors keep b finite
+    assert forecast.p_correct == pytest.approx(curves.proportion_correct(slope, -slope * b), abs=0.005)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    questions = [replace(ITEM, id=str(at), stem=f"{('easy', 'hard')[at % 2]} {at}") for at in range(400)]
+    parameters = ItemParameters.from_difficulties([each.id for each in questions], 1.2, np.tile([-1.0, 1.0], 200))
+    return Bank.from_responses(questions, answered(parameters)).whole
+
+
+@pytest.mark.parametrize("method", [FineTuned, Direct])
+def test_it_learns_what_makes_an_item_hard_and_is_stored_whole(method, sample, tiny_encoder):
+    settings = Settings(encoder=tiny_encoder)
+    examinee = method.train(sample, settings)
+    new = [replace(ITEM, stem="easy 512"), replace(ITEM, stem="hard 512")]
+    forecast = examinee.sit(new)
+    assert forecast.p_correct == pytest.approx([0.72, 0.28], abs=0.1)
+    assert (forecast.curve[:, 8] > forecast.curve[:, 5]).all()
+    assert (forecast.curve[:, 5] > forecast.curve[:, 2]).all()
+    restored = method.restore(examinee.arrays(), sample, settings).sit(new)
+    assert (restored.slope, restored.b) == (pytest.approx(forecast.slope), pytest.approx(forecast.b))

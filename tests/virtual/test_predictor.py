@@ -1,0 +1,118 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from calibration.irt import ItemParameters
+from calibration.virtual import predictor as predictors
+from calibration.virtual.bank import Bank
+from calibration.virtual.methods import resolved
+from calibration.virtual.predictor import Predictor, train
+from calibration.virtual.questions import Question
+from calibration.virtual.settings import (
+    ENGLISH_ENCODER,
+    ENGLISH_SOLVER,
+    MULTILINGUAL_ENCODER,
+    NO_SOLVER,
+    ModelUnavailable,
+    Settings,
+)
+from calibration.virtual.words import language_of, zipfs
+from tests.virtual.banks import SMALL, shuffled, vocabulary, vocabulary_bank
+
+NEW, TRUTH = vocabulary(12, seed=1, prefix="n")
+
+
+@pytest.fixture(scope="module")
+def predictor():
+    return train(vocabulary_bank(), resolved(SMALL, []), folds=4)[0]
+
+
+def test_new_items_come_out_near_their_true_difficulty(predictor):
+    table = predictor.predict(NEW)
+    assert (table["basis"] == "text").mean() > 0.9
+    assert np.abs(table["b"] - TRUTH.difficulty).median() < 0.5
+    assert ((table["p_lower"] < table["p_correct"]) & (table["p_correct"] < table["p_upper"])).all()
+
+
+def test_batches_change_nothing(predictor, monkeypatch):
+    whole = predictor.predict(NEW)
+    monkeypatch.setattr(predictors, "BATCH_ITEMS", 5)
+    pd.testing.assert_frame_equal(predictor.predict(NEW), whole, atol=1e-4)
+
+
+def test_it_is_stored_with_its_data_and_its_encoders_revision(predictor):
+    restored = Predictor.from_bytes(predictor.to_bytes())
+    pd.testing.assert_frame_equal(restored.predict(NEW), predictor.predict(NEW))
+    assert restored.sample.questions == predictor.sample.questions
+    assert len(restored.settings.encoder.partition("@")[2]) == 40
+
+
+@pytest.mark.parametrize(
+    ("changes", "basis"),
+    [
+        ({"has_media": True}, "media"),
+        ({"stem": "[IMAGE: a map] Which of these is the word that fits?"}, "media"),
+        ({"stem": "Integrate x^2 + 3x from 0 to 2.", "keys": ("26/3",), "distractors": ("10", "7")}, "unfamiliar"),
+    ],
+)
+def test_an_item_that_it_cannot_read_gets_the_banks_spread(predictor, changes, basis):
+    usual, odd = predictor.predict([NEW[0], replace(NEW[0], **changes)]).itertuples()
+    assert (usual.basis, odd.basis) == ("text", basis)
+    assert "bank's own" in odd.note
+    assert odd.difficulty == pytest.approx(predictor.sample.difficulty.mean())
+    assert np.mean((odd.p_lower <= predictor.sample.p_correct) & (predictor.sample.p_correct <= odd.p_upper)) >= 0.9
+
+
+def test_a_predictor_no_better_than_the_mean_says_so():
+    questions, parameters = vocabulary()
+    table = train(Bank.from_parameters(shuffled(questions), parameters), SMALL, folds=3)[0].predict(NEW)
+    assert table["note"].str.contains("learned nothing").all()
+    assert table["b"].to_numpy() == pytest.approx(parameters.difficulty.mean())
+
+
+def test_a_bank_of_identical_parameters_is_no_error():
+    questions, parameters = vocabulary(20)
+    bank = Bank.from_parameters(questions, ItemParameters.from_difficulties(parameters.items, 1.0, 0.5))
+    table = train(bank, SMALL, folds=2)[0].predict(NEW)
+    assert table[["a", "b"]].to_numpy() == pytest.approx(np.tile([1, 0.5], (len(NEW), 1)), abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["auto", "qa"])
+def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solver):
+    settings = Settings(method=method, encoder=tiny_encoder, solver=tiny_solver, language="en")
+    trained = train(vocabulary_bank(24), settings, folds=2)[0]
+    odd = replace(NEW[0], passage="long " * 5000, keys=("", "two"), distractors=tuple("abcdefghijklmnopqrstuvwx"))
+    before, after = (each.examinee.sit([*NEW, odd]) for each in (trained, Predictor.from_bytes(trained.to_bytes())))
+    assert before.p_correct.std() > 0.01
+    assert after.p_correct == pytest.approx(before.p_correct)
+
+
+def test_a_missing_model_is_named(tmp_path):
+    with pytest.raises(ModelUnavailable, match="could not be loaded"):
+        train(vocabulary_bank(20), replace(SMALL, encoder=str(tmp_path)))
+
+
+@pytest.mark.parametrize(
+    ("stem", "language"),
+    [
+        ("Which of these is a mammal?", "en"),
+        ("次のうち、哺乳類はどれですか。", "ja"),
+        ("下列哪一种动物是哺乳动物？", "zh"),
+        ("¿Cuál de estos animales es un mamífero?", "es"),
+        ("Welches dieser Tiere ist ein Säugetier?", "de"),
+        ("Какое из этих животных является млекопитающим?", "ru"),
+        ("12 + 30 =", "en"),
+    ],
+)
+def test_default_models_suit_the_language(stem, language):
+    settings = Settings(language=language_of([Question(id="1", stem=stem, keys=("a",), distractors=("b",))]))
+    assert settings.language == language
+    models = (ENGLISH_ENCODER, ENGLISH_SOLVER) if language == "en" else (MULTILINGUAL_ENCODER, NO_SOLVER)
+    assert (settings.encoder_name(), settings.solver_name()) == models
+
+
+def test_japanese_words_have_frequencies_without_spaces():
+    school, rare = zipfs("学校憂鬱", "ja")
+    assert school > 5 > 4.5 > rare > 2
