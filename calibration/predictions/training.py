@@ -30,7 +30,7 @@ from itembank.jobs.ledger import request
 # Training again is worth its cost when this share of items is new, or difficulties have moved this far.
 NEW_SHARE, MOVED_LOGITS = 0.05, 0.1
 MOVED_SCALE = 0.02
-LIBRARIES = ("itembank", "torch", "transformers", "numpy", "scipy", "scikit-learn", "wordfreq")
+LIBRARIES = ("torch", "transformers", "numpy", "scipy", "scikit-learn", "wordfreq")
 
 
 def run(run: Run) -> None:
@@ -39,7 +39,8 @@ def run(run: Run) -> None:
     except BankTooSmall:
         return  # The pages say what is missing.
     link = scale_link(bank.whole, parameters)
-    _relink(*link)
+    if not bank.whole.published:
+        _relink(*link)
     routine = run.key == BANK
     settings = Settings(
         method=django_settings.PREDICTOR_METHOD if routine else run.key,
@@ -47,9 +48,8 @@ def run(run: Run) -> None:
         solver=django_settings.PREDICTOR_SOLVER,
     )
     check_method(settings.method)
-    if not routine or _is_outdated(
-        Predictor.objects.filter(method=settings.method).order_by("pk").last(), bank, settings
-    ):
+    last = Predictor.objects.filter(method=settings.method).order_by("pk").last()
+    if not routine or _is_outdated(last, bank, settings):
         _train(bank, settings, link, run)
 
 
@@ -79,13 +79,14 @@ def scale_link(sample: Sample, parameters: ItemParameters) -> tuple[float, float
     return stocking_lord(own, parameters.take(parameters.positions(ids)))
 
 
+@transaction.atomic
 def _relink(stretch: float, shift: float) -> None:
     current = selectors.current_predictor()
-    if current and not current.evaluation.published:
-        if max(abs(stretch - current.stretch), abs(shift - current.shift)) > MOVED_SCALE:
-            with transaction.atomic():
-                Predictor.objects.filter(pk=current.pk).update(stretch=stretch, shift=shift, link=F("link") + 1)
-                request(PREDICTION.name, BANK)
+    if current is None or current.evaluation.published:
+        return
+    if max(abs(stretch - current.stretch), abs(shift - current.shift)) > MOVED_SCALE:
+        Predictor.objects.filter(pk=current.pk).update(stretch=stretch, shift=shift, link=F("link") + 1)
+        request(PREDICTION.name, BANK)
 
 
 def _is_outdated(last: Predictor | None, bank: Bank, settings: Settings) -> bool:

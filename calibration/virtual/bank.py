@@ -111,7 +111,7 @@ def _responses_to(responses: Responses, questions: Sequence[Question]) -> Respon
     items = tuple(question.id for question in questions)
     item = pd.Index(items).get_indexer(pd.Index(responses.items))[responses.item]
     kept = item >= 0
-    return replace(responses.where(kept), items=items, item=item[kept].astype(np.int32))
+    return replace(responses.where(kept), items=items, item=item[kept].astype(np.int32), points=None)
 
 
 def _calibrated(questions: list[Question], groups: Rows, responses: Responses) -> Sample:

@@ -30,7 +30,7 @@ class Network(torch.nn.Module):
             raise InputError(f"“{encoder}” has no [CLS] and [SEP] tokens. Choose an encoder such as BERT or DeBERTa.")
         self.tokenizer.add_tokens([KEY_TOKEN, *ABILITY_TOKENS], special_tokens=True)
         self.encoder.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
-        self.head = torch.nn.Linear(self.encoder.config.hidden_size, outputs)
+        self.head = torch.nn.Linear(2 * self.encoder.config.hidden_size, outputs)
         self.to(pretrained.DEVICE).eval()
         self.abilities: list[int] = self.tokenizer.convert_tokens_to_ids(ABILITY_TOKENS)
         for name, module in self.encoder.named_modules():
@@ -52,9 +52,14 @@ class Network(torch.nn.Module):
         table[self.abilities] = line.to(table.device)
 
     def forward(self, sequences: Sequence[list[int]]) -> torch.Tensor:
+        """The head reads the mean state, which sentence encoders are trained for, and the state at θ."""
+        inputs = pretrained.padded(self.tokenizer, sequences)
         with pretrained.fast_precision():
-            states = self.encoder(**pretrained.padded(self.tokenizer, sequences)).last_hidden_state
-        outputs: torch.Tensor = self.head(states[:, 0].float())
+            states = self.encoder(**inputs).last_hidden_state.float()
+        present = inputs["attention_mask"][..., None]
+        is_ability = torch.isin(inputs["input_ids"], torch.tensor(self.abilities, device=pretrained.DEVICE))
+        pooled = (states * present).sum(dim=1) / present.sum(dim=1), (states * is_ability[..., None]).sum(dim=1)
+        outputs: torch.Tensor = self.head(torch.cat(pooled, dim=1))
         return outputs
 
     def sequence(self, question: Question) -> list[int]:
@@ -118,5 +123,5 @@ class Network(torch.nn.Module):
 
 
 def _encoder_rate(config: Any) -> float:
-    """1e-4 for MiniLM, 2.5e-5 for a base model, 1.4e-5 for a large one, which more would upset."""
-    return float(min(1e-3, 1e-4 * (384 / config.hidden_size) ** 2))
+    """5e-5 for MiniLM, 2.5e-5 for a base model and under 2e-5 for a large one, which more would upset."""
+    return float(5e-5 * 384 / config.hidden_size)

@@ -7,7 +7,7 @@ from tests.items.samples import make_item, sample
 from tests.virtual.banks import STEM
 
 EASY = ("house", "water", "small", "money")
-HARD = ("sinew", "torpor", "quaint", "lintel")
+HARD = ("quaint", "fathom", "ledger", "meadow")
 
 
 def store_questions(questions):

@@ -4,6 +4,7 @@ import functools
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import wordfreq
 
 from calibration.irt import ItemParameters
@@ -39,6 +40,11 @@ def vocabulary(count=48, seed=0, prefix="v"):
 def answered(parameters, people=200, seed=0):
     random = np.random.default_rng(seed)
     return simulate_responses(random, parameters, random.normal(size=people))
+
+
+def response_table(responses):
+    columns = (responses.examinee, np.array(responses.items)[responses.item], responses.score)
+    return pd.DataFrame(dict(zip(("examinee_id", "item_id", "correct"), columns, strict=True)))
 
 
 def vocabulary_bank(count=48):

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from itembank.cli import main
-from tests.virtual.banks import SMALL, answered, vocabulary
+from tests.virtual.banks import SMALL, answered, response_table, vocabulary
 
 
 def item_table(questions, order=(0, 1, 2, 3)):
@@ -13,11 +13,6 @@ def item_table(questions, order=(0, 1, 2, 3)):
         for each in questions
     ]
     return pd.DataFrame(rows, columns=["item_id", "stem", "option_a", "option_b", "option_c", "option_d", "key"])
-
-
-def response_table(responses):
-    columns = (responses.examinee, np.array(responses.items)[responses.item], responses.score)
-    return pd.DataFrame(dict(zip(("examinee_id", "item_id", "correct"), columns, strict=True)))
 
 
 @pytest.fixture

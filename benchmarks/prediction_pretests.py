@@ -1,0 +1,91 @@
+"""What a predicted prior saves in a small pre-test, against a prior from the bank's own spread.
+
+Each held-out item gets a random few of its real responses and is calibrated on the training items as anchors.
+The reference is the same item calibrated on the rest of its responses.
+"""
+
+from collections import defaultdict
+
+import numpy as np
+
+from benchmarks.prediction_accuracy import public_bank
+from calibration.irt import ItemParameters, ItemPriors, Responses, calibrate
+from calibration.virtual import curves
+from calibration.virtual.evaluation import FOLDS, assign_folds
+from calibration.virtual.gaussian import Gaussian
+from calibration.virtual.methods import resolved
+from calibration.virtual.pretests import yielding
+from calibration.virtual.settings import Settings
+
+SIZES = (10, 25, 50)
+DRAWS = 5
+
+
+def with_trials(responses, training, trials):
+    """The training items' responses, then each trial's as an item of its own."""
+    parts = [np.flatnonzero(responses.item == row) for row in training] + trials
+    names = (*(responses.items[row] for row in training), *(f"trial {number}" for number in range(len(trials))))
+    rows, item = np.concatenate(parts), np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
+    return Responses(responses.examinees, names, responses.examinee[rows], item, responses.score[rows])
+
+
+def fold_errors(bank, settings, held, random):
+    """For each size: squared errors under the bank-wide and the predicted prior, and the reference's own variance."""
+    training, tested = np.flatnonzero(~held), np.repeat(np.flatnonzero(held), DRAWS)
+    sample = bank.sample(training)
+    examinee = Gaussian.train(sample, settings)
+    forecast, margins = examinee.sit([bank.questions[row] for row in tested]), examinee.margins
+    ids = tuple(question.id for question in sample.questions)
+    anchors = ItemParameters(ids, sample.slope, sample.intercept[:, None], sample.guessing)
+    priors = [
+        (sample.slope.mean(), sample.slope.std(), sample.intercept.mean(), sample.intercept.std()),
+        (forecast.slope, margins.slope_sd, forecast.intercept(published=False), margins.intercept_sd),
+    ]
+
+    def fit(responses, item_priors=None):
+        return calibrate(
+            responses, anchors=anchors, item_priors=item_priors, free_moved_anchors=False, equivalent_groups=True
+        )
+
+    def p_correct(calibration):
+        found = calibration.parameters
+        return curves.proportion_correct(found.slope, found.intercept)[len(training) :]
+
+    for size in SIZES:
+        orders = [random.permutation(np.flatnonzero(bank.evidence.item == row)) for row in tested]
+        reference = p_correct(fit(with_trials(bank.evidence, training, [order[size:] for order in orders])))
+        noise = 1 / (np.array([len(order) - size for order in orders]) * reference * (1 - reference))
+        pretest = with_trials(bank.evidence, training, [order[:size] for order in orders])
+        unaided, errors = fit(pretest), []
+        for values in priors:
+            given = ItemPriors(pretest.items[len(training) :], *(value + np.zeros(len(tested)) for value in values))
+            estimate = p_correct(fit(pretest, yielding(given, unaided)))
+            errors.append((curves.log_odds(estimate) - curves.log_odds(reference)) ** 2)
+        yield size, np.column_stack([*errors, noise])
+
+
+def main():
+    gains = defaultdict(list)
+    for name in ("science_tf", "dbe_kt22", "viqt"):
+        bank, random = public_bank(name), np.random.default_rng(0)
+        settings = resolved(Settings(text_only=True), bank.questions)
+        fold, errors = assign_folds(bank.groups, FOLDS, 0), defaultdict(list)
+        for number in range(FOLDS):
+            for size, squares in fold_errors(bank, settings, fold == number, random):
+                errors[size].append(squares)
+        bank_wide, predicted, noise = np.array([np.concatenate(errors[size]).mean(axis=0) for size in SIZES]).T
+        # Precision rises in step with responses, which turns a gain in precision into responses saved.
+        precisions = 1 / (bank_wide - noise), 1 / (predicted - noise)
+        saved = (precisions[1] - precisions[0]) / np.polyfit(SIZES, precisions[0], 1)[0]
+        for at, size in enumerate(SIZES):
+            gains[size].append(1 - np.sqrt(predicted[at] / bank_wide[at]))
+            print(
+                f"{name:10} {size} responses: RMSE {bank_wide[at] ** 0.5:.3f} bank-wide, {predicted[at] ** 0.5:.3f} "
+                f"predicted, {gains[size][-1]:.1%} lower; {saved[at]:.1f} responses saved",
+                flush=True,
+            )
+    print("Mean over the sets:", ", ".join(f"{np.mean(gains[size]):.1%} lower at {size}" for size in SIZES))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Training time of `auto` beside `finetuned`, the wait for one item, and a batch of 10,000."""
+
+import resource
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+
+import click
+import numpy as np
+
+from benchmarks.prediction_accuracy import SETS, public_bank
+from calibration.virtual.methods import resolved
+from calibration.virtual.predictor import train
+from calibration.virtual.settings import Settings
+
+
+@contextmanager
+def timed(label):
+    wall, processor = time.perf_counter(), time.process_time()
+    yield
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(
+        f"{label}: {time.perf_counter() - wall:.2f} s ({time.process_time() - processor:.2f} s of CPU), "
+        f"peak memory so far {peak:.2f} GB",
+        flush=True,
+    )
+
+
+def recombined(questions, count):
+    """New items of the bank's lengths, none of them read before: each stem is spliced from two."""
+    random = np.random.default_rng(count)
+    items = []
+    for number in range(count):
+        first, second = random.choice(questions, 2)
+        stem = f"{number}. {first.stem[: len(first.stem) // 2]}{second.stem[len(second.stem) // 2 :]}"
+        items.append(replace(second, id=str(number), stem=stem))
+    return items
+
+
+@click.command()
+@click.option("--set", "name", type=click.Choice(SETS), default="science_tf")
+@click.option("--method", "methods", multiple=True, default=["auto", "finetuned"])
+@click.option("--batch", "batches", multiple=True, type=int, default=[1, 1000, 10_000], help="Predicted by auto.")
+def main(name, methods, batches):
+    bank = public_bank(name)
+    for method in methods:
+        with timed(f"{name}: train {method}, with its held-out accuracy and loading its models"):
+            predictor, _ = train(bank, resolved(Settings(method=method), bank.questions))
+        for count in batches if method == "auto" else ():
+            items = recombined(bank.questions, count)
+            with timed(f"  predict {count:,}"):
+                predictor.predict(items)
+
+
+if __name__ == "__main__":
+    main()
