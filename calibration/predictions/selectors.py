@@ -19,7 +19,7 @@ def current_predictor() -> Predictor | None:
 def readable_versions() -> QuerySet[ItemVersion]:
     """Right-or-wrong choice items with a key, ready for `question_of`."""
     versions = ItemVersion.objects.exclude(type=ItemType.ESSAY).exclude(scoring_key=[])
-    return versions.select_related("item__subject", "passage").defer("item__search", "stem", "options", "source")
+    return versions.select_related("item__subject", "passage").defer("stem", "options", "source")
 
 
 def measured() -> QuerySet[Parameters]:

@@ -43,8 +43,8 @@ def _near_copies(version: ItemVersion, user: User) -> list[ItemVersion]:
     if not words:
         return []
     query = SearchQuery(" | ".join(sorted(words, key=len)[-SEARCHED_WORDS:]), search_type="raw", config="simple")
-    sharing = visible_items(user).filter(search=query).exclude(pk=version.item_id)
-    best = sharing.order_by(SearchRank(F("search"), query).desc(), "pk").values("current")[:CANDIDATES]
+    sharing = visible_items(user).filter(search_entry__words=query).exclude(pk=version.item_id)
+    best = sharing.order_by(SearchRank(F("search_entry__words"), query).desc(), "pk").values("current")[:CANDIDATES]
     candidates = list(selectors.readable_versions().filter(pk__in=best).order_by("pk"))
     copied = near_copies([selectors.question_of(each) for each in (version, *candidates)])[0, 1:]
     return [candidate for candidate, is_copy in zip(candidates, copied, strict=True) if is_copy]
