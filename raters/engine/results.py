@@ -8,7 +8,7 @@ import numpy as np
 from raters.engine.inputs import Floats, Model, Tier, WarmStart
 
 AlertKind = Literal["drift", "severity", "inconsistency", "range"]
-Direction = Literal["harsher", "milder", "erratic", "narrow", "extreme"]
+Direction = Literal["harsher", "milder", "erratic", "narrow", "extreme", "uneven"]
 
 NORMAL_95 = 1.959964
 
@@ -49,6 +49,7 @@ class Alert:
     severity       harsher, milder  the rater's severity, and the panel's median     their difference, in logits
     inconsistency  erratic          correlation with other readings, and the usual   log of their ratio
     range          narrow, extreme  share of scores at the scale's ends, and usual   log odds ratio
+    range          uneven           share of the scores in `avoided`, and the usual  log odds ratio
 
     `points` is the mean change in score for drift and severity (negative when harsher), the extra scatter for
     inconsistency, and the standard deviation of the rater's scores less the usual one for range.
@@ -63,6 +64,7 @@ class Alert:
     expected: float
     size: float
     points: float
+    avoided: tuple[float, ...] = ()  # scores that an uneven rater skips in favour of their neighbours
 
 
 @dataclass(frozen=True, kw_only=True)

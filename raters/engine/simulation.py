@@ -85,7 +85,9 @@ def simulate(season: Season, *, seed: int = 0) -> Simulated:
         item_task=np.arange(season.tasks).repeat(criteria),
         time=(moment * season.slots * SECONDS_A_SLOT).repeat(criteria),
     )
-    return Simulated(ratings=ratings, ability=ability, severity=severity, consistency=consistency, difficulty=difficulty)
+    return Simulated(
+        ratings=ratings, ability=ability, severity=severity, consistency=consistency, difficulty=difficulty
+    )
 
 
 def so_far(ratings: Ratings, count: int) -> Ratings:

@@ -1,0 +1,133 @@
+"""Drift alerts: a search for the rating at which a rater's severity changed.
+
+The evidence is a Bayes factor for one jump at an unknown moment against none, from the score residuals of a steady
+rater. Summing over moments (Shiryaev and Roberts' statistic) is what lets it be looked at after every batch.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from raters.engine.design import Design
+from raters.engine.inputs import Floats, Indices
+from raters.engine.results import Alert, Predictions
+from raters.engine.uncertainty import Uncertain
+
+# Sizes are in logits on a scale of about five points, and shrink with `unit` on finer ones.
+JUMPS, JUMP_CHANCES, JUMP_SD = np.array([0.5, 1.0, 1.7]), np.array([0.2, 0.6, 0.2]), 0.2
+SMALLEST_CHANGE = 0.3
+# The Bayes factors' sum must pass ODDS × (readings + HEAD_START): false alerts then grow only with the log of a season.
+ODDS, HEAD_START = 7.0, 400
+FEWEST_READINGS = 8  # on each side of a change
+PANEL_Z = 3.2
+
+
+@dataclass(frozen=True)
+class _Change:
+    start: int
+    split: int
+    before: float  # severities, from the steady rater's
+    after: float
+
+
+def rater_drift(design: Design, steady: Predictions, severity: Floats, unit: float) -> list[Alert]:
+    """`severity` is each rater's mean. Each alert is for the rater's latest change."""
+    ratings = design.ratings
+    weight = steady.slope / steady.variance
+    moment = ratings.slot if ratings.time is None else ratings.time
+    order = np.lexsort((moment[design.reading_first], ratings.rater[design.reading_first]))
+    pull, information, slope, marks = (
+        np.bincount(design.reading, values)[order]
+        for values in (weight * (steady.expected - ratings.score), weight * steady.slope, steady.slope, None)
+    )
+    first = design.reading_first[order]
+    ends = np.bincount(ratings.rater[first]).cumsum()
+    starts = np.append(0, ends[:-1])
+    dispersion = _dispersion(pull, information, starts, ends)
+
+    alerts = []
+    for rater, (start, end) in enumerate(zip(starts, ends, strict=True)):
+        own = slice(start, end)
+        change = _latest(pull[own] / dispersion[rater], information[own] / dispersion[rater], moment[first[own]], unit)
+        if change:
+            since, size = slice(start + change.split, end), change.after - change.before
+            alert = Alert(
+                rater=rater,
+                kind="drift",
+                direction="harsher" if size > 0 else "milder",
+                since=int(first[since.start]),
+                ratings=int(marks[since].sum()),
+                observed=float(severity[rater] + change.after),
+                expected=float(severity[rater] + change.before),
+                size=size,
+                points=float(-size * slope[since].sum() / marks[since].sum()),
+            )
+            alerts.append(alert)
+    return alerts
+
+
+def _dispersion(pull: Floats, information: Floats, starts: Indices, ends: Indices) -> Floats:
+    """By rater: how much more residuals vary than independent marks would, as they do within one reading.
+
+    It comes from differences between neighbours, which a jump hardly touches. A rater has the panel's unless clearly
+    above it.
+    """
+    squares = np.diff(pull, prepend=0) ** 2
+    expected = information + np.roll(information, 1)
+    squares[starts], expected[starts] = 0, 0
+    squares, expected = np.add.reduceat(squares, starts), np.add.reduceat(expected, starts)
+    panel = (squares.sum() + 1) / (expected.sum() + 1)
+    return np.asarray(np.maximum(panel, squares / (expected + 1e-9) / (1 + 2 / np.sqrt(ends - starts))))
+
+
+def _latest(pull: Floats, information: Floats, moment: Floats | Indices, unit: float) -> _Change | None:
+    latest, start = None, 0
+    while change := _likeliest(pull, information, moment, unit, start):
+        latest, start = change, change.split
+    return latest
+
+
+def _likeliest(pull: Floats, information: Floats, moment: Floats | Indices, unit: float, start: int) -> _Change | None:
+    count = len(pull) - start
+    split = np.flatnonzero(np.diff(moment[start:])) + 1  # never between readings whose order is unknown
+    split = split[(split >= FEWEST_READINGS) & (split <= count - FEWEST_READINGS)]
+    if not len(split):
+        return None
+    pulls, informations = pull[start:].cumsum(), (information[start:] + 1e-9).cumsum()
+    early, late = informations[split - 1], informations[-1] - informations[split - 1]
+    before, after = pulls[split - 1] / early, (pulls[-1] - pulls[split - 1]) / late
+    size, precision = np.abs(after - before), early * late / (early + late)
+
+    widening = 1 + precision * (JUMP_SD * unit) ** 2
+    misfit = (size - unit * JUMPS[:, None]) ** 2 * precision / widening
+    log_factor = np.logaddexp.reduce(np.log(JUMP_CHANCES / 2)[:, None] - misfit / 2) + size**2 * precision / 2
+    log_factor += np.log(np.diff(split, prepend=0) / np.sqrt(widening))
+    best = log_factor.argmax()
+    if np.logaddexp.reduce(log_factor) < np.log(ODDS * (len(pull) + HEAD_START)) or size[best] < SMALLEST_CHANGE * unit:
+        return None
+    return _Change(start, start + int(split[best]), float(before[best]), float(after[best]))
+
+
+def panel_drift(design: Design, panel: Uncertain, slope: Floats, unit: float) -> list[Alert]:
+    """`panel` is the panel's severity in each slot that has ratings."""
+    ratings, slots = design.ratings, np.unique(design.visit_slot)
+    early = np.arange(len(slots))[:, None] < np.arange(1, len(slots))
+    before, after = early / early.sum(axis=0), ~early / (~early).sum(axis=0)
+    change = panel.times(after - before)
+    z = np.abs(change.mean) / (change.sd + 1e-9) * (np.abs(change.mean) > SMALLEST_CHANGE * unit)
+    if z.max(initial=0) < PANEL_Z:
+        return []
+    best = z.argmax()
+    since, size = np.flatnonzero(ratings.slot > slots[best]), float(change.mean[best])
+    alert = Alert(
+        rater=None,
+        kind="drift",
+        direction="harsher" if size > 0 else "milder",
+        since=int(since[(ratings.slot if ratings.time is None else ratings.time)[since].argmin()]),
+        ratings=len(since),
+        observed=float(panel.mean @ after[:, best]),
+        expected=float(panel.mean @ before[:, best]),
+        size=size,
+        points=float(-size * slope[since].mean()),
+    )
+    return [alert]

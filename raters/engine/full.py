@@ -1,0 +1,114 @@
+"""The full tier: NUTS from where the quick tier ended, for as long as convergence takes, then WAIC and LOO."""
+
+import warnings
+from functools import partial
+
+import arviz
+import numpy as np
+from scipy import special
+
+from raters.engine.convergence import rhat_and_ess
+from raters.engine.inputs import Floats, Progress
+from raters.engine.posterior import Posterior
+from raters.engine.quick import Laplace
+from raters.engine.results import Diagnostics
+from raters.engine.sampler import sample
+
+MOST_RHAT, LEAST_ESS = 1.01, 400
+TUNE, DRAWS, ATTEMPTS = 250, 1000, 4
+MOST_DIRECTIONS = 32
+SCORED_RATINGS, FEWEST_SCORED_DRAWS = 40_000_000, 200
+
+
+def draw(
+    posterior: Posterior, laplace: Laplace, random: np.random.Generator, progress: Progress
+) -> tuple[Floats, Diagnostics]:
+    """Returns (draws, free nodes). Chains that have not mixed are doubled; any that diverged start again, slower."""
+    network = posterior.with_free_scales(
+        laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
+    )
+    runs, rejection, seconds = [], 0.2, 0.0
+    for attempt in range(ATTEMPTS):
+        run = sample(
+            network,
+            scales=laplace.scales,
+            kept_scales=posterior.family_scales(),
+            tune=TUNE,
+            draws=max(DRAWS, sum(earlier.draws.shape[1] for earlier in runs)),
+            target_accept=1 - rejection,
+            seed=int(random.integers(2**63)),
+            report=partial(progress, "Sampling longer" if attempt else "Sampling"),
+        )
+        runs.append(run)
+        seconds += run.seconds
+        chains = np.concatenate([each.draws for each in runs], axis=1)
+        rhat_max, ess_min = _mixing(posterior, chains)
+        converged = rhat_max <= MOST_RHAT and ess_min >= LEAST_ESS and not run.divergences
+        if converged:
+            break
+        if run.divergences:
+            runs, rejection = [], rejection / 3
+
+    values = chains[..., : posterior.size].reshape(-1, posterior.size)
+    waic, loo, unreliable = _criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
+    return values, Diagnostics(
+        converged=converged,
+        rhat_max=rhat_max,
+        ess_min=ess_min,
+        divergences=run.divergences,
+        draws=len(values),
+        sampling_seconds=seconds,
+        waic=float(waic.sum()),
+        loo=float(loo.sum()),
+        waic_terms=waic,
+        loo_terms=loo,
+        unreliable_loo_terms=unreliable,
+    )
+
+
+def spread_out(values: Floats, ratings: int) -> Floats:
+    """As many draws as it is worth passing over every rating for."""
+    wanted = max(FEWEST_SCORED_DRAWS, SCORED_RATINGS // ratings)
+    return values[:: max(1, len(values) // wanted)].astype(float)
+
+
+def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
+    """The worst R-hat of all that is reported, and the least ESS over severities, consistencies and steps."""
+    parameters = posterior.parameters
+    steps = posterior.step_nodes()
+    main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
+    rest = [parameters.difficulty, parameters.cohort_mean, parameters.log_spread, parameters.log_halo]
+    watched = np.hstack([main, *rest, parameters.log_discrimination, parameters.ability[posterior.design.pinned]])
+    nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
+    for index in np.ndindex(chains.shape[:2]):
+        nodes[index] = posterior.nodes(chains[index][: posterior.size].astype(float))[watched]
+    nodes = np.concatenate([nodes, chains[..., posterior.size :]], axis=2)
+    varying = np.flatnonzero(np.ptp(nodes, axis=(0, 1)) > 1e-6)
+    rhat, ess = rhat_and_ess(nodes[..., varying])
+    return float(rhat.max(initial=1)), float(ess[varying < len(main)].min(initial=ess.max(initial=LEAST_ESS)))
+
+
+def _criteria(posterior: Posterior, values: Floats, progress: Progress) -> tuple[Floats, Floats, int]:
+    """Each examinee's terms of WAIC and of LOO, and how many of the latter are unreliable."""
+    cells, ratings = posterior.cells, posterior.design.ratings
+    log_likelihood = np.empty((len(values), len(cells.unit_examinee)), dtype=np.float32)
+    sums = np.zeros((len(ratings), 3))
+    for number, row in enumerate(values):
+        if number % 50 == 0:
+            progress("Scoring the model", number / len(values))
+        posterior.pointwise(posterior.nodes(row), log_likelihood[number], sums)
+    chance, log_chance, square = sums.T / len(values)
+    waic = -2 * (np.log(np.maximum(chance, np.exp(log_chance))) - (square - log_chance**2))
+
+    # Importance ratios this even have a light tail, which Pareto smoothing would leave as it is.
+    uneven = np.flatnonzero(log_likelihood.std(axis=0) > 0.7)
+    least = log_likelihood.min(axis=0)
+    loo = least - np.log(np.exp(least - log_likelihood).mean(axis=0, dtype=float))
+    shapes = np.empty(0)
+    if len(uneven):
+        terms = log_likelihood[:, uneven].T.astype(float)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # harmless overflow in its tail fit
+            log_weights, shapes = arviz.psislw(-terms)
+        loo[uneven] = special.logsumexp(log_weights + terms, axis=1)
+    by_examinee = np.bincount(ratings.examinee[cells.order], waic), np.bincount(cells.unit_examinee, -2 * loo)
+    return *by_examinee, int((shapes > 0.7).sum())

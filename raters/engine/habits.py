@@ -1,0 +1,158 @@
+"""Alerts for a rater who stands apart from the panel: in severity, in consistency, or in use of the scale.
+
+No two raters are alike, so with enough ratings everyone would differ significantly. A rater is flagged only when the
+difference is large enough to matter, is sure, and is also unusual among these raters.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from raters.engine.design import Design
+from raters.engine.inputs import Floats, Indices
+from raters.engine.predicting import Forecasts
+from raters.engine.results import Alert, Estimate
+
+FEWEST_READINGS = 20
+FEWEST_RATERS = 3
+SURE, UNUSUAL = 3.3, 2.5  # standard errors; standard deviations of the panel's results
+SEVERITY = 0.6  # logits, on a scale of about five points
+CORRELATION = 0.25  # in Fisher's z
+ENDS, AVOIDANCE = 0.7, 0.9  # log odds
+END_SHARE = 0.2  # of the scale's length, at each end
+
+
+class Habits:
+    def __init__(self, design: Design, forecasts: Forecasts) -> None:
+        self._ratings, self._forecasts = design.ratings, forecasts
+        ratings = design.ratings
+        self._sum = partial(np.bincount, ratings.rater, minlength=ratings.raters)
+        self._count = self._sum()
+        self._readings = np.bincount(ratings.rater[design.reading_first])
+        moment = ratings.slot if ratings.time is None else ratings.time
+        earliest = np.full(ratings.raters, np.inf)
+        np.minimum.at(earliest, ratings.rater, moment.astype(float))
+        opening = np.flatnonzero(moment == earliest[ratings.rater])
+        self._first = opening[np.unique(ratings.rater[opening], return_index=True)[1]]
+
+        # Variances within a rater and an item, of scores and of what a usual rater would give.
+        pair = ratings.rater.astype(np.int64) * len(ratings.scales) + ratings.item
+        score, expected = (
+            values - (np.bincount(pair, values) / np.maximum(np.bincount(pair), 1))[pair]
+            for values in (ratings.score, forecasts.usual.expected)
+        )
+        self._variance, self._signal, self._covariance, self._noise = (
+            self._sum(values) / self._count + 1e-9
+            for values in (score**2, expected**2, score * expected, forecasts.usual.variance)
+        )
+
+    def alerts(self, severity: Estimate, unit: float) -> list[Alert]:
+        erratic = list(self._inconsistency())
+        # An erratic rater strays to the ends of the scale too; that is the same fault.
+        explained = {(alert.rater, "extreme") for alert in erratic}
+        ranges = {alert.rater: alert for alert in [*self._ends(), *self._avoidance()]}
+        ranged = [alert for alert in ranges.values() if (alert.rater, alert.direction) not in explained]
+        return [*self._severity(severity, unit), *erratic, *ranged]
+
+    def _apart(self, effect: Floats, error: Floats, least: float) -> tuple[NDArray[np.bool_], Floats]:
+        """Who stands apart, and everyone's distance from the panel's median."""
+        judged = (self._readings >= FEWEST_READINGS) & np.isfinite(error)
+        if judged.sum() < FEWEST_RATERS:
+            return np.zeros_like(judged), effect
+        distance = effect - np.median(effect[judged])
+        size = np.abs(distance)
+        between = max((1.4826 * np.median(size[judged])) ** 2 - np.median(error[judged]) ** 2, 0)
+        return judged & (
+            size > np.maximum(least, np.maximum(SURE * error, UNUSUAL * np.sqrt(between + error**2)))
+        ), distance
+
+    def _alert(self, rater: int) -> partial[Alert]:
+        return partial(Alert, rater=int(rater), since=int(self._first[rater]), ratings=int(self._count[rater]))
+
+    def _severity(self, severity: Estimate, unit: float) -> Iterator[Alert]:
+        apart, distance = self._apart(severity.mean, severity.sd, SEVERITY * unit)
+        slope = self._sum(self._forecasts.own.slope) / self._count
+        for rater in np.flatnonzero(apart):
+            yield self._alert(rater)(
+                kind="severity",
+                direction="harsher" if distance[rater] > 0 else "milder",
+                observed=float(severity.mean[rater]),
+                expected=float(severity.mean[rater] - distance[rater]),
+                size=float(distance[rater]),
+                points=float(-distance[rater] * slope[rater]),
+            )
+
+    def _inconsistency(self) -> Iterator[Alert]:
+        observed = np.clip(self._covariance / np.sqrt(self._variance * self._signal), -0.999, 0.999)
+        expected = np.sqrt(self._signal / (self._signal + self._noise)).clip(1e-3, 0.999)
+        error = 1 / np.sqrt(np.maximum(self._readings - 3, 1))
+        apart, distance = self._apart(np.arctanh(observed) - np.arctanh(expected), error, CORRELATION)
+        scatter = np.sqrt(np.maximum(self._variance + self._signal - 2 * self._covariance, 0)) - np.sqrt(self._noise)
+        # Keeping to the middle of the scale lowers a correlation as well, but it adds no scatter.
+        for rater in np.flatnonzero(apart & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)):
+            yield self._alert(rater)(
+                kind="inconsistency",
+                direction="erratic",
+                observed=float(observed[rater]),
+                expected=float(expected[rater]),
+                size=float(np.log(max(observed[rater], 0.01) / expected[rater])),
+                points=float(scatter[rater]),
+            )
+
+    def _range_alert(self, rater: int, observed: float, expected: float, count: float) -> partial[Alert]:
+        return partial(
+            self._alert(rater),
+            kind="range",
+            observed=float(observed / count),
+            expected=float(expected / count),
+            size=float(_log_odds(observed, count) - _log_odds(expected, count)),
+            points=float(np.sqrt(self._variance[rater]) - np.sqrt(self._signal[rater] + self._noise[rater])),
+        )
+
+    def _ends(self) -> Iterator[Alert]:
+        ratings, chances = self._ratings, self._forecasts.usual_chances
+        top = np.array([len(scale) - 1 for scale in ratings.scales])[:, None]
+        position = np.arange(chances.shape[1]) / top
+        is_end = (np.minimum(position, 1 - position) < END_SHARE - 1e-9) & (top > 1)
+        count = self._sum(top[ratings.item, 0] > 1)
+        observed = self._sum(is_end[ratings.item, ratings.category])
+        expected = self._sum(np.einsum("nk,nk->n", chances, is_end.astype(np.float32)[ratings.item]))
+        effect = _log_odds(observed, count) - _log_odds(expected, count)
+        # The error at the midpoint of the two counts stays finite for a rater who never uses the ends.
+        middle = (observed + expected) / 2 + 0.5
+        error = np.sqrt((1 / middle + 1 / (count + 1 - middle)) * np.sqrt(self._count / self._readings))
+        apart, distance = self._apart(effect, np.where(count > 0, error, np.inf), ENDS)
+        for rater in np.flatnonzero(apart & (distance * effect > 0)):
+            direction = "extreme" if effect[rater] > 0 else "narrow"
+            yield self._range_alert(rater, observed[rater], expected[rater], count[rater])(direction=direction)
+
+    def _avoidance(self) -> Iterator[Alert]:
+        """Inner scores that a rater gives much less often than both their neighbours would suggest."""
+        ratings = self._ratings
+        for scale in sorted({tuple(scale) for scale in ratings.scales if len(scale) > 3}):
+            on_scale = np.array([tuple(each) == scale for each in ratings.scales])[ratings.item]
+            observed = np.array([self._sum(on_scale & (ratings.category == k)) for k in range(len(scale))]) + 0.5
+            expected = np.array([self._sum(on_scale * each) for each in self._forecasts.usual_chances.T[: len(scale)]])
+            use, variance = np.log(observed / (expected + 0.5)), 2 / (observed + expected + 0.5)
+            avoided = np.zeros(observed.shape, dtype=bool)
+            for k in range(1, len(scale) - 1):
+                error = np.sqrt(variance[k] + (variance[k - 1] + variance[k + 1]) / 4)
+                dip = use[k] - (use[k - 1] + use[k + 1]) / 2
+                apart, distance = self._apart(dip, np.where(expected[k] > 0, error, np.inf), AVOIDANCE)
+                avoided[k] = apart & (distance < 0) & (use[k] < np.minimum(use[k - 1], use[k + 1]).clip(max=0))
+            for rater in np.flatnonzero(avoided.any(axis=0)):
+                skipped: Indices = np.flatnonzero(avoided[:, rater])
+                counts = (
+                    (observed[skipped, rater] - 0.5).sum(),
+                    expected[skipped, rater].sum(),
+                    expected[:, rater].sum(),
+                )
+                yield self._range_alert(rater, *counts)(
+                    direction="uneven", avoided=tuple(float(scale[k]) for k in skipped)
+                )
+
+
+def _log_odds(count: Floats | float, total: Floats | float) -> Floats:
+    return np.asarray(np.log((count + 0.5) / (np.maximum(total - count, 0) + 0.5)))

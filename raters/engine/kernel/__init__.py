@@ -1,0 +1,1 @@
+"""The compiled part of the engine. Importing a module here loads its machine code, or compiles and stores it."""

@@ -1,0 +1,223 @@
+"""The seven models, as settings of one. Sizes are in logits, so the published priors are multiplied by 1.7."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from raters.engine.design import ENOUGH_REPEATS, Design
+from raters.engine.graph import NOBODY, ZERO, Graph, Scale
+from raters.engine.inputs import Floats, Indices, Model
+
+D = 1.7
+UNIT, WIDE = Scale(median=D), Scale(median=3.0)
+KEY_STRIDE = 2**20
+NO_HALO = -30.0  # as a log
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    severity: Literal["walk", "static", "linear"] = "walk"
+    level: Scale = UNIT  # of a rater's first severity, or of a line's intercept and slope
+    walk: Scale = Scale(median=D * float(np.exp(-3)), family=1.0)
+    consistency: Scale | None = Scale(median=0.4)
+    rater_steps: Scale | None = UNIT
+    adaptive: bool = False  # raters are pooled; spread, cohort means and the panel's walk are estimated
+
+
+SETTINGS: dict[Model, Settings] = {
+    "markov": Settings(),
+    "static": Settings(severity="static"),
+    "linear": Settings(severity="linear", consistency=None, rater_steps=None),
+    "markov-shared-steps": Settings(rater_steps=None),
+    "linear-gmfrm": Settings(severity="linear", level=Scale(median=D / 2**0.5)),
+    "markov-rasch": Settings(consistency=None),
+    "adaptive": Settings(
+        level=Scale(median=0.5, family=0.7, own=0.3),
+        walk=Scale(median=0.05, family=1.0, rater=0.7, own=0.8),
+        consistency=Scale(median=0.2, family=0.6, own=0.4),
+        rater_steps=Scale(median=0.4, family=0.7, rater=0.6),
+        adaptive=True,
+    ),
+}
+USUAL_STEPS = Scale(median=5.0)
+PANEL_WALK = Scale(median=0.03, family=0.5, own=1.1)
+LOG_SPREAD = (float(np.log(1.5)), Scale(median=0.8))
+LOG_HALO = (float(np.log(0.4)), Scale(median=0.8))
+ASSUMED_HALO_SHARE = 0.3  # of the spread, where no script is read twice to show it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parameters:
+    """The nodes of a graph that stand for each parameter."""
+
+    severity: Indices  # by visit
+    panel: Indices  # by visit: the part of its severity that the whole panel shares
+    log_consistency: Indices  # by rater
+    difficulty: Indices  # by item
+    log_discrimination: Indices  # by item
+    rater_steps: Indices  # (raters, scale lengths, coordinates)
+    item_steps: Indices  # (items, coordinates)
+    item_scale: Indices  # not nodes: each item's position among the scale lengths
+    step_basis: Floats  # not nodes: (items, steps, coordinates), padded with zeros
+    cohort_mean: Indices  # by cohort
+    examinee_cohort: Indices  # not nodes
+    ability: Indices  # by examinee; ZERO unless pinned
+    log_spread: Indices
+    log_halo: Indices
+
+
+def declare(graph: Graph, design: Design, model: Model) -> Parameters:
+    settings, ratings = SETTINGS[model], design.ratings
+    panel = _panel_walk(graph, design) if settings.adaptive else np.full(len(design.linked), ZERO)
+    severity, visit_panel = _severity(graph, design, settings, panel)
+    lengths, item_scale = np.unique([len(scale) for scale in ratings.scales], return_inverse=True)
+    rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
+    cohort_mean, examinee_cohort = _cohorts(graph, design, settings, panel)
+    log_spread, log_halo = _spreads(graph, design, settings)
+    return Parameters(
+        severity=severity,
+        panel=visit_panel,
+        log_consistency=_log_slopes(graph, "consistency", ratings.raters, settings.consistency, of_raters=True),
+        difficulty=_difficulty(graph, design),
+        log_discrimination=_log_slopes(
+            graph, "discrimination", len(ratings.scales), settings.consistency and Scale(median=0.4), of_raters=False
+        ),
+        rater_steps=rater_steps,
+        item_steps=item_steps,
+        item_scale=item_scale,
+        step_basis=np.array([_step_basis(length, lengths[-1]) for length in lengths])[item_scale],
+        cohort_mean=cohort_mean,
+        examinee_cohort=examinee_cohort,
+        ability=_pinned_abilities(graph, design, settings),
+        log_spread=log_spread,
+        log_halo=log_halo,
+    )
+
+
+def _panel_walk(graph: Graph, design: Design) -> Indices:
+    """By period. The panel can move only at the start of a period that something links with earlier ones."""
+    moves = np.flatnonzero(design.linked)
+    if not len(moves):
+        return np.full(len(design.linked), ZERO)
+    chain = np.append(ZERO, graph.upcoming(len(moves)))
+    graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], probed=True)
+    stretch = design.linked.cumsum()
+    return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
+
+
+def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
+    anchors = design.anchors
+    moving = ~np.isin(design.visit_rater, list(anchors.severity))
+    rater, slot = design.visit_rater[moving].astype(np.int64), design.visit_slot[moving]
+    raters, first, position = np.unique(rater, return_index=True, return_inverse=True)
+    # Anchored items fix the scale only together with the raters' mean. The published lines are centred too.
+    centre = not (anchors.severity or anchors.ability) and bool(anchors.difficulty or settings.severity == "linear")
+
+    pooled = settings.adaptive and not centre and len(raters) > 0
+    usual = graph.normal("usual level", 0, WIDE) if pooled else ZERO
+    level = graph.normal("level", raters, settings.level, parent=usual, rater=raters)
+    own = level[position]
+    if settings.severity == "walk":
+        later = np.delete(np.arange(len(rater)), first)
+        own[later] = graph.upcoming(len(later))
+        keys, gaps = rater[later] * KEY_STRIDE + slot[later], slot[later] - slot[later - 1]
+        graph.normal("walk", keys, settings.walk, parent=own[later - 1], variance_factor=gaps, rater=rater[later])
+    elif settings.severity == "linear":
+        slope = graph.normal("slope", raters, settings.level, rater=raters)[position]
+        time = (slot + 1) / design.ratings.slots
+        own = graph.add(own, slope, weights=np.column_stack([np.ones_like(time), time]))
+
+    shared = np.where(moving, panel[design.visit_period], ZERO)
+    if centre or shared.any():
+        own = graph.add(own, shared[moving], graph.mean(level, hidden=True) if centre else ZERO, weights=[1, 1, -1])
+    severity = _anchored(graph, design.ratings.raters, anchors.severity)[design.visit_rater]
+    severity[moving] = own
+    return severity, shared
+
+
+def _anchored(graph: Graph, count: int, values: Mapping[int, float]) -> Indices:
+    nodes = np.full(count, ZERO)
+    nodes[list(values)] = graph.constant(list(values.values()))
+    return nodes
+
+
+def _difficulty(graph: Graph, design: Design) -> Indices:
+    nodes = _anchored(graph, len(design.ratings.scales), design.anchors.difficulty)
+    free = np.flatnonzero(nodes == ZERO)
+    if design.anchors.difficulty:
+        nodes[free] = graph.normal("difficulty", free, WIDE, probed=True)
+    elif len(free) > 1:
+        nodes = graph.centred(graph.normal("difficulty", free, WIDE, probed=True))
+    return nodes
+
+
+def _log_slopes(graph: Graph, name: str, count: int, scale: Scale | None, *, of_raters: bool) -> Indices:
+    if scale is None or count == 1:
+        return np.full(count, ZERO)
+    return graph.centred(graph.normal(name, np.arange(count), scale, rater=np.arange(count) if of_raters else NOBODY))
+
+
+def _step_basis(categories: int, most: int) -> Floats:
+    """Orthonormal cosines that sum to 0: as coordinates for steps they are nearly uncorrelated in the posterior."""
+    steps, basis = categories - 1, np.zeros((most - 1, most - 2))
+    angles = np.outer(np.arange(steps) + 0.5, np.arange(1, steps)) * np.pi / steps
+    basis[:steps, : steps - 1] = np.sqrt(2 / steps) * np.cos(angles)
+    return basis
+
+
+def _steps(
+    graph: Graph, settings: Settings, raters: int, lengths: Indices, item_scale: Indices
+) -> tuple[Indices, Indices]:
+    """A rater has steps for each length of scale. The items of that length differ from them by amounts of mean 0."""
+    rater_steps = np.full((raters, len(lengths), lengths[-1] - 2), ZERO)
+    item_steps = np.full((len(item_scale), lengths[-1] - 2), ZERO)
+    rater = np.arange(raters)[:, None]
+    for scale, length in enumerate(lengths):
+        coordinates, items = np.arange(length - 2), np.flatnonzero(item_scale == scale)
+        steps = np.full(length - 2, ZERO)
+        if settings.adaptive or settings.rater_steps is None:
+            steps = graph.normal(f"usual steps {length}", coordinates, USUAL_STEPS if settings.adaptive else UNIT)
+        if settings.rater_steps is not None:
+            keys = rater * KEY_STRIDE + coordinates
+            steps = graph.normal(f"steps {length}", keys, settings.rater_steps, parent=steps, rater=rater)
+        rater_steps[:, scale, coordinates] = steps
+        if len(items) > 1:
+            own = graph.normal(f"item steps {length}", items[:, None] * KEY_STRIDE + coordinates, UNIT)
+            for coordinate in coordinates:
+                item_steps[items, coordinate] = graph.centred(own[:, coordinate])
+    return rater_steps, item_steps
+
+
+def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
+    """A period's mean ability is a free amount plus the panel's walk, so it soaks up all that they could share."""
+    first_period = design.first_period if settings.adaptive else np.zeros_like(design.first_period)
+    periods, cohort = np.unique(first_period, return_inverse=True)
+    if len(periods) == 1 and not design.anchors:
+        return np.full(1, ZERO), cohort
+    means = graph.normal("cohort", periods, WIDE)
+    if design.anchors:
+        return graph.add(means, panel[periods]), cohort
+    sizes = np.bincount(cohort)
+    return graph.add(graph.centred(means, sizes), graph.centred(panel[periods], sizes, hidden=False)), cohort
+
+
+def _spreads(graph: Graph, design: Design, settings: Settings) -> tuple[Indices, Indices]:
+    reread = design.rereadings >= ENOUGH_REPEATS
+    if settings.adaptive and (reread or design.has_halo):
+        log_spread = graph.normal("spread", 0, LOG_SPREAD[1], mean=LOG_SPREAD[0], probed=True)
+    else:
+        log_spread = graph.constant(np.log(D))
+    if not design.has_halo:
+        return log_spread, graph.constant(NO_HALO)
+    if reread:
+        return log_spread, graph.normal("halo", 0, LOG_HALO[1], mean=LOG_HALO[0], probed=True)
+    return log_spread, graph.add(log_spread, graph.constant(np.log(ASSUMED_HALO_SHARE)))
+
+
+def _pinned_abilities(graph: Graph, design: Design, settings: Settings) -> Indices:
+    nodes = _anchored(graph, design.ratings.examinees, design.anchors.ability)
+    free = np.flatnonzero(design.pinned & (nodes == ZERO))
+    nodes[free] = graph.normal("ability", free, WIDE if settings.adaptive or design.anchors else UNIT)
+    return nodes

@@ -1,0 +1,159 @@
+"""One model's posterior for one set of ratings, as Python sees the kernels."""
+
+import numpy as np
+
+from raters.engine.cells import Natural, arrange
+from raters.engine.design import Design
+from raters.engine.graph import Graph
+from raters.engine.inputs import Floats, Indices, Model
+from raters.engine.kernel import density, summaries
+from raters.engine.kernel.compiling import Packed
+from raters.engine.kernel.density import SCALE_LEVELS, Network
+from raters.engine.models import declare
+
+
+class Posterior:
+    """`values` are the free nodes' values. The quick tier tunes the grid, the stand-ins and `log_sd` in place."""
+
+    def __init__(self, design: Design, model: Model) -> None:
+        self.design, self.model, self.graph = design, model, Graph()
+        self.parameters = declare(self.graph, design, model)
+        self.cells = arrange(self.graph, design, self.parameters)
+        self._network = Packed(_network(self.graph, self.cells.natural))
+        ends = np.cumsum([len(family.nodes) for family in self.graph.families], dtype=int)
+        self.families = [
+            (family, slice(end - len(family.nodes), end)) for family, end in zip(self.graph.families, ends, strict=True)
+        ]
+        self.size = len(self.network.free)
+        self.use_grid(np.linspace(-5, 5, 32))
+
+    @property
+    def network(self) -> Network:
+        return self._network.record
+
+    @property
+    def address(self) -> int:
+        return self._network.address
+
+    def use_grid(self, grid: Floats) -> None:
+        self._layout = Packed(self.cells.layout._replace(grid=grid))
+        self._network = Packed(self.network._replace(layout=self._layout.address))
+        self._space = density.new_space(self._layout.address)
+
+    def with_free_scales(self, directions: Floats, stretches: Floats) -> Packed[Network]:
+        """The network for sampling: the priors' scales come first in a position, as standard normal variables."""
+        index, weight = np.zeros((self.size, SCALE_LEVELS), dtype=int), np.zeros((self.size, SCALE_LEVELS))
+        log_sd, scales = np.empty(self.size), 0
+        for family, span in self.families:
+            log_sd[span] = family.log_sd
+            for level, (group, sd) in enumerate(family.levels):
+                index[span, level], weight[span, level] = scales + group, sd
+                scales += int(group.max()) + 1
+        return Packed(
+            self.network._replace(
+                log_sd=log_sd,
+                scales=scales,
+                scale_index=index.ravel(),
+                scale_weight=weight.ravel(),
+                directions=directions.ravel(),
+                stretches=stretches,
+            )
+        )
+
+    def family_scales(self) -> Indices:
+        """Where in a position the scales are that a whole family shares."""
+        counts = np.array([group.max() + 1 for family, _ in self.families for group, _ in family.levels], dtype=int)
+        return np.flatnonzero(np.repeat(counts, counts) == 1)
+
+    def nodes(self, values: Floats) -> Floats:
+        return density.all_nodes(self.address, values)
+
+    def natural(self, nodes: Floats) -> Natural:
+        return Natural(nodes[self.cells.natural :], self.cells.layout)
+
+    def step_nodes(self) -> Indices:
+        return self.graph.sums[-1][0].reshape(-1, self.cells.layout.block)[:, 1:]
+
+    def likelihood(self, values: Floats) -> tuple[float, Floats]:
+        gradient = np.empty(self.size)
+        return density.likelihood_at(self.address, values, gradient, self._space), gradient
+
+    def energy(self, coordinates: Floats) -> tuple[float, Floats]:
+        """Minus the log density and its gradient, with the priors' SDs held at `log_sd`."""
+        gradient = np.empty(self.size)
+        return -density.density_at(self.address, coordinates, gradient, self._space), -gradient
+
+    def values(self, coordinates: Floats) -> Floats:
+        return density.swept(self.address, coordinates)[density.VALUE, :-1].copy()
+
+    def prior_means(self, values: Floats) -> Floats:
+        return np.asarray(np.append(values, 0)[self.network.parent] + self.network.root_mean)
+
+    def coordinates(self, values: Floats) -> Floats:
+        sweep = density.swept(self.address, np.zeros(self.size))[:, :-1]
+        sd, shrink, mean = sweep[density.SD], sweep[density.SHRINK], self.prior_means(values)
+        expected = sd * shrink * (sweep[density.PULL] - sweep[density.PRECISION] * mean)
+        return np.asarray(((values - mean) / sd - expected) / np.sqrt(shrink))
+
+    def population(self, natural: Natural) -> tuple[float, float]:
+        """The mean and SD of ability over all cohorts: the one prior under which abilities are reported."""
+        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.examinee_cohort)
+        mean = float(means @ sizes / sizes.sum())
+        return mean, float(np.sqrt(natural.spread**2 + (means - mean) ** 2 @ sizes / sizes.sum()))
+
+    def abilities(self, nodes: Floats) -> tuple[Floats, Floats]:
+        """Each examinee's posterior mean and variance, given the other parameters."""
+        natural, units = self.natural(nodes), self.cells.layout.free_units
+        moments = np.empty((2, units))
+        summaries.ability_moments(
+            self._layout.address, natural.vector, self._space, *self.population(natural), *moments
+        )
+        mean, variance = nodes[self.parameters.ability], np.zeros(len(self.parameters.ability))
+        mean[self.cells.unit_examinee[:units]], variance[self.cells.unit_examinee[:units]] = moments
+        return mean, variance
+
+    def pointwise(self, nodes: Floats, unit_log_likelihood: Floats, sums: Floats) -> None:
+        summaries.pointwise(self._layout.address, self.natural(nodes).vector, self._space, unit_log_likelihood, sums)
+
+    def chances(self, natural: Natural, supposed: Natural) -> Floats:
+        """(ratings, most categories) in the kernel's order: see `summaries.predictive_chances`."""
+        chances = np.zeros((len(self.cells.order), self.cells.layout.block), dtype=np.float32)
+        summaries.predictive_chances(
+            self._layout.address, natural.vector, supposed.vector, self._space, self.cells.rating_cell, chances
+        )
+        return chances
+
+
+def _network(graph: Graph, natural: int) -> Network:
+    def by_free_node(parts: list[Floats] | list[Indices]) -> Floats:
+        return np.concatenate([np.empty(0, dtype=int), *parts])
+
+    constants = np.zeros(graph.size)
+    for nodes, values in graph.constants:
+        constants[nodes] = values
+    free = by_free_node([family.nodes for family in graph.families])
+    position = np.full(graph.size, len(free))
+    position[free] = np.arange(len(free))
+    sums, terms, weights = zip(*graph.sums, strict=True)
+    return Network(
+        layout=0,
+        constants=constants,
+        natural=natural,
+        free=free,
+        parent=position[by_free_node([family.parent for family in graph.families])],
+        root_mean=by_free_node([np.full(len(family.nodes), family.mean) for family in graph.families]),
+        sums=np.concatenate(sums),
+        sum_start=np.concatenate([[0], *((rows != 0).sum(axis=1) for rows in weights)]).cumsum(),
+        term_node=np.concatenate([nodes[rows != 0] for nodes, rows in zip(terms, weights, strict=True)]),
+        term_weight=np.concatenate([rows[rows != 0] for rows in weights]),
+        held=np.array([mean for mean, _, _ in graph.held]),
+        held_precision=np.zeros(len(graph.held)),
+        log_sd=by_free_node([family.log_sd for family in graph.families]),
+        scales=0,
+        scale_index=np.empty(0),
+        scale_weight=np.empty(0),
+        precision=np.zeros(len(free)),
+        pull=np.zeros(len(free)),
+        directions=np.empty(0),
+        stretches=np.empty(0),
+    )

@@ -1,0 +1,128 @@
+"""The quick tier: the posterior's mode, and its curvature there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, optimize
+
+from raters.engine.design import rank_within
+from raters.engine.information import refresh
+from raters.engine.inputs import Floats, Progress, WarmStart
+from raters.engine.posterior import Posterior
+from raters.engine.scales import Scales
+
+ROUNDS, SCALE_UPDATES, SETTLED = 12, 4, 0.01
+PROBES, KRYLOV_STEPS = 32, 10
+MOST_DIRECTIONS = 96
+
+
+@dataclass(frozen=True, kw_only=True)
+class Laplace:
+    mode: Floats  # the free nodes' values
+    deviations: Floats  # rows whose outer products sum to the covariance of those values
+    directions: Floats  # rows: the coordinates' directions whose variance is far from 1, farthest first
+    variances: Floats  # along them
+    scales: Floats  # standardised posterior means
+
+
+def approximate(posterior: Posterior, start: WarmStart, random: np.random.Generator, progress: Progress) -> Laplace:
+    values, scales = _resume(posterior, start), Scales(posterior)
+    first_round = 2 if "level keys" in start else 0
+    for number in range(first_round, ROUNDS):
+        progress("Finding the mode", number / ROUNDS)
+        refresh(posterior, values, probe=number in (0, 2, 4))
+        change = sum(scales.update() for _ in range(SCALE_UPDATES)) / SCALE_UPDATES if number else np.inf
+        values, gain = _descend(posterior, values, iterations=12)
+        if change < SETTLED and gain < 0.5 + posterior.size / 1000:
+            break
+    refresh(posterior, values, probe=True)
+    values, _ = _descend(posterior, values, iterations=40)
+    progress("Measuring uncertainty", 0)
+    return _curvature(posterior, values, scales.standardised, random)
+
+
+def warm_start(posterior: Posterior, values: Floats) -> WarmStart:
+    state = np.column_stack([values - posterior.prior_means(values), posterior.network.log_sd])
+    arrays = {f"{family.name} state": state[span] for family, span in posterior.families}
+    return arrays | {f"{family.name} keys": family.keys.astype(float) for family, _ in posterior.families}
+
+
+def _resume(posterior: Posterior, start: WarmStart) -> Floats:
+    """Nodes that the earlier fit did not have start at their parents."""
+    distance, log_sd = np.zeros(posterior.size), posterior.network.log_sd
+    for family, span in posterior.families:
+        if f"{family.name} keys" in start:
+            _, here, there = np.intersect1d(family.keys, start[f"{family.name} keys"], return_indices=True)
+            state = start[f"{family.name} state"][there]
+            distance[span][here] = state[:, 0]
+            if family.levels:
+                log_sd[span][here] = state[:, 1]
+    return posterior.values(distance / np.exp(log_sd))
+
+
+def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[Floats, float]:
+    """Returns better values, and the gain in log density."""
+    start = posterior.coordinates(values)
+    before = posterior.energy(start)[0]
+    options = {"maxiter": iterations, "maxls": 8, "ftol": 0, "gtol": 0.005}
+    found = optimize.minimize(posterior.energy, start, jac=True, method="L-BFGS-B", options=options)
+    return posterior.values(found.x), before - found.fun
+
+
+def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.random.Generator) -> Laplace:
+    """Takes the Hessian's inverse square root on a Krylov space, in which a large model needs only 320 gradients.
+
+    The space holds the few directions, common to many raters, whose variance is far from 1. The rest of the covariance
+    is carried by the probes, which are exact within a rater and random only between raters.
+    """
+    centre = posterior.coordinates(values)
+    gradient = posterior.energy(centre)[1]
+    whole = posterior.size <= 1.25 * PROBES * KRYLOV_STEPS
+    probes = np.eye(posterior.size) if whole else _probes(posterior, random)
+    basis, images = _krylov(posterior, centre, gradient, probes, steps=1 if whole else KRYLOV_STEPS)
+    projected = basis @ images.T
+    curvatures, rotation = np.linalg.eigh((projected + projected.T) / 2)
+    variances = 1 / np.maximum(np.abs(curvatures), 1e-4)
+
+    ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
+    far = ranked[(variances[ranked] > 2.5) | (variances[ranked] < 0.4)]
+    weights = probes @ basis.T @ rotation
+    weights[:, far] = 0
+    weights = np.vstack([np.eye(len(variances))[far], weights]) * np.sqrt(variances)
+    newton = basis.T @ (rotation @ (variances * (rotation.T @ (basis @ gradient))))
+    mode = min(centre, centre - newton, key=lambda point: posterior.energy(point)[0])
+    return Laplace(
+        mode=posterior.values(mode),
+        deviations=np.array([posterior.values(centre + row) - values for row in weights @ rotation.T @ basis]),
+        directions=rotation[:, far].T @ basis,
+        variances=variances[far],
+        scales=scales,
+    )
+
+
+def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
+    """(PROBES, size): columns have length 1, and those of one rater are orthogonal, or else far apart in time."""
+    rater = np.concatenate([family.rater for family, _ in posterior.families]) + 1
+    order = np.argsort(rater, kind="stable")
+    column = np.empty_like(order)
+    column[order] = rank_within(rater[order]) % PROBES
+    signs = random.choice([-1.0, 1.0], (PROBES, rater.max() + 1))
+    return np.asarray(linalg.hadamard(PROBES)[:, column] * signs[:, rater] / np.sqrt(PROBES))
+
+
+def _krylov(
+    posterior: Posterior, centre: Floats, gradient: Floats, block: Floats, *, steps: int
+) -> tuple[Floats, Floats]:
+    """Block Lanczos: an orthonormal basis as rows, and the Hessian times each, by differences of gradients."""
+    step = float(np.clip(0.005 * np.sqrt(posterior.size), 0.05, 1))
+    width = len(block)
+    basis, images = np.empty((2, steps * width, posterior.size))
+    for done in range(0, steps * width, width):
+        for _ in range(2):
+            block = block - block @ basis[:done].T @ basis[:done]
+            lengths, rotation = np.linalg.eigh(block @ block.T)
+            block = (rotation / np.sqrt(np.maximum(lengths, 1e-20))).T @ block
+        basis[done : done + width] = block
+        block = np.array([(posterior.energy(centre + step * row)[1] - gradient) / step for row in block])
+        images[done : done + width] = block
+    return basis, images

@@ -1,0 +1,72 @@
+"""The quick tier's treatment of the priors' scales, whose joint mode with the parameters would be 0.
+
+Each node's distance from its parent has a normal *cavity*: what everything but its own prior says about it. The
+scales are integrated over on a grid against those cavities. Each node then gets the one normal prior that shrinks it
+as much as that mixture does, in the manner of expectation propagation.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from raters.engine.graph import Family
+from raters.engine.inputs import Floats, Indices
+from raters.engine.kernel.density import cavities
+from raters.engine.posterior import Posterior
+
+OFFSETS = np.arange(-24, 26) * 0.2  # of a log SD from its median
+
+
+class Scales:
+    def __init__(self, posterior: Posterior) -> None:
+        self._posterior = posterior
+        self._families = [(family, span, _hierarchy(family)) for family, span in posterior.families if family.levels]
+        self._rate, self._last = np.full(posterior.size, 0.6), np.zeros(posterior.size)
+        self.standardised = np.empty(0)  # the scales' posterior means, in the sampler's order
+
+    def update(self) -> float:
+        """Moves every prior's SD towards its fixed point. Returns the root mean square of the moves."""
+        log_sd = self._posterior.network.log_sd
+        precision, pull = np.empty((2, len(log_sd)))
+        cavities(self._posterior.address, precision, pull)
+        wanted, means = np.zeros(len(log_sd)), [np.empty(0)]
+        for family, span, hierarchy in self._families:
+            variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
+            shrink = 1 / (1 + precision[span, None] * variance)
+            chances, standardised = _pool((np.log(shrink) + pull[span, None] ** 2 * variance * shrink) / 2, hierarchy)
+            matched = (chances * variance * shrink).sum(axis=1) / (chances * shrink).sum(axis=1)
+            wanted[span] = np.log(matched) / 2 - log_sd[span]
+            means += standardised
+        # Neighbours in a walk see the same evidence and all answer it at once, so a node that overshoots slows down.
+        self._rate = np.where(wanted * self._last < 0, self._rate / 2, np.minimum(self._rate * 1.2, 0.8))
+        self._last, self.standardised = wanted, np.concatenate(means)
+        move = np.clip(self._rate * wanted, -0.6, 0.6)
+        log_sd += move
+        return float(np.sqrt(move @ move / max(len(move), 1)))
+
+
+Level = tuple[Indices, sparse.csr_array, Floats, float]
+
+
+def _hierarchy(family: Family) -> list[Level]:
+    """For each level: the group of each member of the level below, a matrix that sums them, its prior, its SD."""
+    levels, members = [], np.arange(len(family.nodes))
+    for group, sd in family.levels:
+        group_of_member = group[members]
+        summing = sparse.csr_array((np.ones(len(members)), (group_of_member, np.arange(len(members)))))
+        prior = np.exp(-(((OFFSETS[:, None] - OFFSETS) / sd) ** 2) / 2) + 1e-60
+        levels.append((group_of_member, summing, prior / prior.sum(axis=1, keepdims=True), sd))
+        members = np.unique(group, return_index=True)[1]
+    return levels
+
+
+def _pool(log_likelihood: Floats, hierarchy: list[Level]) -> tuple[Floats, list[Floats]]:
+    """Each row's posterior over OFFSETS, and each level's standardised means."""
+    if not hierarchy:
+        return np.broadcast_to(OFFSETS == 0, log_likelihood.shape).astype(float), []
+    group, summing, prior, sd = hierarchy[0]
+    summed = summing @ log_likelihood
+    likelihood = np.exp(np.maximum(summed - summed.max(axis=1, keepdims=True), -200))
+    marginal = likelihood @ prior.T
+    above, means = _pool(np.log(marginal), hierarchy[1:])
+    chances = likelihood * ((above / marginal) @ prior)
+    return chances[group], [(chances - above) @ OFFSETS / sd, *means]
