@@ -52,7 +52,7 @@ def estimate_abilities(responses: Responses, parameters: ItemParameters, *, prio
         curves = parameters.curves(grid)
         shape = curves.probability.shape
         unscored = [np.broadcast_to(x, shape) for x in (curves.information, curves.warm_correction)]
-        return grid, [curves.log_probability, curves.ability_gradient, *unscored]
+        return grid, [curves.log_probability, *(x.astype(np.float32) for x in (curves.ability_gradient, *unscored))]
 
     people = len(responses.examinees)
     precision = np.bincount(examinee, peak_information(parameters)[item], people) + prior_sd**-2
@@ -88,7 +88,7 @@ def _weighted_likelihood(
     grid: Floats, gradient: Floats, information: Floats, correction: Floats
 ) -> tuple[Floats, Floats]:
     """Solve gradient + J / 2I = 0 at its highest maximum, by a cubic through four grid points."""
-    information = np.maximum(information, 1e-300)
+    information = np.maximum(information, 1e-30)
     equation = gradient + correction / (2 * information)
     last_rise = equation.cumsum(axis=1).argmax(axis=1)
     inside = (last_rise >= 1) & (last_rise < len(grid) - 2)

@@ -20,6 +20,7 @@ BLOCK_EXAMINEES = 1_024
 # A sparse block reads every item's table, so it takes many more responses to repay that.
 SPARSE_BLOCK_RESPONSES = 500_000
 DENSE_FILL = 0.1
+ALWAYS_DENSE_CELLS = 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ class Block:
 
     def tally(self, weights: Floats, into: Floats) -> None:
         """Add each examinee's weights over θ to the table cells of their responses."""
-        counts = (weights.T @ self.indicator).T if self.dense else self.indicator.T @ weights
+        counts = self.indicator.T @ weights.astype(np.float32)  # twice as fast, and exact enough within one block
         into[:, self.units] += counts.reshape(len(into), len(self.units), -1)
 
     def average(self, table: Floats, weights: Floats) -> Floats:
@@ -69,6 +70,7 @@ def make_blocks(examinee: Integers, unit: Integers, score: Integers, scores: int
     # Equal forms have equal sums of unit numbers, and overlapping forms mostly near ones.
     centre = np.bincount(examinee, unit)[present] / lengths[present]
     present = present[np.argsort(centre, kind="stable")]
+    small = len(present) * scores * (unit.max(initial=0) + 1.0) <= ALWAYS_DENSE_CELLS
 
     def block(members: Integers) -> Block:
         starts = np.concatenate([[0], lengths[members].cumsum()]).astype(np.int32)
@@ -80,8 +82,8 @@ def make_blocks(examinee: Integers, unit: Integers, score: Integers, scores: int
         cells = score[responses].astype(np.int32) * len(units) + (used.cumsum() - 1)[met]
         cells = cells.astype(np.int32)
         shape = (len(members), scores * len(units))
-        dense = len(cells) >= DENSE_FILL * shape[0] * shape[1]
-        ones = np.ones(len(cells), bool if dense else float)
+        dense = small or len(cells) >= DENSE_FILL * shape[0] * shape[1]
+        ones = np.ones(len(cells), bool if dense else np.float32)
         matrix = sparse.csr_array((ones, cells, starts), shape=shape)
         return Block(members, units, responses, starts, cells, matrix.toarray() if dense else matrix)
 

@@ -11,7 +11,7 @@ from calibration.irt.anchors import find_moved, split_item
 from calibration.irt.arrays import Floats, Integers, Mask
 from calibration.irt.covariance import unit_covariances
 from calibration.irt.likelihood import Evaluation
-from calibration.irt.optimiser import maximise
+from calibration.irt.optimiser import Climb
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.populations import Populations
 from calibration.irt.residuals import leave_one_out
@@ -21,6 +21,7 @@ from calibration.irt.specification import Model, Specification
 from itembank.errors import InputError
 
 NO_ITEMS = ItemParameters.from_difficulties((), 1.0, 0.0)
+ROUGH_TOLERANCE = 0.1
 MOST_GRID_POINTS = 401
 # No real item is this steep. Without priors, a slope past it is on its way to infinity.
 RUNAWAY_SLOPE = 25.0
@@ -128,25 +129,23 @@ def _usable_items(responses: Responses, anchored: Mask, specification: Specifica
 
 def fit_model(responses: Responses, anchors: ItemParameters, specification: Specification) -> Fit:
     point, populations = specification.start(responses, anchors)
-    # A rough fit shows how wide and fine the grid has to be.
-    point, iterations, _ = maximise(point, tolerance=10.0)
+    # Most of the way is climbed on a coarse grid, which also shows how wide and fine the real one has to be.
+    climb = Climb()
+    point = climb.maximise(point, ROUGH_TOLERANCE)
+    grid = _grid_for(point, responses)
     for _ in range(4):
-        grid = _grid_for(point, responses)
-        if grid is not None:
-            point = replace(point.model, grid=grid).at(point.values)
-        point, more, converged = maximise(point)
-        iterations += more
-        if _grid_for(point, responses) is None:
+        point = climb.maximise(point if grid is None else replace(point.model, grid=grid).at(point.values))
+        if (grid := _grid_for(point, responses)) is None:
             break
-    return Fit(responses, point, populations, iterations, converged)
+    return Fit(responses, point, populations, climb.iterations, climb.converged)
 
 
 def _leave_saddle(fit: Fit) -> Fit:
     """A very small sample can stop where the surface is level but is no summit. A push gets it off."""
-    model = fit.point.model
+    model, climb = fit.point.model, Climb()
     push = np.random.default_rng(0).normal(0, 0.3, model.free.shape) * model.free
-    point, iterations, converged = maximise(model.at(fit.point.values + push), tolerance=1e-8)
-    return replace(fit, point=point, iterations=fit.iterations + iterations, converged=converged)
+    point = climb.maximise(model.at(fit.point.values + push), tolerance=1e-7)
+    return replace(fit, point=point, iterations=fit.iterations + climb.iterations, converged=climb.converged)
 
 
 def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:

@@ -14,40 +14,47 @@ from calibration.irt.likelihood import Evaluation
 MAX_ITERATIONS = 1_000
 MEMORY = 40
 # Twice the gain still expected, in log-likelihood: estimates end within ~0.01 standard errors.
-TOLERANCE = 1e-5
+TOLERANCE = 2e-5
 LONGEST_STEP = 1.5
 
 
-def maximise(point: Evaluation, tolerance: float = TOLERANCE) -> tuple[Evaluation, int, bool]:
-    """The best point found, the iterations taken, and whether it is a maximum."""
-    pairs: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
-    for iteration in range(MAX_ITERATIONS):
-        direction = _direction(point, pairs)
-        if np.vdot(direction, point.gradient) < tolerance:
-            return point, iteration, True
-        better = _line_search(point, direction)
-        if better is None:
-            if not pairs:
-                return point, iteration, False
-            pairs.clear()
-            continue
-        step, change = better.values - point.values, point.gradient - better.gradient
-        if np.vdot(step, change) > 0:
-            pairs.append((step, change))
-        point = better
-    return point, MAX_ITERATIONS, False
+class Climb:
+    """One ascent. What it has learnt of the curvature still serves after the grid is changed."""
 
+    def __init__(self) -> None:
+        self.iterations = 0
+        self.converged = False
+        self._pairs: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
 
-def _direction(point: Evaluation, pairs: deque[tuple[Floats, Floats]]) -> Floats:
-    """The two-loop recursion (Nocedal 1980)."""
-    direction, weights = point.gradient.copy(), []
-    for step, change in reversed(pairs):
-        weights.append(np.vdot(step, direction) / np.vdot(step, change))
-        direction -= weights[-1] * change
-    direction = np.linalg.solve(point.complete_information, direction[:, :, None])[:, :, 0]
-    for (step, change), weight in zip(pairs, reversed(weights), strict=True):
-        direction += (weight - np.vdot(change, direction) / np.vdot(step, change)) * step
-    return direction
+    def maximise(self, point: Evaluation, tolerance: float = TOLERANCE) -> Evaluation:
+        self.converged = False
+        while self.iterations < MAX_ITERATIONS:
+            direction = self._direction(point)
+            if np.vdot(direction, point.gradient) < tolerance:
+                self.converged = True
+                break
+            self.iterations += 1
+            if better := _line_search(point, direction):
+                step, change = better.values - point.values, point.gradient - better.gradient
+                if np.vdot(step, change) > 0:
+                    self._pairs.append((step, change))
+                point = better
+            elif self._pairs:
+                self._pairs.clear()
+            else:
+                break
+        return point
+
+    def _direction(self, point: Evaluation) -> Floats:
+        """The two-loop recursion (Nocedal 1980)."""
+        direction, weights = point.gradient.copy(), []
+        for step, change in reversed(self._pairs):
+            weights.append(np.vdot(step, direction) / np.vdot(step, change))
+            direction -= weights[-1] * change
+        direction = np.linalg.solve(point.complete_information, direction[:, :, None])[:, :, 0]
+        for (step, change), weight in zip(self._pairs, reversed(weights), strict=True):
+            direction += (weight - np.vdot(change, direction) / np.vdot(step, change)) * step
+        return direction
 
 
 def _line_search(point: Evaluation, direction: Floats) -> Evaluation | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
@@ -55,8 +56,8 @@ def _linked_sets(responses: Responses, anchored: Mask) -> tuple[Integers, Intege
     # Tying each of an examinee's items to one of them connects the same items as the examinee does.
     hub = responses.by_examinee(responses.item)
     anchors = np.flatnonzero(anchored).astype(np.int32)
-    sources = np.concatenate([hub[responses.examinee], anchors[:-1]])
-    targets = np.concatenate([responses.item, anchors[1:]])
+    edges = pd.unique(hub.astype(np.int64)[responses.examinee] * items + responses.item)
+    sources, targets = np.r_[edges // items, anchors[:-1]], np.r_[edges % items, anchors[1:]]
     graph = sparse.coo_array((np.ones(len(sources), bool), (sources, targets)), (items, items))
     count, labels = connected_components(graph, directed=False)
     weight = np.bincount(labels, responses.score_counts.sum(axis=1), count)

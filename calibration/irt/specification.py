@@ -24,7 +24,7 @@ LOGIT_GUESSING_PRIOR = (-1.4, 0.7)
 COHORT_MEAN_PRIOR = (0.0, 3.0)
 COHORT_LOG_SD_PRIOR = (0.0, 0.5)
 
-STANDARD_GRID = np.linspace(-6, 6, 61)
+COARSE_GRID = np.linspace(-4, 4, 24)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Specification:
             np.concatenate([responses.score, np.zeros(len(everyone), np.int8)]),
             steps + 1,
         )
-        grid = STANDARD_GRID + values[items, 0]
+        grid = COARSE_GRID + values[items, 0]
         model = MarginalModel(responses.items, max_scores, guessed, blocks, grid, free, mean, precision * free)
         return model.at(values), populations
 

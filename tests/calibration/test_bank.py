@@ -45,9 +45,9 @@ def test_an_abler_pretest_cohort_is_calibrated_onto_imported_anchors(recalibrate
     sit("pre-test", people=800, mean=0.5, items=range(16))
     calibration = recalibrate()
     assert calibration.summary["cohorts"][0]["mean"] == pytest.approx(0.5, abs=0.1)
-    assert difficulties(Stage.PRETEST) == pytest.approx(
-        dict(zip(TRUTH.items[12:], TRUTH.difficulty[12:], strict=True)), abs=0.3
-    )
+    new = Parameters.objects.filter(stage=Stage.PRETEST).order_by("version__item__code")
+    for row, difficulty in zip(new, TRUTH.difficulty[12:], strict=True):
+        assert row.b == pytest.approx(difficulty, abs=3 * row.se_b)
     assert difficulties(Stage.APPROVED) == anchors
 
 

@@ -34,6 +34,7 @@ def test_sparse_blocks_give_what_dense_ones_do(monkeypatch):
     anchors = ItemParameters.from_difficulties(["i2", "i5", "i9"], 1.0, 0.0)
     dense = calibrate(responses, anchors=anchors)
     monkeypatch.setattr(design, "DENSE_FILL", 2.0)
+    monkeypatch.setattr(design, "ALWAYS_DENSE_CELLS", 0)
     sparse = calibrate(responses, anchors=anchors)
     assert_allclose(sparse.parameters.difficulty, dense.parameters.difficulty, atol=1e-6)
     assert_allclose(sparse.covariance, dense.covariance, atol=1e-5)

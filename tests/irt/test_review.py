@@ -25,7 +25,7 @@ def test_leaving_a_response_out_equals_scoring_without_it():
     point, _ = Specification("2pl", True, None, False).start(responses, truth)
     values = point.values.copy()
     values[-1] = 0  # the population becomes N(0, 1)
-    residuals = leave_one_out(point.model.at(values), responses)
+    residuals = leave_one_out(replace(point.model, grid=np.linspace(-6, 6, 61)).at(values), responses)
     without = estimate_abilities(responses.where(responses.item != 2), truth)
     assert_allclose(residuals.ability[responses.item == 2], without.eap, atol=1e-4)
 
