@@ -1,12 +1,13 @@
 """A 2PL with standard errors beside mirt and TAM, each at its defaults on one thread. Needs Rscript on PATH.
 
-All three are timed from data in memory to results. Ours includes EAP and WLE abilities.
+All three are timed in CPU seconds, from data in memory to results. Ours includes EAP and WLE abilities.
 """
 
 import os
 import statistics
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import click
@@ -32,6 +33,13 @@ def load(name: str) -> Responses:
     return Responses.from_frame(read_responses(Source.open(DATA / name / "responses.csv")).scored())
 
 
+def run_ours(responses: Responses) -> tuple[float, float]:
+    with threadpool_limits(1):
+        started = time.process_time()
+        log_likelihood = calibrate(responses, priors=False).log_likelihood
+        return time.process_time() - started, log_likelihood
+
+
 def run_peer(peer: str, responses: Responses) -> tuple[float, float]:
     matrix = np.full((len(responses.examinees), len(responses.items)), np.nan)
     matrix[responses.examinee, responses.item] = responses.score
@@ -51,13 +59,13 @@ def main(names: tuple[str, ...], peers: tuple[str, ...]) -> None:
         if name != "simulated" and not DATA.is_dir():
             print(f"{name}: skipped, as the real data sets are not in ../shared/data")
             continue
-        with threadpool_limits(1):
-            fits = [calibrate(load(name), priors=False) for _ in range(3)]
-        ours = statistics.median(fit.seconds for fit in fits)
-        print(f"{name}\n  itembank {ours:8.3f} s  log-likelihood {fits[0].log_likelihood:.2f}", flush=True)
+        ours, log_likelihood = statistics.median_low(run_ours(load(name)) for _ in range(5))
+        print(f"{name}\n  itembank {ours:8.3f} s  log-likelihood {log_likelihood:.2f}", flush=True)
         for peer in peers:
             seconds, log_likelihood = run_peer(peer, load(name))
-            print(f"  {peer:8} {seconds:8.3f} s  log-likelihood {log_likelihood:.2f}  {seconds / ours:.0f}×", flush=True)
+            print(
+                f"  {peer:8} {seconds:8.3f} s  log-likelihood {log_likelihood:.2f}  {seconds / ours:.0f}×", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The background job: calibrate the bank on its approved items, and publish pre-test parameters."""
 
 from dataclasses import asdict
+from functools import partial
 from importlib.metadata import version as library_version
 from typing import Any
 
@@ -12,6 +13,7 @@ from calibration import irt
 from calibration.approval import as_stored
 from calibration.irt.review import FLAG_LABELS, Flag, review_items
 from calibration.models import Calibration, Equivalence, Estimate
+from calibration.predictions.priors import pretest_priors
 from calibration.selectors import approved_parameters, bank_data, calibrations
 from calibration.summaries import as_json, summarise
 from calibration.tables import pack_abilities
@@ -34,14 +36,19 @@ def recalibrate(run: Run) -> None:
     assumed = {str(pk) for assumption in assumptions for pk in assumption.versions}
 
     run.progress(f"Calibrating {len(responses.items):,} items")
-    found = irt.calibrate(responses, model=settings.ITEMBANK_IRT_MODEL, anchors=anchors, equivalent_groups=assumed)
-    run.progress("Reviewing items")
-    review = review_items(responses, found, context)
-
+    calibrate = partial(
+        irt.calibrate, responses, model=settings.ITEMBANK_IRT_MODEL, anchors=anchors, equivalent_groups=assumed
+    )
+    found = calibrate()
     # Where no approved item was answered, even the main scale is not the bank's.
     main = found.scale == 1
-    on_bank_scale = not len(anchors) or found.anchored.any() or assumed & set(np.array(responses.items)[main])
-    linked = (main & bool(on_bank_scale)).tolist()
+    on_bank_scale = bool(not len(anchors) or found.anchored.any() or assumed & set(np.array(responses.items)[main]))
+    linked = (main & on_bank_scale).tolist()
+    if item_priors := pretest_priors(found) if on_bank_scale else None:
+        found = calibrate(item_priors=item_priors)
+
+    run.progress("Reviewing items")
+    review = review_items(responses, found, context)
     estimates = [_estimate(*each) for each in zip(as_json(review.records), linked, strict=True)]
 
     codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
@@ -52,6 +59,7 @@ def recalibrate(run: Run) -> None:
         "equivalent_groups": " ".join(assumption.reason for assumption in assumptions),
         "unlinked_items": linked.count(False),
         "impact": as_json(_impact(responses, found, anchors)),
+        "predicted_priors": len(item_priors.items) if item_priors else 0,
         "columns": list(review.table.columns),
         "libraries": {name: library_version(name) for name in ("numpy", "scipy", "numba")},
     }

@@ -7,8 +7,11 @@ from django.db import models
 from django.db.models.functions import Now
 from django.urls import reverse
 
+from itembank.changes.triggers import Kind, feed
 from itembank.delivery.models import Session, only_added
 from itembank.items.models import ItemVersion
+
+SCORED_SESSIONS = "SELECT code, '' FROM changed JOIN delivery_session session ON session.id = session_id"
 
 
 class Calibration(models.Model):
@@ -132,7 +135,7 @@ class Score(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "stamp"])]
-        triggers = only_added()
+        triggers = [*only_added(), *feed(Kind.SESSION, SCORED_SESSIONS, updates=False)]
 
     def __str__(self) -> str:
         return f"{self.session}: {self.ability:.2f}"

@@ -3,16 +3,19 @@
 from collections.abc import Collection
 
 import numpy as np
+import pandas as pd
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
 from calibration.irt import estimate_abilities
+from calibration.irt.arrays import Mask
 from calibration.models import Score
 from calibration.selectors import as_item_parameters, as_responses, counted_frame
 from calibration.summaries import as_json
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
 from itembank.errors import Conflict
+from itembank.items.assembly.models import Slot, Use
 from itembank.items.models import Parameters, Stage, Status
 from itembank.jobs.ledger import request
 
@@ -41,7 +44,8 @@ def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> 
     frame = counted_frame(Response.objects.current().filter(session__in=session_ids), not_reached="wrong")
     approved = Parameters.objects.filter(stage=Stage.APPROVED, version__in=frame["version"].unique().tolist())
     parameters = as_item_parameters(approved.exclude(version__item__status=Status.PRETEST))
-    responses = as_responses(frame[frame["version"].isin(list(map(int, parameters.items)))])
+    counts = frame["version"].isin(list(map(int, parameters.items))) & ~_in_pretest_slots(frame)
+    responses = as_responses(frame[counts])
     if not len(responses):
         return []
     abilities = estimate_abilities(responses, parameters)
@@ -59,3 +63,11 @@ def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> 
     rows = zip(*as_json([values.tolist() for values in columns.values()]), strict=True)
     scores = [Score(stamp=stamp, reason=reason, **dict(zip(columns, row, strict=True))) for row in rows]
     return Score.objects.bulk_create(scores, batch_size=2000)
+
+
+def _in_pretest_slots(frame: pd.DataFrame) -> Mask:
+    """An item that a session's form only tried out does not count there, even once it has been approved."""
+    forms = dict(Session.objects.filter(pk__in=frame["session"].unique().tolist()).values_list("pk", "form"))
+    slots = Slot.objects.filter(use=Use.PRETEST, form__code__in=set(forms.values()))
+    placed = pd.MultiIndex.from_arrays([frame["session"].map(forms), frame["version"]])
+    return placed.isin(list(slots.values_list("form__code", "version")))

@@ -7,6 +7,7 @@ from calibration.parameter_files import read_parameters
 from calibration.scores import current_scores, finish_session
 from calibration.selectors import bank_responses
 from itembank.delivery.models import Response, Session
+from itembank.items.assembly.models import Blueprint, ExamForm, Use
 from itembank.items.models import Item, Parameters, Stage, Status
 from itembank.items.parameters import store_parameters
 from itembank.tables import Source
@@ -27,8 +28,8 @@ def take(api, bank):
         file=read_parameters(Source("p.csv", b"item,a,b,D\ni1,1,-1,1\ni2,1.5,0,1\ni3,0.8,1,1\n")), user=None
     )
 
-    def answer_and_finish(session, **answers):
-        api.post("/api/v1/sessions/", [{"id": session, "examinee": f"taker of {session}"}])
+    def answer_and_finish(session, form=None, **answers):
+        api.post("/api/v1/sessions/", [{"id": session, "examinee": f"taker of {session}", "form": form}])
         rows = [
             {"session": session, "item": item, "chosen" if len(x) == 1 else "absence": x} for item, x in answers.items()
         ]
@@ -46,6 +47,13 @@ def test_only_approved_items_score(take, bank):
     assert score["ability"] == expected("100")
     assert (score["raw_score"], score["max_score"], score["items"]) == (1, 3, 3)
     assert take("s2", i4="A").status_code == 409
+
+
+def test_an_item_in_a_pretest_slot_never_counts_on_that_form(take, bank):
+    form = ExamForm.objects.create(code="spring", blueprint=Blueprint.objects.create(name="Spring", length=1))
+    form.slots.create(position=1, version=bank["i2"], use=Use.PRETEST)
+    assert take("s1", form="spring", i1="A", i2="A").json()["ability"] == expected("1..")
+    assert take("s2", form="autumn", i1="A", i2="A").json()["ability"] == expected("11.")
 
 
 def test_a_finished_session_keeps_its_score_and_takes_only_corrections(api, take, bank):
