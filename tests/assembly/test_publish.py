@@ -7,6 +7,7 @@ from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from itembank.accounts.scopes import Scope
+from itembank.changes.models import Change, Kind
 from itembank.errors import Conflict
 from itembank.items.assembly.models import ExamForm, Slot
 from itembank.items.assembly.services import delete_draft, publish_form, withdraw_form
@@ -27,6 +28,8 @@ def test_publishing_moves_the_items_on_and_happens_once(client):
     statuses = dict(Item.objects.values_list("code", "status"))
     assert (statuses["S0"], statuses["NEW"]) == (Status.OPERATIONAL, Status.PRETEST)
     assert client.post(reverse("assembly:publish", args=[form.pk])).status_code == 409
+    make_form()
+    assert list(Change.objects.filter(kind=Kind.FORM).values_list("key", flat=True)) == [form.code]
 
 
 @pytest.mark.parametrize(

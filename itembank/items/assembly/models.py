@@ -6,6 +6,8 @@ from django.db import models
 from django.db.models import F, Q
 from django.urls import reverse
 
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from itembank.items.models import Item, ItemVersion, Subject
 
 LONGEST_FORM = 500
@@ -112,6 +114,7 @@ class ExamForm(models.Model):
             )
         ]
         triggers = [
+            *feed(Kind.FORM, "SELECT code, '' FROM changed WHERE published_at IS NOT NULL"),
             pgtrigger.Protect(
                 name="frozen_once_published",
                 operation=pgtrigger.Update,
