@@ -1,18 +1,22 @@
-"""Simulated responses to the demo's items, with three planted faults for the review to find."""
+"""Simulated responses to the demo's items, with a wrong key, a leak and a biased item for the review to find."""
 
-from datetime import timedelta
 from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
 from django.utils import timezone
 
+from calibration.approval import import_parameters
 from calibration.irt import ItemParameters
+from calibration.irt.arrays import Integers
 from calibration.irt.simulation import simulate_scores
+from calibration.parameter_files import ParameterFile
 from itembank.delivery.importing import import_responses
 from itembank.delivery.models import Batch
+from itembank.items.bank import store_items
 from itembank.items.demo import intended_difficulties
-from itembank.items.models import ItemVersion
+from itembank.items.formats.item import ItemData, ItemType
+from itembank.items.models import ItemVersion, Status
 from itembank.tables import Source, table_bytes
 
 SOURCE = "simulated responses.csv"
@@ -20,45 +24,58 @@ EXAMINEES = 1200
 FORM_LENGTH = 50
 DAYS = 120
 
+# Keyed C on purpose. The simulated examinees know better.
+MISKEYED = ItemData(
+    id="DEMO-WRONG-KEY", type=ItemType.SINGLE_CHOICE, stem="What is 15% of 80?", options=("8", "12", "15", "65"), key=(2,)
+)
+RIGHT_ANSWER = "B"
+
 
 def load() -> None:
     if Batch.objects.filter(source=SOURCE).exists():
         return
+    store_items(items=[MISKEYED], user=None, status=Status.PRETEST)
     rng = np.random.default_rng(0)
-    intended = intended_difficulties()
-    versions = list(
-        ItemVersion.objects.filter(item__code__in=intended, number=1).select_related("item").order_by("item__code")
-    )
-    codes = [version.item.code for version in versions]
-    difficulty = np.array([intended[code] for code in codes]) + rng.normal(0, 0.3, len(codes))
-    truth = ItemParameters.from_difficulties(codes, rng.lognormal(0.15, 0.2, len(codes)), difficulty)
-    miskeyed, leaked, biased = np.argsort(np.abs(difficulty))[:3]
+    intended = intended_difficulties() | {MISKEYED.id: -0.5}
+    difficulty = np.array(list(intended.values())) + rng.normal(0, 0.3, len(intended))
+    truth = ItemParameters.from_difficulties(list(intended), rng.lognormal(0.15, 0.2, len(intended)), difficulty)
 
-    # Overlapping forms, taken by two cohorts; the later one is a little abler.
-    forms = np.resize(rng.permutation(len(codes)), (-(-2 * len(codes) // FORM_LENGTH), FORM_LENGTH // 2))
-    forms = np.hstack([forms, np.roll(forms, 1, axis=0)])
+    # Four items in five start approved. The rest are being pre-tested.
+    approved = np.flatnonzero(np.arange(len(truth) - 1) % 5)
+    file = ParameterFile("the demo's simulation", truth.take(approved), approved.tolist(), [])
+    import_parameters(file=file, user=None, newest_versions=True)
+    leaked, biased = approved[np.argsort(np.abs(difficulty[approved]))[:2]]
+    source = Source(SOURCE, table_bytes(_responses(rng, truth, leaked, biased)))
+    import_responses(source=source, user=None, newest_versions=True)
+
+
+def _responses(rng: np.random.Generator, truth: ItemParameters, leaked: int, biased: int) -> pd.DataFrame:
+    """Overlapping forms, taken by two cohorts, of which the later is a little abler."""
+    halves = np.resize(rng.permutation(len(truth)), (-(-2 * len(truth) // FORM_LENGTH), FORM_LENGTH // 2))
+    forms = np.hstack([halves, np.roll(halves, 1, axis=0)])
     person = np.repeat(np.arange(EXAMINEES), FORM_LENGTH)
     item = forms[np.arange(EXAMINEES) % len(forms)].ravel()
     late, second_language = person >= 0.55 * EXAMINEES, (rng.random(EXAMINEES) < 0.4)[person]
     ability = rng.normal(size=EXAMINEES)[person] + 0.3 * late
     ability += 1.6 * ((item == leaked) & late) - 1.6 * ((item == biased) & second_language)
 
-    options = np.array([len(version.options) for version in versions])
-    best = np.array([ascii_uppercase.index(version.key[0]) for version in versions])
-    best[miskeyed] = (best[miskeyed] + 1) % options[miskeyed]
+    best, options = _right_answers(truth.items)
     wrong_by = rng.integers(1, options[item]) * (1 - simulate_scores(rng, truth, item, ability))
-    frame = pd.DataFrame(
+    days_ago = pd.to_timedelta(DAYS - person * DAYS // EXAMINEES, unit="D")
+    return pd.DataFrame(
         {
             "examinee": [f"simulated-{number + 1:04}" for number in person],
-            "item": np.array(codes)[item],
+            "item": np.array(truth.items)[item],
             "chosen": np.array(list(ascii_uppercase))[(best[item] + wrong_by) % options[item]],
             "cohort": np.where(late, "Simulated, later", "Simulated, earlier"),
             "group": np.where(second_language, "second language", "first language"),
-            "answered_at": timezone.now().replace(microsecond=0)
-            - timedelta(days=DAYS)
-            + pd.to_timedelta(person * DAYS // EXAMINEES, unit="D"),
+            "answered_at": pd.Timestamp(timezone.now()).floor("s") - days_ago,
         }
-    )
-    import_responses(
-        source=Source(SOURCE, table_bytes(frame.drop_duplicates(["examinee", "item"]))), user=None, newest_versions=True
-    )
+    ).drop_duplicates(["examinee", "item"])
+
+
+def _right_answers(codes: tuple[str, ...]) -> tuple[Integers, Integers]:
+    """Each item's right option, and how many it has."""
+    rows = ItemVersion.objects.filter(item__code__in=codes, number=1).values_list("item__code", "key", "options")
+    known = {code: (RIGHT_ANSWER if code == MISKEYED.id else key[0], len(options)) for code, key, options in rows}
+    return np.array([ascii_uppercase.index(known[code][0]) for code in codes]), np.array([known[code][1] for code in codes])

@@ -10,7 +10,7 @@ from calibration.summaries import THETA
 from itembank.plots import Plot
 
 ABILITY = "Ability (logits)"
-SMALL: dict[str, Any] = {"width": 360, "height": 240}
+SMALL: dict[str, Any] = {"width": 285, "height": 230}
 
 
 def summary_context(summary: dict[str, Any]) -> dict[str, Any]:

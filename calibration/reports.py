@@ -11,6 +11,7 @@ from calibration.summaries import as_json
 from itembank.reports import write_report
 from itembank.tables import write_table
 
+MOST_ITEMS_LISTED = 1000
 MOST_ITEMS_PLOTTED = 200
 
 
@@ -23,7 +24,8 @@ def write_results(out: Path, name: str, calibration: Calibration, review: Review
     items = [
         {**record, "name": record["item_id"], "flags": labelled_flags(record)} for record in as_json(review.records)
     ]
-    plotted = sorted(items, key=lambda item: not item["flags"])[:MOST_ITEMS_PLOTTED]
+    items = sorted(items, key=lambda item: not item["flags"])[:MOST_ITEMS_LISTED]
+    plotted = items[:MOST_ITEMS_PLOTTED]
     for number, item in enumerate(plotted):
         item.update(url=f"#item-{number}", figures=item_figures(item))
     context = {**summary_context(summary), "name": name, "items": items, "plotted": plotted}

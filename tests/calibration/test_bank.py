@@ -120,8 +120,8 @@ def test_pages_and_tables(recalibrate, bank, client_for, django_assert_max_num_q
     calibration = recalibrate()
     with django_assert_max_num_queries(10):
         page = client.get(reverse("calibration:newest"), {"flag": "wrong_key"}).text
-    assert "i3 v1" in page
-    assert "i4 v1" not in page
+    assert ">i3<" in page
+    assert ">i4<" not in page
     assert "choose C rather than the key" in client.get(reverse("calibration:item_panel", args=[bank["i3"].pk])).text
     assert client.get(reverse("calibration:state"), {"shown": 0})["HX-Refresh"]
     items, abilities = (

@@ -11,7 +11,7 @@ def test_a_psychometrician_corrects_a_key_and_approves(bank, recalibrate, sign_i
     page = sign_in(make_user(Role.PSYCHOMETRICIAN))
     page.get_by_role("navigation", name="Main").get_by_role("link", name="Calibration").click()
     page.get_by_role("link", name="Likely wrong key").click()
-    page.get_by_role("link", name="i3 v1").click()
+    page.get_by_role("link", name="i3").click()
     expect(page.get_by_role("img", name="Options chosen")).to_be_visible()
     page.get_by_role("link", name="Correct the key").click()
     expect(page.get_by_label("C. Cow")).to_be_checked()

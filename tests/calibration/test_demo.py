@@ -1,0 +1,14 @@
+from calibration import demo
+from itembank.items import demo as items_demo
+
+
+def test_the_review_finds_what_the_demo_plants(recalibrate):
+    items_demo.load()
+    demo.load()
+    demo.load()
+    calibration = recalibrate()
+    flags = {each.version.item.code: each.flags for each in calibration.estimates.exclude(flags=[])}
+    assert "wrong_key" in flags[demo.MISKEYED.id]
+    assert any({"moved_anchor", "drift"} <= set(kinds) for kinds in flags.values())
+    assert any("dif" in kinds for kinds in flags.values())
+    assert len(flags) <= 6
