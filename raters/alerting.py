@@ -28,21 +28,22 @@ def update_alerts(*, assessment: Assessment, found: pd.DataFrame) -> None:
     recent = assessment.alerts.filter(Q(cleared_at=None) | Q(cleared_at__gt=now - RELAPSE)).order_by("pk")
     known = {(alert.rater_id, alert.kind, alert.direction): alert for alert in recent}
     raters = {code: pk for code, (pk,) in look_up(Rater, "code", set(found["rater"]), ["id"]).items()}
-    alerts = []
+    new, changed, continuing = [], [], []
     for row in found.to_dict("records"):
-        key = (raters.get(row["rater"]), row["kind"], row["direction"])
-        alert = Alert(assessment=assessment, rater_id=key[0], kind=key[1], direction=key[2])
-        if (earlier := known.get(key)) and not _is_news(earlier, row):
-            alert.pk = earlier.pk
-        for name in FINDING:
-            setattr(alert, name, row[name])
-        alerts.append(alert)
-    continuing = [alert.pk for alert in alerts if alert.pk]
+        rater_id, kind, direction = key = (raters.get(row["rater"]), row["kind"], row["direction"])
+        finding = {name: row[name] for name in FINDING}
+        alert = Alert(assessment=assessment, rater_id=rater_id, kind=kind, direction=direction, **finding)
+        if (earlier := known.get(key)) is None or _is_news(earlier, row):
+            new.append(alert)
+            continue
+        alert.pk = earlier.pk
+        continuing.append(earlier.pk)
+        if earlier.cleared_at or (earlier.message, earlier.since_slot) != (alert.message, alert.since_slot):
+            changed.append(alert)
     assessment.alerts.standing().exclude(pk__in=continuing).update(cleared_at=now)
-    Alert.objects.bulk_create(
-        alerts, update_conflicts=True, unique_fields=["id"], update_fields=[*FINDING, "cleared_at"]
-    )
-    if settings.MAIL_ENABLED and len(alerts) > len(continuing):
+    fields = [*FINDING, "cleared_at"]
+    Alert.objects.bulk_create(changed + new, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+    if settings.MAIL_ENABLED and assessment.alerts.waiting().filter(emailed_at=None).exists():
         request(ALERT_MAIL.name, assessment.pk)
 
 

@@ -59,7 +59,7 @@ def drift(
 ) -> None:
     """Fit a rater model to a file of ratings."""
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import BarColumn, Progress, TaskProgressColumn
 
     from itembank.tables import Source
     from raters.analysis import ranking_rows, tabulate
@@ -78,14 +78,15 @@ def drift(
 
     from raters.fitting import compare_models, fit_design  # after the file has proved readable: this import is slow
 
-    with Progress(console=Console(stderr=True)) as bars:
+    with Progress("{task.description}", BarColumn(), TaskProgressColumn(), console=Console(stderr=True)) as bars:
+        task = bars.add_task(model, total=1)
 
         def bar(name: str) -> Callable[[str, float], None]:
-            task = bars.add_task(name, total=1)
             return lambda stage, share: bars.update(task, description=f"{name}: {stage}", completed=share)
 
         fit = fit_design(design, model=model, tier="quick" if quick else "full", seed=seed, progress=bar(model))
         ranking = ranking_rows(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
+        bars.update(task, description="Fitting", completed=1)
     analysis = tabulate(design, fit)
     write_analysis(out, analysis, title=path.name, ranking=ranking, all_tables=all_tables)
 

@@ -1,6 +1,5 @@
 """The background fits."""
 
-import time
 from datetime import timedelta
 from typing import cast
 
@@ -77,12 +76,4 @@ def compare(run: Run) -> None:
 
 
 def _progress(run: Run, prefix: str) -> Progress:
-    last = 0.0
-
-    def report(stage: str, share: float) -> None:
-        nonlocal last
-        if time.monotonic() - last > 1:
-            last = time.monotonic()
-            run.progress(f"{prefix}{stage}, {share:.0%}")
-
-    return report
+    return lambda stage, share: run.progress(f"{prefix}{stage}, {share:.0%}")

@@ -41,10 +41,16 @@ def alert_sentence(alert: Alert, who: str, since: str) -> str:
             f"{who} has been inconsistent since {since}: scores scatter about {points} more than usual, and "
             f"correlate {alert.observed:.2f} with other readings where {alert.expected:.2f} is usual ({ratings})."
         )
+    spread = f"the spread of scores is {points} {'narrower' if alert.points < 0 else 'wider'}"
+    if alert.direction == "uneven":
+        return (
+            f"{who} has avoided giving {listing([f'{score:g}' for score in alert.avoided])} since {since}: that makes "
+            f"{alert.observed:.0%} of scores where {alert.expected:.0%} is usual, and {spread} ({ratings})."
+        )
     habit = "kept to the middle of the scale" if alert.direction == "narrow" else "favoured the ends of the scale"
     return (
         f"{who} has {habit} since {since}: {alert.observed:.0%} of scores are at its ends where {alert.expected:.0%} "
-        f"is usual, and their spread is {points} {'narrower' if alert.points < 0 else 'wider'} ({ratings})."
+        f"is usual, and {spread} ({ratings})."
     )
 
 

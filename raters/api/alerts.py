@@ -50,6 +50,19 @@ class AlertList(generics.ListAPIView[Alert]):
         return assessment_of(self).alerts.select_related("rater")
 
 
+class AlertDetail(generics.RetrieveAPIView[Alert]):
+    """One alert, standing or cleared."""
+
+    scopes = {"GET": [Scope.RESULTS]}
+    per_assessment = True
+    serializer_class = AlertSerializer
+    lookup_url_kwarg = "alert_id"
+    queryset = Alert.objects.none()
+
+    def get_queryset(self) -> QuerySet[Alert]:
+        return assessment_of(self).alerts.all()
+
+
 class AcknowledgementSerializer(serializers.Serializer[Any]):
     note = serializers.CharField(default="", allow_blank=True, max_length=NOTE_LENGTH)
 

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
+from itembank.changes.triggers import Kind, feed
 from raters.models.assessments import Assessment
 from raters.models.ratings import Rater
 
@@ -57,6 +58,9 @@ class Alert(models.Model):
                 name="acknowledged_by_someone",
             ),
         ]
+        triggers = feed(
+            Kind.ALERT, "SELECT changed.id, slug FROM changed JOIN raters_assessment AS a ON a.id = assessment_id"
+        )
 
     def __str__(self) -> str:
         return self.message

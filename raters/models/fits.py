@@ -3,6 +3,7 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 
+from itembank.changes.triggers import Kind, feed
 from raters.models.assessments import Assessment
 
 
@@ -40,6 +41,11 @@ class Fit(models.Model):
                 name="full_fits_are_diagnosed",
             ),
         ]
+        triggers = feed(
+            Kind.ESTIMATES,
+            "SELECT slug, slug FROM changed JOIN raters_assessment AS a ON a.id = assessment_id",
+            updates=False,
+        )
 
     def __str__(self) -> str:
         return f"{self.tier.capitalize()} fit {self.pk}"

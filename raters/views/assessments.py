@@ -1,13 +1,14 @@
 """Listing and creating assessments, and files in and out of them."""
 
+import io
+
 from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
-from django.http import Http404, HttpResponse
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 
 from itembank.accounts.roles import SignedInRequest
-from itembank.tables import table_bytes
+from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters.assessments import create_assessment
@@ -67,19 +68,15 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
 
 
 @leads_only
-def download(request: SignedInRequest, slug: str, name: str, ending: str) -> HttpResponse:
+def download(request: SignedInRequest, slug: str, name: str, ending: str) -> FileResponse:
     assessment = get_object_or_404(Assessment, slug=slug)
-    fit, xlsx = newest_fit(assessment), ending == "xlsx"
+    fit, filename = newest_fit(assessment), f"{slug}-{name}.{ending}"
     if name == "ratings" and ending in ("csv", "xlsx"):
-        content = table_bytes(export_ratings(assessment=assessment), xlsx=xlsx)
-    elif fit and name in MAIN_TABLES + OTHER_TABLES and ending in ("csv", "xlsx"):
-        content = table_bytes(stored_analysis(fit).tables[name], xlsx=xlsx)
-    elif fit and (name, ending) == ("report", "html"):
+        return table_download(filename, export_ratings(assessment=assessment))
+    if fit and name in MAIN_TABLES + OTHER_TABLES and ending in ("csv", "xlsx"):
+        return table_download(filename, stored_analysis(fit).tables[name])
+    if fit and (name, ending) == ("report", "html"):
         comparison = newest_comparison(assessment)
-        content = report(
-            stored_analysis(fit), title=assessment.name, ranking=comparison.ranking if comparison else None
-        ).encode()
-    else:
-        raise Http404
-    attachment = content_disposition_header(True, f"{slug}-{name}.{ending}")
-    return HttpResponse(content, "application/octet-stream", headers={"Content-Disposition": attachment})
+        html = report(stored_analysis(fit), title=assessment.name, ranking=comparison.ranking if comparison else None)
+        return FileResponse(io.BytesIO(html.encode()), as_attachment=True, filename=filename)
+    raise Http404

@@ -27,6 +27,7 @@ def table(users):
         "api:assessments": [Rule(WRITE + READ), Rule(WRITE, method="POST")],
         "api:assessment": [Rule(WRITE + READ, one), Rule(WRITE, one, "PATCH")],
         "api:ratings": Rule(WRITE, method="POST"),
+        "api:alert": Rule(READ, (*one, alert.pk)),
         "api:acknowledge": Rule(WRITE, (*one, alert.pk), "POST"),
         "api:fits": [Rule(READ, one), Rule(WRITE, one, "POST")],
         **{f"api:{name}": Rule(READ, one) for name in ("assessment_ratings", "alerts", "models")},

@@ -22,7 +22,9 @@ def find(db):
     Rater.objects.create(code="r1")
 
     def found(*raters, size=1.0, since=EARLIER):
-        rows = [(rater, "drift", size, f"“{rater}” drifted.", "harsher", -0.5, 80, 2, since) for rater in raters]
+        rows = [
+            (rater, "drift", size, f"“{rater}” drifted by {size}.", "harsher", -0.5, 80, 2, since) for rater in raters
+        ]
         update_alerts(assessment=assessment, found=pd.DataFrame(rows, columns=ALERT_COLUMNS))
 
     return found
@@ -61,7 +63,7 @@ def test_new_alerts_are_mailed_once_to_the_leads(find, make_user, run_jobs, sett
         run_jobs("alert_mail")
     (message,) = mailoutbox
     assert (message.recipients(), message.subject.endswith("2 new rater alerts")) == ([lead.email], True)
-    assert "“r1” drifted." in message.body
+    assert "“r1” drifted by 1.0." in message.body
     assert "https://exams.example.org/assessments/essay/alerts/" in message.body
 
 
@@ -72,9 +74,12 @@ def test_new_alerts_are_mailed_once_to_the_leads(find, make_user, run_jobs, sett
         ("drift", "milder", 0.62, "grown more lenient since 3 Mar: scores are about 0.6 points higher"),
         ("severity", "harsher", -0.08, "harsher than the panel since 3 Mar: scores are about 0.08 points lower"),
         ("inconsistency", "erratic", 0.4, "inconsistent since 3 Mar: scores scatter about 0.4 points more"),
+        ("range", "uneven", 0.4, "avoided giving 2 and 4 since 3 Mar: that makes 10% of scores where 40% is usual"),
         ("range", "narrow", -0.3, "middle of the scale since 3 Mar: 10% of scores are at its ends where 40% is usual"),
     ],
 )
 def test_a_sentence_says_what_since_when_and_how_much(kind, direction, points, words):
     numbers = {"since": 0, "ratings": 80, "observed": 0.1, "expected": 0.4, "size": 1.0, "points": points}
-    assert words in alert_sentence(Finding(rater=0, kind=kind, direction=direction, **numbers), "Rater 7", "3 Mar")
+    assert words in alert_sentence(
+        Finding(rater=0, kind=kind, direction=direction, avoided=(2, 4), **numbers), "Rater 7", "3 Mar"
+    )
