@@ -15,6 +15,7 @@ COMMANDS = {
     "backup": "itembank.local.commands:backup",
     "restore": "itembank.local.commands:restore",
     "token": "itembank.accounts.commands:token",
+    "erase": "raters.scoring.commands:erase",
     "drift": "raters.commands:drift",
     "calibrate": "calibration.commands:calibrate",
     "predict": "calibration.virtual.commands:predict",
@@ -24,6 +25,7 @@ COMMANDS = {
 IMPORTS = {
     "items": "itembank.items.exchange.commands:import_items",
     "ratings": "raters.commands:import_ratings",
+    "scripts": "raters.scoring.commands:import_scripts",
     "responses": "itembank.delivery.commands:import_responses",
     "parameters": "calibration.commands:import_parameters",
 }
@@ -31,6 +33,7 @@ EXPORTS = {
     "items": "itembank.items.exchange.commands:export_items",
     "ratings": "raters.commands:export_ratings",
     "responses": "itembank.delivery.commands:export_responses",
+    "scores": "raters.scoring.commands:export_scores",
 }
 RUN_UNMIGRATED = {
     "check",

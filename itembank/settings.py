@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "itembank.items.assembly",
     "itembank.delivery",
     "raters",
+    "raters.scoring",
     "calibration",
     "calibration.predictions",
     "django.contrib.admin",

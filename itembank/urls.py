@@ -18,12 +18,14 @@ api = [
     path("", include("itembank.jobs.api")),
     path("", include("itembank.changes.api")),
     path("", include("raters.api")),
+    path("", include("raters.scoring.api")),
 ]
 
 urlpatterns = [
     path("", views.home, name="home"),
     path("items/", include("itembank.items.urls")),
     path("assessments/", include("raters.urls")),
+    path("", include("raters.scoring.urls")),
     path("items/", include("itembank.items.exchange.urls")),
     path("forms/", include("itembank.items.assembly.urls")),
     path("responses/", include("itembank.delivery.urls")),

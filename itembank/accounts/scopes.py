@@ -10,7 +10,8 @@ class Scope(StrEnum):
     ITEMS = "items"  # read and submit items, read their parameters and predictions
     KEYS = "keys"  # see the keys of the items that other scopes show
     JOBS = "jobs"  # read job states and metrics
+    RELEASE = "release"  # release scores, which cannot be undone
 
 
-DEFAULT_SCOPES = tuple(scope for scope in Scope if scope != Scope.KEYS)
+DEFAULT_SCOPES = tuple(scope for scope in Scope if scope not in (Scope.KEYS, Scope.RELEASE))
 DEFAULT_DAYS = 365

@@ -12,6 +12,7 @@ MENU = {
     "Items": "items:list",
     "Review": "items:queue",
     "Raters": "raters:list",
+    "Score": "scoring:desk",
     "Forms": "assembly:blueprints",
     "Calibration": "calibration:newest",
     "Responses": "delivery:upload",
@@ -20,6 +21,8 @@ MENU = {
 }
 HOME_PANELS = [
     "raters:home_panel",
+    "scoring:desk_panel",
+    "scoring:lead_panel",
     "items:home_panel",
     "calibration:home_panel",
     "jobs:home_panel",

@@ -131,6 +131,7 @@ class Migration(migrations.Migration):
                                 ("items", "items"),
                                 ("keys", "keys"),
                                 ("jobs", "jobs"),
+                                ("release", "release"),
                             ],
                             max_length=20,
                         ),

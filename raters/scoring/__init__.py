@@ -1,0 +1,1 @@
+"""Scoring operations: scripts out to raters, and scores out to examinees."""

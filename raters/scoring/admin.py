@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from itembank.web.admin import ReadOnlyAdmin
+from raters.admin import LEADS
+from raters.scoring.models import Erasure, Member, Referral, Release, ReleasedScore, Script
+
+
+@admin.register(Script)
+class ScriptAdmin(ReadOnlyAdmin[Script]):
+    roles = LEADS
+    list_display = ("id", "assessment", "examinee", "task", "attempt", "length", "benchmark", "readers", "condition")
+    list_select_related = ("assessment", "examinee")
+    list_filter = ("assessment", "benchmark")
+    search_fields = ("examinee__code__exact",)
+    exclude = ("lot", "counter")
+    readonly_fields = ("text",)
+
+    def text(self, script: Script) -> str:
+        return "" if script.length is None else script.content.text
+
+
+@admin.register(Member)
+class MemberAdmin(ReadOnlyAdmin[Member]):
+    roles = LEADS
+    list_display = ("rater", "assessment", "readings", "benchmarks", "paused_at", "paused_by")
+    list_select_related = ("rater", "assessment", "paused_by")
+    list_filter = ("assessment",)
+
+
+@admin.register(Referral)
+class ReferralAdmin(ReadOnlyAdmin[Referral]):
+    roles = LEADS
+    list_display = ("id", "assessment", "script", "reason", "chance_wrong", "created_at", "closed_at")
+    list_select_related = ("assessment", "script")
+    list_filter = ("assessment", "reason")
+
+
+@admin.register(Release)
+class ReleaseAdmin(ReadOnlyAdmin[Release]):
+    roles = LEADS
+    list_display = ("__str__", "assessment", "examinees", "released_by", "released_at", "note")
+    list_select_related = ("assessment", "released_by")
+    list_filter = ("assessment",)
+
+
+@admin.register(ReleasedScore)
+class ReleasedScoreAdmin(ReadOnlyAdmin[ReleasedScore]):
+    roles = LEADS
+    list_display = ("examinee", "release__assessment", "release", "attempt", "score", "grade", "adjusted")
+    list_select_related = ("examinee", "release__assessment")
+    search_fields = ("examinee__code__exact",)
+
+
+@admin.register(Erasure)
+class ErasureAdmin(ReadOnlyAdmin[Erasure]):
+    list_display = ("examinee", "scripts", "erased_by", "erased_at")
+    list_select_related = ("examinee", "erased_by")
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_module_permission(request)
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return redirect("scoring:erase")

@@ -1,0 +1,86 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from itembank.accounts.scopes import Scope
+from itembank.api.access import token_of
+from itembank.api.batches import IdField, NumberField
+from itembank.errors import InputError
+from raters.api.assessments import assessment_of
+from raters.models import Rater
+from raters.scoring.models import Member, Plan
+from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
+from raters.scoring.panel import set_paused
+from raters.scoring.plans import change_plan, plan_of
+from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
+
+
+class CutSerializer(serializers.Serializer[Any]):
+    grade = serializers.CharField(max_length=GRADE_LENGTH)
+    score = NumberField(help_text="The least score that earns it.")
+
+
+class PlanSerializer(serializers.ModelSerializer[Plan]):
+    double_share = NumberField(required=False, min_value=0, max_value=1)
+    benchmark_share = NumberField(required=False, min_value=0, max_value=LARGEST_BENCHMARK_SHARE)
+    largest_gap = NumberField(required=False, allow_null=True, min_value=0)
+    cuts = CutSerializer(many=True, required=False, max_length=MOST_CUTS)  # type: ignore[call-arg]
+
+    class Meta:
+        model = Plan
+        fields = ("cuts", "lowest_grade", "double_share", "benchmark_share", "largest_gap")
+
+
+class PlanDetail(generics.GenericAPIView[Plan]):
+    scopes = {"GET": [Scope.RATINGS, Scope.RESULTS], "PATCH": [Scope.RATINGS]}
+    per_assessment = True
+    serializer_class = PlanSerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        """Cut scores, the shares of second readings and of benchmarks, and the gap past which two scores disagree."""
+        return Response(PlanSerializer(plan_of(assessment_of(self))).data)
+
+    def patch(self, request: Request, slug: str) -> Response:
+        """Change the settings that are given. `cuts` replaces the whole list. No released score changes."""
+        given = PlanSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        return Response(PlanSerializer(change_plan(assessment=assessment_of(self), **given.validated_data)).data)
+
+
+class MemberSerializer(serializers.ModelSerializer[Member]):
+    rater = IdField(source="rater.code")
+    paused = serializers.BooleanField()
+
+    class Meta:
+        model = Member
+        fields = ("rater", "paused", "paused_at")
+        read_only_fields = ("paused_at",)
+
+
+class Panel(generics.ListAPIView[Member]):
+    """Raters who score here or have ever been paused. A delivery system should give paused raters no scripts."""
+
+    scopes = {"GET": [Scope.RATINGS, Scope.RESULTS], "POST": [Scope.RATINGS]}
+    per_assessment = True
+    serializer_class = MemberSerializer
+    queryset = Member.objects.none()
+
+    def get_queryset(self) -> QuerySet[Member]:
+        return assessment_of(self).members.select_related("rater")
+
+    @extend_schema(responses=MemberSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Pause a rater, or let one go on."""
+        assessment = assessment_of(self)
+        given = MemberSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        code, paused = given.validated_data["rater"]["code"], given.validated_data["paused"]
+        rater = Rater.objects.filter(code=code).first()
+        if not rater or not any(rows.filter(rater=rater).exists() for rows in (assessment.members, assessment.ratings)):
+            raise InputError(f"This assessment has no rater “{code}”.", field="rater")
+        member = set_paused(assessment=assessment, rater=rater, paused=paused, user=token_of(request).user)
+        return Response(MemberSerializer(member).data)

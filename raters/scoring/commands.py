@@ -1,0 +1,64 @@
+"""`itembank import scripts`, `export scores` and `erase`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from itembank.errors import InputError
+from itembank.local.database import database
+from itembank.options import column_option, input_file
+
+if TYPE_CHECKING:
+    from raters.models import Assessment
+
+
+def _assessment(slug: str) -> "Assessment":
+    from raters.models import Assessment
+
+    if not (assessment := Assessment.objects.filter(slug=slug).first()):
+        raise InputError(f"There is no assessment “{slug}”.")
+    return assessment
+
+
+@click.command()
+@click.argument("path", metavar="SCRIPTS", type=input_file)
+@click.option("--assessment", "slug", required=True, metavar="SLUG")
+@column_option
+@database()
+def import_scripts(path: Path, slug: str, named: dict[str, str]) -> None:
+    """Add a CSV or XLSX file of essay scripts to an assessment."""
+    from itembank.tables import Source
+    from raters.scoring import importing
+
+    click.echo(importing.import_scripts(assessment=_assessment(slug), source=Source.open(path), named=named))
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, writable=True, path_type=Path))
+@click.option("--assessment", "slug", required=True, metavar="SLUG")
+@click.option("--release", "number", type=click.IntRange(1), metavar="N", help="Default: the latest.")
+@database()
+def export_scores(path: Path, slug: str, number: int | None) -> None:
+    """Write released scores as CSV or XLSX."""
+    from itembank.tables import write_table
+    from raters.scoring import releasing
+
+    assessment = _assessment(slug)
+    release = assessment.releases.filter(number=number).first() if number else releasing.latest_release(assessment)
+    if release is None:
+        raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")
+    write_table(path, releasing.export_scores(release=release))
+    click.echo(f"Wrote the {release.examinees:,} scores of release {release.number} to {path}.")
+
+
+@click.command()
+@click.argument("code", metavar="EXAMINEE")
+@click.confirmation_option(prompt="This cannot be undone. Erase the examinee?")
+@database()
+def erase(code: str) -> None:
+    """Erase an examinee's identity and scripts, keeping their ratings and responses under an alias."""
+    from itembank.tables.table import clean_id
+    from raters.scoring.erasing import erase_examinee
+
+    click.echo(erase_examinee(code=clean_id(code), user=None).report())

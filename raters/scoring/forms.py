@@ -1,0 +1,161 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+
+from itembank import limits
+from itembank.accounts.models import User
+from itembank.accounts.roles import Role
+from itembank.tables.table import clean_id
+from itembank.web.forms import SourceField
+from raters.scales import Scale
+from raters.scoring.marking import CODES, Marks
+from raters.scoring.models import Task
+from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
+from raters.scoring.models.releases import NOTE_LENGTH
+from raters.scoring.plans import essay_versions
+from raters.scoring.referring import MOST_AT_ONCE
+from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
+
+LONGEST_RUBRIC = 50_000
+MOST_CRITERIA = 30
+
+
+class MarksForm(forms.Form):
+    """A row of scores for each criterion, and the codes."""
+
+    code = forms.ChoiceField(choices=CODES.items(), required=False, widget=forms.RadioSelect)
+
+    def __init__(self, data: Any, *, scales: Mapping[str, Scale], marks: Marks | None = None) -> None:
+        super().__init__(data, initial={"code": marks and marks.code})
+        self.criteria = {f"score:{criterion}": criterion for criterion in scales}
+        for name, criterion in self.criteria.items():
+            scores = {f"{score:g}": score for score in scales[criterion].scores.tolist()}
+            self.fields[name] = forms.TypedChoiceField(
+                label=criterion or "Score",
+                choices=[(text, text) for text in scores],
+                coerce=scores.__getitem__,
+                empty_value=None,
+                required=False,
+                initial=f"{marks.scores[criterion]:g}" if marks and criterion in marks.scores else None,
+                widget=forms.RadioSelect,
+            )
+
+    def rows(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.criteria]
+
+    def marks(self) -> Marks:
+        given = {criterion: self.cleaned_data.get(name) for name, criterion in self.criteria.items()}
+        scores = {criterion: score for criterion, score in given.items() if score is not None}
+        return Marks(scores, self.cleaned_data["code"])
+
+
+class PercentField(forms.FloatField):
+    """Shown from 0 to 100, and given as a share."""
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{100 * value:g}" if isinstance(value, float) else value
+
+    def clean(self, value: Any) -> float:
+        return float(super().clean(value)) / 100
+
+
+class DesignForm(forms.Form):
+    double_share = PercentField(label="Scripts rated twice (%)", min_value=0, max_value=100)
+    benchmark_share = PercentField(
+        label="Benchmarks among a rater's scripts (%)",
+        min_value=0,
+        max_value=100 * LARGEST_BENCHMARK_SHARE,
+        help_text="They tell a drift of the whole panel from a change in the examinees.",
+    )
+    largest_gap = forms.FloatField(
+        label="Largest gap between two scores",
+        min_value=0,
+        required=False,
+        help_text="Scores further apart go to adjudication. Empty for a quarter of the scale, and at least one step.",
+    )
+
+
+class CutForm(forms.Form):
+    grade = forms.CharField(max_length=GRADE_LENGTH, required=False)
+    score = forms.FloatField(label="From a score of", required=False)
+
+    def clean(self) -> None:
+        if not self.errors and bool(self.cleaned_data["grade"]) != (self.cleaned_data["score"] is not None):
+            raise forms.ValidationError("Give both a grade and its least score, or neither.")
+
+
+CutFormSet = forms.formset_factory(CutForm, extra=3, max_num=MOST_CUTS, validate_max=True)
+
+
+class LowestGradeForm(forms.Form):
+    lowest_grade = forms.CharField(label="Grade below every cut", max_length=GRADE_LENGTH)
+
+
+class CodeField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=limits.ID_LENGTH, **options)
+
+    def to_python(self, value: Any) -> str:
+        return clean_id(super().to_python(value) or "")
+
+
+class ScriptsForm(forms.Form):
+    file = SourceField(
+        help_text="CSV or XLSX with the columns examinee and text, and if need be task, attempt and benchmark."
+    )
+
+
+class SeatForm(forms.Form):
+    user = forms.ModelChoiceField(
+        User.objects.filter(is_active=True, roles__contains=[Role.RATER]).order_by("username"), label="Account"
+    )
+    code = CodeField(label="Rater id (optional)", required=False)
+
+
+class TaskForm(forms.Form):
+    version = forms.ModelChoiceField(
+        essay_versions(), label="Essay item", required=False, help_text="Raters see its prompt and rubric."
+    )
+    prompt = forms.CharField(
+        max_length=LONGEST_RUBRIC,
+        required=False,
+        widget=forms.Textarea({"rows": 4}),
+        help_text="In Markdown. It follows the item's, if there is one.",
+    )
+    rubric = forms.CharField(max_length=LONGEST_RUBRIC, required=False, widget=forms.Textarea({"rows": 10}))
+    criteria = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 4}), help_text="One a line. Empty for one overall score."
+    )
+
+    def __init__(self, data: Any, *, task: Task) -> None:
+        initial = {"version": task.version_id, "prompt": task.prompt, "rubric": task.rubric}
+        super().__init__(data, initial={**initial, "criteria": "\n".join(task.criteria)})
+        # The version that examinees wrote to stays on offer after the item has moved on.
+        versions = essay_versions() | essay_versions().model.objects.filter(pk=task.version_id)
+        self.fields["version"].queryset = versions.select_related("item").order_by("item__code")  # type: ignore[attr-defined]
+
+    def clean_criteria(self) -> list[str]:
+        criteria = list(dict.fromkeys(filter(None, map(clean_id, self.cleaned_data["criteria"].splitlines()))))
+        if len(criteria) > MOST_CRITERIA or any(len(name) > limits.ID_LENGTH for name in criteria):
+            raise forms.ValidationError(f"Give up to {MOST_CRITERIA} names of up to {limits.ID_LENGTH} characters.")
+        return criteria
+
+
+class SendBackForm(forms.Form):
+    count = forms.IntegerField(label="Scripts to send back", min_value=1, max_value=MOST_AT_ONCE)
+    already = forms.IntegerField(min_value=0, widget=forms.HiddenInput)  # so that a second click sends no more
+
+    def total(self) -> int:
+        return int(self.cleaned_data["already"] + self.cleaned_data["count"])
+
+
+class ReleaseForm(forms.Form):
+    note = forms.CharField(label="Note (optional)", max_length=NOTE_LENGTH, required=False)
+    sure = forms.BooleanField(label="I have read this page. Released scores can never be changed.")
+    fit = forms.IntegerField(widget=forms.HiddenInput)
+    grading = forms.CharField(widget=forms.HiddenInput)
+
+
+class ErasureForm(forms.Form):
+    code = CodeField(label="Examinee's id")

@@ -1,0 +1,89 @@
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+
+from itembank import limits
+from itembank.items.models import ItemVersion
+from raters.models import Assessment, Rater
+from raters.scoring.rules.grading import GRADE_LENGTH, Cut, Grading
+
+LARGEST_BENCHMARK_SHARE = 0.25
+
+
+class Graded(models.Model):
+    cuts = models.JSONField(default=list, blank=True, help_text="Each grade with its least score, rising.")
+    lowest_grade = models.CharField(max_length=GRADE_LENGTH, default="Fail", help_text="Below every cut.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def grading(self) -> Grading:
+        return Grading(self.lowest_grade, [Cut(**cut) for cut in self.cuts])
+
+
+class Plan(Graded):
+    """How an assessment is scored. Every write of this app takes this row's lock first, the assessment's after."""
+
+    assessment = models.OneToOneField(Assessment, models.CASCADE, primary_key=True)
+    double_share = models.FloatField(default=0.2, help_text="Of scripts, which a second rater reads.")
+    benchmark_share = models.FloatField(default=0.05, help_text="Of each rater's readings.")
+    largest_gap = models.FloatField(
+        null=True, blank=True, help_text="Two scores further apart are discrepant. Empty for a quarter of the scale."
+    )
+    counter = models.BigIntegerField(default=0, help_text="Scripts are tallied with the ratings stamped up to this.")
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(double_share__range=(0, 1)), name="double_share_in_range"),
+            models.CheckConstraint(
+                condition=Q(benchmark_share__range=(0, LARGEST_BENCHMARK_SHARE)), name="benchmark_share_in_range"
+            ),
+            models.CheckConstraint(condition=Q(largest_gap__gte=0), name="gap_not_negative"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.assessment)
+
+
+class Task(models.Model):
+    """What a rater sees beside a script: an essay item's prompt and rubric, the lead's own, or both."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="tasks", db_index=False)
+    code = models.CharField(max_length=limits.ID_LENGTH, blank=True)
+    version = models.ForeignKey(ItemVersion, models.PROTECT, null=True, blank=True, related_name="+")
+    prompt = models.TextField(blank=True)  # in the authors' notation, as is the rubric
+    rubric = models.TextField(blank=True)
+    criteria = ArrayField(models.CharField(max_length=limits.ID_LENGTH), default=list, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assessment", "code"], name="one_task_a_code")]
+
+    def __str__(self) -> str:
+        return self.code or "The essay"
+
+
+class Member(models.Model):
+    """A rater on an assessment's panel, with the counts that steer the assignment design."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="members", db_index=False)
+    rater = models.ForeignKey(Rater, models.PROTECT, related_name="memberships")
+    paused_at = models.DateTimeField(null=True)
+    paused_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    group = models.BigIntegerField(help_text="The same for raters whom a chain of shared scripts links.")
+    readings = models.PositiveIntegerField(default=0)
+    firsts = models.PositiveIntegerField(default=0)
+    checked = models.PositiveIntegerField(default=0, help_text="First readings that went on to a second rater.")
+    benchmarks = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name = "panel member"
+        constraints = [models.UniqueConstraint(fields=["assessment", "rater"], name="one_seat_a_rater")]
+
+    def __str__(self) -> str:
+        return str(self.rater)
+
+    @property
+    def paused(self) -> bool:
+        return self.paused_at is not None

@@ -1,0 +1,136 @@
+import pgtrigger
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.urls import reverse
+
+from itembank.changes.triggers import Kind, feed
+from itembank.delivery.models import Examinee
+from raters.models import Assessment, Fit
+from raters.scoring.models.plans import Graded
+from raters.scoring.rules.grading import GRADE_LENGTH
+
+NOTE_LENGTH = 500
+
+
+def _never_changed() -> pgtrigger.Trigger:
+    return pgtrigger.Protect(name="never_changed", operation=pgtrigger.Update | pgtrigger.Delete)
+
+
+class Release(Graded):
+    """Scores that somebody made official. The assessment's next release supersedes it."""
+
+    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="releases", db_index=False)
+    number = models.PositiveIntegerField()
+    fit = models.ForeignKey(Fit, models.PROTECT, related_name="releases")
+    examinees = models.PositiveIntegerField(help_text="How many scores it has: one for each attempt.")
+    summary = models.JSONField(help_text="Counts by grade, and the cautions that stood when it was released.")
+    note = models.CharField(max_length=NOTE_LENGTH, blank=True)
+    released_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    released_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["assessment", "number"], name="one_release_a_number")]
+        triggers = [
+            _never_changed(),
+            *feed(
+                Kind.RELEASE,
+                "SELECT slug || '/' || number, slug FROM changed JOIN raters_assessment AS a ON a.id = assessment_id",
+                updates=False,
+            ),
+            pgtrigger.Trigger(
+                name="from_a_whole_converged_fit",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Insert,
+                func="""
+                    PERFORM FROM raters_fit AS fit
+                    WHERE fit.id = NEW.fit_id AND fit.assessment_id = NEW.assessment_id AND fit.converged
+                        AND NOT EXISTS (
+                            SELECT FROM raters_batch WHERE assessment_id = fit.assessment_id AND counter > fit.counter
+                        );
+                    IF NOT FOUND THEN
+                        RAISE check_violation USING MESSAGE = 'A release needs a converged fit of every rating';
+                    END IF;
+                    RETURN NEW;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Release {self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("scoring:released", args=[self.assessment.slug, self.number])
+
+
+class ReleasedScore(models.Model):
+    # Checking two foreign keys a row would take most of a release's time. The trigger below checks the release, and
+    # an examinee with a score has ratings, which keep the examinee's row.
+    release = models.ForeignKey(Release, models.PROTECT, related_name="scores", db_index=False, db_constraint=False)
+    examinee = models.ForeignKey(Examinee, models.PROTECT, related_name="scores", db_index=False, db_constraint=False)
+    attempt = models.PositiveSmallIntegerField()
+    score = models.FloatField(null=True, help_text="The fair score if adjusted, else the raw mean.")
+    grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
+    adjusted = models.BooleanField(help_text="False where the examinee's raters are not linked to the rest.")
+    condition = models.CharField(
+        max_length=10, blank=True, help_text="Why one of the examinee's scripts has no score. There is then no grade."
+    )
+    raw_mean = models.FloatField(null=True)
+    fair_score = models.FloatField(null=True)
+    fair_score_sd = models.FloatField(null=True)
+    ability = models.FloatField(null=True)
+    sd = models.FloatField(null=True)
+    ratings = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["examinee", "release", "attempt"], name="one_score_a_release"),
+            models.CheckConstraint(
+                condition=Q(adjusted=True, fair_score__isnull=False) | Q(adjusted=False, fair_score=None),
+                name="fair_score_only_if_adjusted",
+            ),
+            models.CheckConstraint(condition=Q(condition="") | Q(grade=""), name="grade_only_if_complete"),
+        ]
+        indexes = [models.Index(fields=["release", "id"], name="scores_in_order")]
+        triggers = [
+            _never_changed(),
+            pgtrigger.Trigger(
+                name="all_at_once",
+                level=pgtrigger.Statement,
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                referencing=pgtrigger.Referencing(new="added"),
+                func="""
+                    PERFORM FROM (SELECT DISTINCT release_id FROM added) AS touched
+                    WHERE (SELECT count(*) FROM scoring_releasedscore WHERE release_id = touched.release_id)
+                        IS DISTINCT FROM (SELECT examinees FROM scoring_release WHERE id = touched.release_id);
+                    IF FOUND THEN
+                        RAISE check_violation USING MESSAGE = 'A release gets all of its scores at once';
+                    END IF;
+                    RETURN NULL;
+                """,
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Score {self.pk}"
+
+
+class Erasure(models.Model):
+    """That an examinee was made anonymous, when and by whom. It keeps nothing of who they were."""
+
+    examinee = models.OneToOneField(Examinee, models.PROTECT, primary_key=True)
+    scripts = models.PositiveIntegerField()
+    erased_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    erased_at = models.DateTimeField(db_default=Now())
+
+    class Meta:
+        triggers = [_never_changed()]
+
+    def __str__(self) -> str:
+        return str(self.examinee)
+
+    def report(self) -> str:
+        scripts = f"{self.scripts} script{'s' * (self.scripts != 1)}"
+        return f"Erased the examinee's identity and {scripts}. Their ratings and responses are now anonymous."

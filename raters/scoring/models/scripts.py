@@ -1,0 +1,148 @@
+import uuid
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from itembank import limits
+from itembank.delivery.models import Examinee
+from raters.models import Alert, Assessment, Rater, Rating
+from raters.models.ratings import RatingQuerySet
+from raters.scoring.rules.allotment import Purpose
+
+LIVE = Q(length__isnull=False, benchmark=False)
+UNREAD = LIVE & Q(readers=0)
+SCORED = LIVE & Q(readers__gt=0, condition="")
+
+
+class Script(models.Model):
+    """An examinee's attempt at a task. One that is kept elsewhere has a row only once there is something to track."""
+
+    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="scripts")
+    examinee = models.ForeignKey(Examinee, models.PROTECT, related_name="scripts", db_index=False)
+    attempt = models.PositiveSmallIntegerField()
+    task = models.CharField(max_length=limits.ID_LENGTH, blank=True)
+    length = models.PositiveIntegerField(null=True, help_text="In characters. Empty where the text is not here.")
+    benchmark = models.BooleanField(db_default=False, help_text="Read by many raters, and never released.")
+    lot = models.FloatField(db_default=0, help_text="Its place in the queue.")
+    adjudicated = models.BooleanField(db_default=False)
+
+    # Tallied from its current ratings, so that the queues read one narrow table.
+    readers = models.PositiveIntegerField(db_default=0)
+    first_rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="+", db_index=False)
+    counter = models.BigIntegerField(null=True, help_text="Of its first rating.")
+    condition = models.CharField(max_length=10, blank=True, db_default="", help_text="Where nobody gave a score.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["examinee", "assessment", "attempt", "task"], name="one_script_a_task")
+        ]
+        indexes = [
+            models.Index(fields=["assessment", "lot"], condition=UNREAD, name="scripts_unread"),
+            models.Index(fields=["assessment", "counter"], condition=SCORED, name="scripts_scored"),
+            models.Index(
+                fields=["assessment", "first_rater", "counter"],
+                condition=SCORED & Q(readers=1),
+                name="scripts_read_once",
+            ),
+            models.Index(fields=["assessment"], condition=Q(benchmark=True), name="scripts_benchmarks"),
+            models.Index(fields=["assessment"], condition=~Q(condition=""), name="scripts_coded"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Script {self.pk}"
+
+    def ratings(self) -> RatingQuerySet:
+        return Rating.objects.filter(
+            assessment=self.assessment_id, examinee=self.examinee_id, attempt=self.attempt, task=self.task
+        )
+
+
+class ScriptText(models.Model):
+    script = models.OneToOneField(Script, models.CASCADE, primary_key=True, related_name="content")
+    text = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Text of script {self.pk}"
+
+
+class Assignment(models.Model):
+    """A script in a rater's hands. Its random key tells the rater nothing about the script."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        RATED = "rated"
+        PASSED = "passed"  # on to another rater, for good
+        RETURNED = "returned"  # to the queue
+
+    key = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    member = models.ForeignKey("Member", models.PROTECT, related_name="assignments", db_index=False)
+    script = models.ForeignKey(Script, models.PROTECT, related_name="assignments")
+    purpose = models.CharField(max_length=10, choices=[(each.value, each.value) for each in Purpose])
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    given_at = models.DateTimeField(auto_now_add=True)
+    rated_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["member"], condition=Q(state="open"), name="one_open_assignment_a_rater"),
+            models.UniqueConstraint(
+                fields=["script"],
+                condition=Q(state="open") & ~Q(purpose=Purpose.BENCHMARK.value),
+                name="one_open_assignment_a_script",
+            ),
+            models.CheckConstraint(
+                condition=Q(state="rated", rated_at__isnull=False) | (~Q(state="rated") & Q(rated_at=None)),
+                name="rated_assignment_has_time",
+            ),
+        ]
+        indexes = [models.Index(fields=["member", "rated_at"], name="assignments_by_rater")]
+
+    def __str__(self) -> str:
+        return str(self.key)
+
+
+class ReferralQuerySet(models.QuerySet["Referral"]):
+    def open(self) -> Self:
+        return self.filter(closed_at=None)
+
+    def sent_back(self) -> Self:
+        return self.filter(reason=Referral.Reason.DOUBTFUL)
+
+    def disputed(self) -> Self:
+        return self.exclude(reason=Referral.Reason.DOUBTFUL)
+
+
+class Referral(models.Model):
+    """A script that needs one more reading: by any new rater if its grade is doubtful, else by an adjudicator."""
+
+    class Reason(models.TextChoices):
+        DOUBTFUL = "doubtful", "Grade in doubt"
+        DISCREPANT = "discrepant", "Raters disagree"
+        CODED = "coded", "Coded by one rater"
+
+    assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="referrals", db_index=False)
+    script = models.ForeignKey(Script, models.PROTECT, related_name="referrals")
+    reason = models.CharField(max_length=10, choices=Reason)
+    readers = models.PositiveIntegerField(help_text="How many had read it by then.")
+    chance_wrong = models.FloatField(null=True, help_text="Of a doubtful grade.")
+    alert = models.ForeignKey(Alert, models.PROTECT, null=True, related_name="referrals")
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(db_default=Now())
+    closed_at = models.DateTimeField(null=True)
+
+    objects = ReferralQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["script"], condition=Q(closed_at=None), name="one_open_referral_a_script")
+        ]
+        indexes = [
+            models.Index(fields=["assessment", "id"], name="referrals_in_order"),
+            models.Index(fields=["assessment", "reason", "id"], condition=Q(closed_at=None), name="referrals_open"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Referral {self.pk}"

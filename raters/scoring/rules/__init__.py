@@ -1,0 +1,1 @@
+"""The decisions of scoring, on plain data and without Django."""

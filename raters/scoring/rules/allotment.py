@@ -1,0 +1,62 @@
+"""The assignment design: what kind of script a rater gets next, and whose.
+
+Nothing is dealt out in advance, since nobody knows who will work when. Each turn instead makes up whatever the
+design then lacks: a link between raters, its share of second readings, or a rater's share of benchmarks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from random import Random
+from typing import NamedTuple
+
+CATCHING_UP = 3  # times the chosen share, at most, while a rater is behind with benchmarks
+
+
+class Purpose(StrEnum):
+    FIRST = "first"
+    SECOND = "second"
+    LINK = "link"  # a further reading, where no script read once would join two groups of raters
+    AGAIN = "again"
+    BENCHMARK = "benchmark"
+
+
+@dataclass
+class Standing:
+    """One rater's work so far."""
+
+    rater: int
+    group: int  # the same for raters whom a chain of shared scripts links
+    readings: int = 0
+    firsts: int = 0
+    checked: int = 0  # of those first readings, how many went on to a second rater
+    benchmarks: int = 0
+
+
+class Turn(NamedTuple):
+    purpose: Purpose
+    first_raters: Sequence[int] | None = None  # who gave the script its first reading; None for anybody
+
+
+def turns(own: Standing, panel: Sequence[Standing], *, double_share: float, random: Random) -> list[Turn]:
+    """The kinds of live script to look for, most wanted first. `panel` includes the rater's `own` standing."""
+    others = [each for each in panel if each.rater != own.rater and each.firsts]
+    wanted = []
+    if strangers := [each.rater for each in others if each.group != own.group]:
+        wanted += [Turn(Purpose.SECOND, strangers), Turn(Purpose.LINK, strangers)]
+    wanted.append(Turn(Purpose.AGAIN))
+
+    seconds = []
+    if others:
+        # Chance breaks near ties, or raters who take turns in a fixed order would always meet the same partner.
+        least_checked = min(others, key=lambda each: (each.checked + 2 * random.random()) / each.firsts)
+        seconds = [Turn(Purpose.SECOND, [least_checked.rater]), Turn(Purpose.SECOND)]
+    owed = round(double_share * sum(each.firsts for each in panel) - sum(each.checked for each in panel), 6)
+    if owed >= 1:
+        return [*wanted, *seconds, Turn(Purpose.FIRST)]
+    return [*wanted, Turn(Purpose.FIRST), *(seconds if owed > 0 else [])]
+
+
+def benchmark_is_due(own: Standing, *, share: float, random: Random) -> bool:
+    """The chance grows with each script since the last one, so they keep pace without coming at a fixed beat."""
+    return random.random() < min(share * (own.readings + 1) - own.benchmarks, CATCHING_UP * share)

@@ -1,0 +1,68 @@
+"""A rater's own pages: their assessments, and feedback about themselves only."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from itembank.accounts.roles import SignedInRequest
+from raters import figures, sections
+from raters.engine.results import NORMAL_95
+from raters.estimates import stored_analysis
+from raters.models import Assessment, Rater, Rating
+from raters.scoring.models import Member
+from raters.scoring.views import raters_only
+from raters.selectors import newest_fit
+
+NOTICEABLE = 0.25  # logits
+
+
+def _own_assessments(request: SignedInRequest) -> QuerySet[Assessment]:
+    """Where the user is on the panel, or has ratings from a delivery system."""
+    rater = Rater.objects.filter(user=request.user).first()
+    if rater is None:
+        return Assessment.objects.none()
+    own = {"assessment": OuterRef("pk"), "rater": rater}
+    return Assessment.objects.filter(Q(Exists(Member.objects.filter(**own))) | Exists(Rating.objects.filter(**own)))
+
+
+def _work(request: SignedInRequest) -> list[tuple[Assessment, Member | None]]:
+    members = {member.assessment_id: member for member in Member.objects.filter(rater__user=request.user)}
+    return [(each, members.get(each.pk)) for each in _own_assessments(request).order_by("-pk")]
+
+
+@raters_only
+def desk(request: SignedInRequest) -> HttpResponse:
+    return render(request, "scoring/desk.html", {"work": _work(request)})
+
+
+@raters_only
+def desk_panel(request: SignedInRequest) -> HttpResponse:
+    return render(request, "scoring/desk_panel.html", {"work": _work(request)[:5]})
+
+
+@raters_only
+def feedback(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(_own_assessments(request), slug=slug)
+    rater = Rater.objects.get(user=request.user)
+    context: dict[str, Any] = {"assessment": assessment}
+    if fit := newest_fit(assessment):
+        analysis = stored_analysis(fit)
+        panel, use = analysis.tables["raters"], analysis.tables["rater_categories"]
+        for own in sections.records(panel[panel["rater"] == rater.code]):
+            group = panel[panel["linked_group"] == own["linked_group"]]
+            gap = own["severity"] - group["severity"].mean()
+            clear = abs(gap) > max(NOTICEABLE, NORMAL_95 * own["severity_sd"])
+            context |= {
+                "own": own,
+                "linked": len(group) > 1,
+                "leaning": ("harsher" if gap > 0 else "more lenient") if clear else "",
+                "agreement": fit.summary["agreement"],
+                "alerts": assessment.alerts.standing().filter(rater=rater).order_by("pk"),
+                "course_plot": figures.severity_plot(analysis, rater.code),
+                "use_plot": figures.use_plot(
+                    use[use["rater"] == rater.code], analysis.tables["categories"], rater.code
+                ),
+            }
+    return render(request, "scoring/feedback.html", context)

@@ -1,0 +1,90 @@
+"""The scoring lead's view of the work: progress, the panel, the design and the tasks."""
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from itembank.accounts.roles import SignedInRequest
+from itembank.web.forms import errors_shown_on
+from itembank.web.paging import paginate
+from raters.models import Assessment
+from raters.scoring.forms import DesignForm, ScriptsForm, SeatForm, TaskForm
+from raters.scoring.importing import import_scripts
+from raters.scoring.models import Member, Referral, Task
+from raters.scoring.models.scripts import LIVE
+from raters.scoring.panel import seat_rater, set_paused
+from raters.scoring.plans import change_plan, change_task, plan_of
+from raters.scoring.views import scoring_leads_only
+
+
+@scoring_leads_only
+def overview(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    plan = plan_of(assessment)
+    seat = SeatForm(request.POST if "seat" in request.POST else None)
+    design = DesignForm(request.POST if "design" in request.POST else None, initial=vars(plan))
+    upload = ScriptsForm(request.POST, request.FILES) if "upload" in request.POST else ScriptsForm()
+    if upload.is_valid():
+        with errors_shown_on(upload):
+            messages.success(request, import_scripts(assessment=assessment, source=upload.cleaned_data["file"]))
+            return redirect("scoring:overview", slug)
+    if seat.is_valid():
+        with errors_shown_on(seat):
+            member = seat_rater(assessment=assessment, **seat.cleaned_data)
+            messages.success(request, f"{member} is on the panel.")
+            return redirect("scoring:overview", slug)
+    if design.is_valid():
+        with errors_shown_on(design):
+            change_plan(assessment=assessment, **design.cleaned_data)
+            messages.success(request, "Saved. It holds from each rater's next script.")
+            return redirect("scoring:overview", slug)
+    context = {
+        "assessment": assessment,
+        "upload": upload,
+        "seat": seat,
+        "design": design,
+        "scripts": assessment.scripts.exclude(length=None).aggregate(
+            live=Count("pk", filter=LIVE),
+            rated=Count("pk", filter=LIVE & Q(readers__gt=0)),
+            twice=Count("pk", filter=LIVE & Q(readers__gt=1)),
+            coded=Count("pk", filter=LIVE & ~Q(condition="")),
+            benchmarks=Count("pk", filter=Q(benchmark=True)),
+        ),
+        "referred": {
+            "disputed": Referral.objects.open().disputed().filter(assessment=assessment).count(),
+            "sent_back": Referral.objects.open().sent_back().filter(assessment=assessment).count(),
+        },
+        "page": paginate(
+            request, assessment.members.select_related("rater__user").order_by("paused_at", "rater__code")
+        ),
+        "tasks": assessment.tasks.select_related("version__item").order_by("code")[:100],
+    }
+    return render(request, "scoring/overview.html", context)
+
+
+@require_POST
+@scoring_leads_only
+def pause(request: SignedInRequest, slug: str, member_id: int) -> HttpResponse:
+    member = get_object_or_404(Member, assessment__slug=slug, pk=member_id)
+    set_paused(assessment=member.assessment, rater=member.rater, paused="pause" in request.POST, user=request.user)
+    return redirect("scoring:overview", slug)
+
+
+@scoring_leads_only
+def task(request: SignedInRequest, slug: str, task_id: int) -> HttpResponse:
+    edited = get_object_or_404(Task, assessment__slug=slug, pk=task_id)
+    form = TaskForm(request.POST if request.method == "POST" else None, task=edited)
+    if form.is_valid():
+        with errors_shown_on(form):
+            change_task(task=edited, **form.cleaned_data)
+            return redirect("scoring:overview", slug)
+    return render(request, "scoring/task.html", {"assessment": edited.assessment, "task": edited, "form": form})
+
+
+@scoring_leads_only
+def lead_panel(request: SignedInRequest) -> HttpResponse:
+    waiting = Referral.objects.open().disputed().exclude(script__length=None)
+    counts = waiting.values("assessment__slug", "assessment__name").annotate(count=Count("pk")).order_by("-count")
+    return render(request, "scoring/lead_panel.html", {"counts": counts[:5]})

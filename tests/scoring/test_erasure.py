@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from django.db import DatabaseError, connection, transaction
+
+from itembank.accounts.roles import Role
+from itembank.delivery.models import Examinee, Response
+from itembank.errors import InputError
+from raters.assessments import change_assessment
+from raters.models import Anchor, Rating
+from raters.scoring.assigning import next_assignment
+from raters.scoring.erasing import erase_examinee
+from raters.scoring.models import Referral, ReleasedScore, ScriptText
+from raters.scoring.releasing import release_scores
+from raters.selectors import releasable_fit
+from tests.delivery.samples import make_bank
+from tests.raters.samples import rating
+from tests.scoring.samples import add_ratings, add_scripts, make_fit, seat
+
+NAME = "Zoë-Quist"
+
+
+def tables_holding(text):
+    """Every table of the database is searched, so that one added later cannot be forgotten."""
+    spellings = [f"%{each}%" for each in (text, json.dumps(text)[1:-1].replace("\\", "\\\\\\\\"), text.encode().hex())]
+    with connection.cursor() as cursor:
+        found = set()
+        for table in connection.introspection.table_names():
+            cursor.execute(f"SELECT FROM {table} AS r WHERE r::text ILIKE ANY (%s) LIMIT 1", [spellings])
+            found |= {table} if cursor.rowcount else set()
+    return found
+
+
+def test_nothing_in_the_database_names_an_erased_examinee(essay, api, client_for):
+    admin = client_for(Role.ADMINISTRATOR)
+    add_ratings(essay, ("other", "a", 2), ("other", "b", 3))
+    settings = {"name": "Essay", "min_score": 1, "max_score": 5, "score_step": 1, "model": "adaptive"}
+    settings |= {"time_zone": "UTC", "slot_rule": "auto", "slot_size": 50, "anchors-TOTAL_FORMS": 1}
+    settings |= dict.fromkeys(("scales-TOTAL_FORMS", "scales-INITIAL_FORMS", "anchors-INITIAL_FORMS"), 0)
+    anchor = {"anchors-0-facet": "examinee", "anchors-0-name": NAME, "anchors-0-value": 1}
+    admin.post(f"/admin/raters/assessment/{essay.pk}/change/", settings | anchor)
+    early = make_fit(essay)
+    early.summary["cautions"] = [f"Anchors were not used: examinee {NAME}."]
+    early.save()
+
+    add_scripts(essay, NAME, text=f"I, {NAME}, think so.")
+    correction = rating("fix", examinee=NAME, supersedes=f"{NAME}/r1", reason=f"{NAME} appealed")
+    assert api.post("/api/v1/ratings/", [rating(f"{NAME}/r1", examinee=NAME), correction]).status_code == 201
+    make_bank(["Q1"])
+    api.post("/api/v1/examinees/", [{"id": NAME, "group": f"Class of {NAME}"}])
+    api.post("/api/v1/sessions/", [{"id": f"sitting of {NAME}", "examinee": NAME}])
+    answer = {"session": f"sitting of {NAME}", "item": "Q1"}
+    api.post("/api/v1/responses/", [answer | {"chosen": "A"}])
+    api.post("/api/v1/responses/", [answer | {"chosen": "B", "revision": 2, "reason": f"{NAME} was misread"}])
+    api.post(f"/api/v1/sessions/sitting of {NAME}/finish/")
+    make_fit(essay)
+    assert tables_holding(NAME) >= {
+        *("delivery_examinee", "delivery_session", "delivery_response", "django_admin_log"),
+        *("raters_anchor", "raters_fit", "raters_rating", "scoring_scripttext"),
+    }
+
+    assert "1 script will be gone" in admin.post("/erase/", {"code": NAME}).text
+    assert Examinee.objects.filter(code=NAME).exists()
+    assert "now anonymous" in admin.post("/erase/", {"code": NAME, "sure": ""}, follow=True).text
+    assert tables_holding(NAME) == set()
+    alias = Anchor.objects.get().name
+    assert list(Rating.objects.current().filter(examinee__code=alias).values_list("external_id")) == [("fix",)]
+    assert Response.objects.filter(session__examinee__code=alias).count() == 2
+    with pytest.raises(DatabaseError), transaction.atomic():
+        Rating.objects.update(reason="")
+
+
+def test_ratings_fits_and_released_scores_stand(essay, make_user):
+    add_scripts(essay, NAME, "other")
+    add_ratings(essay, (NAME, "a", 1), (NAME, "b", 4), ("other", "a", 3))
+    fit = make_fit(essay)
+    release_scores(assessment=essay, fit_id=fit.pk, user=make_user())
+    before = [list(model.objects.order_by("pk").values()) for model in (Rating, ReleasedScore)]
+    erase_examinee(code=NAME, user=None)
+    assert [list(model.objects.order_by("pk").values()) for model in (Rating, ReleasedScore)] == before
+    assert (releasable_fit(essay), ScriptText.objects.count(), Referral.objects.open().count()) == (fit, 1, 0)
+    with pytest.raises(InputError, match="no examinee"):
+        erase_examinee(code=NAME, user=None)
+
+
+def test_an_erased_script_leaves_the_raters_screen_and_the_queue(essay, client_for):
+    add_scripts(essay, NAME)
+    member = seat(essay, "kim")
+    url = f"/scoring/+script/{next_assignment(member=member).key}/"
+    erase_examinee(code=NAME, user=None)
+    assert client_for(member.rater.user).post(url, {"score:": "3"}).url == "/scoring/"
+    assert (next_assignment(member=member), Rating.objects.count()) == (None, 0)
+
+
+def test_a_batch_sent_again_does_not_bring_the_examinee_back(essay, api):
+    api.post("/api/v1/ratings/", [rating("1042", examinee=NAME)])
+    erase_examinee(code=NAME, user=None)
+    assert api.post("/api/v1/ratings/", [rating("1042", examinee=NAME)]).status_code == 409
+    assert not Examinee.objects.filter(code=NAME).exists()
+
+
+def test_an_anchor_keeps_holding_the_same_examinee(essay):
+    add_ratings(essay, (NAME, "a", 3))
+    change_assessment(assessment=essay, anchors=[{"facet": "examinee", "name": NAME, "value": 1}])
+    erasure = erase_examinee(code=NAME, user=None)
+    assert make_fit(essay).settings["anchors"][0]["name"] == erasure.examinee_id
