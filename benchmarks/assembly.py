@@ -57,13 +57,13 @@ def designs(size: int, seed: int) -> dict[str, Design]:
 
 
 def run(bank: list[Candidate], design: Design) -> tuple[float, float]:
-    """Seconds, and the largest share by which a form misses the target or, without one, the forms' mean."""
-    start = time.perf_counter()
+    """CPU seconds, and the largest share by which a form misses the target or, without one, the forms' mean."""
+    start = time.process_time()
     try:
         forms = assemble(bank, design)
     except NoFormError:
-        return time.perf_counter() - start, np.nan
-    seconds = time.perf_counter() - start
+        return time.process_time() - start, np.nan
+    seconds = time.process_time() - start
     theta, wanted = np.array(TARGET).T
     curves = np.array([information(form, theta).sum(axis=0) for form in forms])
     return seconds, np.abs(curves / (wanted if design.target else curves.mean(axis=0)) - 1).max()
@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--banks", type=int, default=5)
     arguments = parser.parse_args()
     size, seeds = arguments.items, range(arguments.banks)
-    print("| Design | Median seconds | Slowest | Largest miss |\n|---|---|---|---|")
+    print("| Design | Median CPU seconds | Slowest | Largest miss |\n|---|---|---|---|")
     for name in designs(size, 0):
         seconds, misses = zip(
             *(run(simulated_bank(size, seed), designs(size, seed)[name]) for seed in seeds), strict=True

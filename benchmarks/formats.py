@@ -29,13 +29,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=10_000)
     bank = simulated_bank(parser.parse_args().items)
-    print("| Format | Write, seconds | Read, seconds |\n|---|---|---|")
+    print("| Format | Write, CPU seconds | Read, CPU seconds |\n|---|---|---|")
     for target in FORMATS.values():
-        start = time.perf_counter()
+        start = time.process_time()
         data = write_file(bank, target).data
-        written = time.perf_counter()
+        written = time.process_time()
         assert len(read_file(Source(f"bank{target.suffix}", data)).items) == len(bank)
-        print(f"| {target.label} | {written - start:.1f} | {time.perf_counter() - written:.1f} |", flush=True)
+        print(f"| {target.label} | {written - start:.1f} | {time.process_time() - written:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def enemy_pairs(items: QuerySet[Item]) -> list[tuple[str, str]]:
 
 
 def slots_of(form: ExamForm) -> list[Slot]:
-    return list(form.slots.select_related("version__item__subject", "version__passage").defer("version__item__search"))
+    return list(form.slots.select_related("version__item__subject", "version__passage"))
 
 
 def stale_reasons(form: ExamForm) -> list[str]:
