@@ -40,7 +40,10 @@ def replicate(seed: int, examinees: int) -> dict[str, float]:
     fits = {"fixed anchors": found}
     fits |= {method: calibrate_and_link(responses, anchors, method) for method in ("stocking-lord", "mean-sigma")}
     return {
-        **{f"bias of b, {name}": (fit.parameters.difficulty - truth.difficulty)[sound_new].mean() for name, fit in fits.items()},
+        **{
+            f"bias of b, {name}": (fit.parameters.difficulty - truth.difficulty)[sound_new].mean()
+            for name, fit in fits.items()
+        },
         "wrong key found": "wrong_key" in flags[MISKEYED],
         "wrong key found from scores alone": "wrong_key" in without_options[MISKEYED],
         "leaked anchor freed": "moved_anchor" in flags[LEAKED_ANCHOR],

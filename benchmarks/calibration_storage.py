@@ -30,7 +30,9 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
     for batch in range(ROUNDS):
         sessions = [f"{size}-{batch}-{number}" for number in range(2 * people)]
         site.api("sessions/", orjson.dumps([{"id": name, "examinee": name} for name in sessions]))
-        moments = iter(np.datetime_as_string(np.datetime64("2026-03-01T09:00:00") + np.arange(size), timezone="UTC").tolist())
+        moments = iter(
+            np.datetime_as_string(np.datetime64("2026-03-01T09:00:00") + np.arange(size), timezone="UTC").tolist()
+        )
         body = [
             {"session": name, "item": f"i{item}", "chosen": "ABC"[rng.integers(3)], "answered_at": next(moments)}
             for name in sessions[:people]
@@ -43,7 +45,9 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
             rows.writelines(copy)
         copied.append(seconds(copy_in, rows.getvalue()))
     api, bare = size / statistics.median(posted), size / statistics.median(copied)
-    print(f"batches of {size:,}: {api:,.0f} responses/s by API, {bare:,.0f} by COPY, ratio {api / bare:.2f}", flush=True)
+    print(
+        f"batches of {size:,}: {api:,.0f} responses/s by API, {bare:,.0f} by COPY, ratio {api / bare:.2f}", flush=True
+    )
 
 
 def main() -> None:
@@ -55,9 +59,13 @@ def main() -> None:
             run(env, "import", "items", str(items), "--status", "operational")
             site = Site(server.address, run(env, "token", "benchmark").stdout.strip(), server.password)
             found = Cluster(Path(data)).django_settings
-            with psycopg.connect(host=found["HOST"], user=found["USER"], dbname=found["NAME"], autocommit=True) as database:
+            with psycopg.connect(
+                host=found["HOST"], user=found["USER"], dbname=found["NAME"], autocommit=True
+            ) as database:
                 # Put off the calibrations, which would compete for the processor with one side only.
-                database.execute("INSERT INTO jobs_job (kind, key, retry_at) VALUES ('calibration', 'bank', 'infinity')")
+                database.execute(
+                    "INSERT INTO jobs_job (kind, key, retry_at) VALUES ('calibration', 'bank', 'infinity')"
+                )
                 for size in (100, 1000, 10_000):
                     storing(site, database, size)
 

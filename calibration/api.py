@@ -1,4 +1,4 @@
-"""Scores of finished sessions, and item parameters."""
+"""Calibrations, item parameters, and the scores of finished sessions."""
 
 from typing import Any
 
@@ -11,12 +11,15 @@ from rest_framework import generics, serializers, views
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from calibration.models import Score
+from calibration.models import Calibration, Estimate, Score
 from calibration.scores import current_scores, finish_session
+from calibration.selectors import calibrations
 from itembank.accounts.scopes import Scope
 from itembank.delivery.models import Session
 from itembank.items.models import Parameters, Stage
 from itembank.tables.table import clean_id
+
+STATISTICS = ("a", "b", "c", "se_a", "se_b", "p_correct", "item_rest", "infit", "outfit", "s_x2_p")
 
 
 class SessionScoreSerializer(serializers.ModelSerializer[Score]):
@@ -64,6 +67,45 @@ class ItemParametersSerializer(serializers.ModelSerializer[Parameters]):
             "flags",
             "updated_at",
         )
+
+
+class CalibrationSerializer(serializers.ModelSerializer[Calibration]):
+    model = serializers.CharField(source="summary.model")
+    items = serializers.IntegerField(source="summary.items")
+    anchors = serializers.IntegerField(source="summary.anchors")
+    responses = serializers.IntegerField(source="summary.responses")
+    log_likelihood = serializers.FloatField(source="summary.log_likelihood")
+    reliability = serializers.FloatField(source="summary.reliability", allow_null=True)
+
+    class Meta:
+        model = Calibration
+        fields = (
+            "id",
+            "created_at",
+            "converged",
+            "model",
+            "items",
+            "anchors",
+            "responses",
+            "log_likelihood",
+            "reliability",
+        )
+
+
+class EstimateSerializer(serializers.ModelSerializer[Estimate]):
+    """Options and the flags' messages stay out, as they would give away the key."""
+
+    item = serializers.CharField(source="version.item.code")
+    version: Any = serializers.IntegerField(source="version.number")
+    responses = serializers.IntegerField(source="record.responses")
+
+    class Meta:
+        model = Estimate
+        fields = ("item", "version", "anchor", "linked", "flags", "responses")
+
+    def get_fields(self) -> dict[str, Any]:
+        statistics = {name: serializers.FloatField(source=f"record.{name}", allow_null=True) for name in STATISTICS}
+        return super().get_fields() | statistics
 
 
 class ScoreFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -116,7 +158,28 @@ class ItemParameters(generics.ListAPIView[Parameters]):
     )
 
 
+class Calibrations(generics.ListAPIView[Calibration]):
+    """The newest calibrations of the bank and all that were approved, oldest first."""
+
+    scopes = {"GET": [Scope.RESULTS]}
+    serializer_class = CalibrationSerializer
+    queryset = calibrations()
+
+
+class Estimates(generics.ListAPIView[Estimate]):
+    """What one calibration found of each item."""
+
+    scopes = {"GET": [Scope.ITEMS]}
+    serializer_class = EstimateSerializer
+    queryset = Estimate.objects.select_related("version__item")
+
+    def get_queryset(self) -> QuerySet[Estimate]:
+        return super().get_queryset().filter(calibration=get_object_or_404(calibrations(), pk=self.kwargs["id"]))
+
+
 urlpatterns = [
+    path("calibrations/", Calibrations.as_view(), name="calibrations"),
+    path("calibrations/<int:id>/items/", Estimates.as_view(), name="estimates"),
     path("sessions/<path:session_id>/finish/", FinishSession.as_view(), name="finish_session"),
     path("abilities/", SessionScores.as_view(), name="session_scores"),
     path("parameters/", ItemParameters.as_view(), name="parameters"),

@@ -26,7 +26,11 @@ DAYS = 120
 
 # Keyed C on purpose. The simulated examinees know better.
 MISKEYED = ItemData(
-    id="DEMO-WRONG-KEY", type=ItemType.SINGLE_CHOICE, stem="What is 15% of 80?", options=("8", "12", "15", "65"), key=(2,)
+    id="DEMO-WRONG-KEY",
+    type=ItemType.SINGLE_CHOICE,
+    stem="What is 15% of 80?",
+    options=("8", "12", "15", "65"),
+    key=(2,),
 )
 RIGHT_ANSWER = "B"
 
@@ -78,4 +82,6 @@ def _right_answers(codes: tuple[str, ...]) -> tuple[Integers, Integers]:
     """Each item's right option, and how many it has."""
     rows = ItemVersion.objects.filter(item__code__in=codes, number=1).values_list("item__code", "key", "options")
     known = {code: (RIGHT_ANSWER if code == MISKEYED.id else key[0], len(options)) for code, key, options in rows}
-    return np.array([ascii_uppercase.index(known[code][0]) for code in codes]), np.array([known[code][1] for code in codes])
+    return np.array([ascii_uppercase.index(known[code][0]) for code in codes]), np.array(
+        [known[code][1] for code in codes]
+    )

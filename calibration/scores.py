@@ -14,8 +14,11 @@ from calibration.models import Score
 from calibration.selectors import as_item_parameters, as_responses, counted_frame
 from calibration.summaries import as_json
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
+from itembank.delivery.scoring import NOT_REACHED
+from itembank.delivery.storing import store_responses
 from itembank.errors import Conflict
 from itembank.items.assembly.models import Slot, Use
+from itembank.items.formats.item import ItemType
 from itembank.items.models import Parameters, Stage, Status
 from itembank.jobs.ledger import request
 
@@ -27,11 +30,14 @@ def current_scores() -> QuerySet[Score]:
 @transaction.atomic
 def finish_session(*, session: Session) -> Score:
     """Close the session to new responses and score it. Asked again, it rescores only after a corrected response."""
-    stamp = request(*CALIBRATION_JOB)
+    request(*CALIBRATION_JOB)
     score = current_scores().filter(session=session).first()
     if score and not session.responses.filter(stamp__gt=score.stamp).exists():
         transaction.set_rollback(True)
         return score
+    if not score:
+        _record_unanswered(session)
+    stamp = request(*CALIBRATION_JOB)  # later than every response that the score rests on
     scores = score_sessions(session_ids=[session.pk], stamp=stamp, reason="A response was corrected." if score else "")
     if not scores:
         raise Conflict("No response in this session is to an item with approved parameters, so it cannot be scored.")
@@ -63,6 +69,21 @@ def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> 
     rows = zip(*as_json([values.tolist() for values in columns.values()]), strict=True)
     scores = [Score(stamp=stamp, reason=reason, **dict(zip(columns, row, strict=True))) for row in rows]
     return Score.objects.bulk_create(scores, batch_size=2000)
+
+
+def _record_unanswered(session: Session) -> None:
+    """On one of the bank's own forms, a choice item with no response was not reached."""
+    slots = Slot.objects.filter(form__code=session.form).exclude(version__type=ItemType.ESSAY)
+    unanswered = slots.exclude(version__item__in=session.responses.values("item"))
+    rows = pd.DataFrame(
+        list(unanswered.values_list("position", "version__item__code", "version__number")),
+        columns=["row", "item", "version"],
+    )
+    store_responses(
+        rows=rows.assign(session=session.code, chosen=0, score=NOT_REACHED),
+        user=None,
+        source="Unanswered at the finish",
+    )
 
 
 def _in_pretest_slots(frame: pd.DataFrame) -> Mask:

@@ -10,6 +10,7 @@ from calibration.irt.responses import Responses
 
 FALSE_ALARM_RATE = 0.005  # for each anchor, over all its cohorts
 FEWEST_RESPONSES = 30
+FEWEST_TO_CONFIRM = 100
 # An anchor is itself an estimate. It may be off by this many logits however large the new sample,
 # and the test widens up to threefold when the typical anchor is further off than chance.
 TOLERATED_LOGITS = 0.1
@@ -48,6 +49,12 @@ def find_moved(responses: Responses, residuals: Residuals, anchored: Mask) -> di
     worst = item[moved & (chi_square >= 0.7 * chi_square[moved].max())]
     ranked = sorted(set(worst.tolist()), key=lambda anchor: -chi_square[item == anchor].max())
     return {anchor: pairs[moved & (item == anchor)] % cohorts for anchor in ranked}
+
+
+def has_held_since(responses: Responses, item: int, moved_in: Integers) -> bool:
+    """Whether later cohorts follow the anchor, as they do once a moved item's new values are approved."""
+    cohort = responses.examinee_cohort[responses.examinee[responses.item == item]]
+    return bool(np.count_nonzero(cohort > moved_in.max()) >= FEWEST_TO_CONFIRM)
 
 
 def split_item(responses: Responses, item: int, cohorts: Integers) -> Responses:

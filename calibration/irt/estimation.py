@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from calibration.irt.abilities import estimate_abilities, peak_information
-from calibration.irt.anchors import find_moved, split_item
+from calibration.irt.anchors import find_moved, has_held_since, split_item
 from calibration.irt.arrays import Floats, Integers, Mask
 from calibration.irt.covariance import unit_covariances
 from calibration.irt.likelihood import Evaluation
@@ -29,7 +29,7 @@ RUNAWAY_SLOPE = 25.0
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A maximum, with the responses as fitted: a freed anchor has an extra item of its own."""
+    """A maximum, with the responses as fitted: an anchor that moved has an extra item for those cohorts."""
 
     responses: Responses
     point: Evaluation
@@ -64,17 +64,19 @@ def calibrate(
     fit = fit_model(responses.where(usable[responses.item]), anchors, specification)
     source = np.arange(len(responses.items))
     moved: dict[str, tuple[str, ...]] = {}
+    watched = anchored.copy()
     # Most anchors must stay: if half of them moved, nothing says which half.
     while free_moved_anchors and (room := (len(anchors) - 1) // 2 - len(moved)) > 0:
-        watched = np.pad(anchored, (0, len(moved)))
-        found = find_moved(fit.responses, leave_one_out(fit.point, fit.responses), watched)
+        found = find_moved(fit.responses, leave_one_out(fit.point, fit.responses), np.pad(watched, (0, len(moved))))
         if not found:
             break
         split = fit.responses
-        for item, cohorts in list(found.items())[:room]:
-            source[item], anchored[item] = len(split.items), False
-            moved[responses.items[item]] = tuple(responses.cohorts[cohort] for cohort in cohorts)
-            split = split_item(split, item, cohorts)
+        for item, moved_in in list(found.items())[:room]:
+            watched[item] = False
+            moved[responses.items[item]] = tuple(responses.cohorts[cohort] for cohort in moved_in)
+            if not has_held_since(responses, item, moved_in):
+                source[item], anchored[item] = len(split.items), False
+            split = split_item(split, item, moved_in)
         fit = fit_model(split, _answered_anchors(anchors, split), specification)
 
     covariance = unit_covariances(fit.point)
@@ -122,6 +124,8 @@ def _usable_items(responses: Responses, anchored: Mask, specification: Specifica
             "There is only one examinee, and items cannot be calibrated from one person. "
             "To score them on known items, give those items as anchors."
         )
+    if not anchored.any() and np.bincount(responses.examinee).max() < 2:
+        raise InputError("No examinee answered more than one item. Is the right column taken as the examinee?")
     if not usable.any():
         raise InputError("On every item all examinees have the same score: nothing can be estimated.")
     return usable

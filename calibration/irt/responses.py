@@ -16,7 +16,7 @@ class Responses:
     """One entry for each scored response; no examinee answers an item twice.
 
     `examinee` and `item` are positions in `examinees` and `items`. Scores count from 0.
-    `cohort` gives each examinee's position in `cohorts`; without it all share one cohort.
+    `cohort` gives each examinee's position in `cohorts`, oldest first; without it all share one cohort.
     `points` is the most that each item can score; without it, the most that anyone scored.
     """
 

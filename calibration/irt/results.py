@@ -40,7 +40,7 @@ class Calibration:
     parameters: ItemParameters
     covariance: Floats  # (items, p, p) of slope, step intercepts and, in a 3PL, logit guessing
     anchored: Mask
-    moved: dict[str, tuple[str, ...]]  # freed anchors, with the cohorts they were estimated from
+    moved: dict[str, tuple[str, ...]]  # anchors that moved, and in which cohorts; freed unless later ones follow them
     linked_set: Integers  # from 1; items in different sets share no examinee, item or anchor
     scale: Integers  # as `linked_set`, or all 1 where groups are assumed equivalent
     examinee_scale: Integers

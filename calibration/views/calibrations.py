@@ -33,7 +33,11 @@ def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpR
     page = paginate(request, estimates)
     items = [
         each.record
-        | {"name": each.version if each.version.number > 1 else each.version.item, "url": each.version.get_absolute_url(), "flags": labelled_flags(each.record)}
+        | {
+            "name": each.version if each.version.number > 1 else each.version.item,
+            "url": each.version.get_absolute_url(),
+            "flags": labelled_flags(each.record),
+        }
         for each in page
     ]
     context |= summary_context(calibration.summary) | {

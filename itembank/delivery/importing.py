@@ -25,6 +25,9 @@ from itembank.jobs.ledger import request
 from itembank.tables import Source
 from itembank.tables.table import clean_id
 
+# More would keep a browser waiting for minutes.
+MOST_UPLOADED = 1_000_000
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -50,6 +53,9 @@ def import_responses(
     submitted = ItemVersion.objects.filter(submitted_at__isnull=False).order_by("number")
     keys = {code: join_letters(key) for code, key in submitted.values_list("item__code", "scoring_key")}
     file = read_responses(source, bank_keys=keys, zone=settings.TIME_ZONE, **reading)
+    if user and len(file.frame) > MOST_UPLOADED:
+        message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
+        raise InputError(message, source=source.name)
     frame = file.frame.rename(columns={"time": "answered_at"})
     chosen = frame["chosen"].cat if "chosen" in frame else None
     frame["chosen"] = np.array(list(map(to_bits, chosen.categories)))[chosen.codes] if chosen else 0

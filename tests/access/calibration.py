@@ -30,6 +30,8 @@ def table(users):
         "calibration:correction_csv": Rule(PSYCHOMETRICIAN, (correction.pk,)),
         "api:finish_session": Rule([Scope.DELIVERY], (Session.objects.first().code,), "POST"),
         "api:session_scores": Rule([Scope.RESULTS]),
+        "api:calibrations": Rule([Scope.RESULTS]),
+        "api:estimates": Rule([Scope.ITEMS], (calibration.pk,)),
         "api:parameters": Rule([Scope.ITEMS]),
         **{
             f"admin:calibration_{model}_changelist": Rule(PSYCHOMETRICIAN)

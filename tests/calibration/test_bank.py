@@ -113,7 +113,7 @@ def test_an_older_run_publishes_nothing_and_old_calibrations_go(recalibrate, mon
     assert list(Calibration.objects.all()) == [second]
 
 
-def test_pages_and_tables(recalibrate, bank, client_for, django_assert_max_num_queries):
+def test_pages_tables_and_api(recalibrate, bank, client_for, api, django_assert_max_num_queries):
     client = client_for(Role.PSYCHOMETRICIAN)
     assert "Nothing is calibrated yet" in client.get(reverse("calibration:newest")).text
     sit("first", miskeyed="i3")
@@ -131,3 +131,8 @@ def test_pages_and_tables(recalibrate, bank, client_for, django_assert_max_num_q
     assert items[0].startswith("item_id,version,a,b,se_a,se_b")
     assert (len(items), len(abilities)) == (13, 301)
     assert abilities[1].startswith("first-0,")
+
+    assert api.get("/api/v1/calibrations/").json()["results"][0]["responses"] == 3600
+    estimates = {row["item"]: row for row in api.get(f"/api/v1/calibrations/{calibration.pk}/items/").json()["results"]}
+    assert "wrong_key" in estimates["i3"]["flags"]
+    assert estimates["i4"]["b"] == difficulties(Stage.PRETEST)["i4"]

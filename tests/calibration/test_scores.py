@@ -49,10 +49,11 @@ def test_only_approved_items_score(take, bank):
     assert take("s2", i4="A").status_code == 409
 
 
-def test_an_item_in_a_pretest_slot_never_counts_on_that_form(take, bank):
+def test_a_form_says_which_items_count(take, bank):
     form = ExamForm.objects.create(code="spring", blueprint=Blueprint.objects.create(name="Spring", length=1))
     form.slots.create(position=1, version=bank["i2"], use=Use.PRETEST)
-    assert take("s1", form="spring", i1="A", i2="A").json()["ability"] == expected("1..")
+    form.slots.create(position=2, version=bank["i3"], use=Use.SCORED, a=0.8, b=1)
+    assert take("s1", form="spring", i1="A", i2="A").json()["ability"] == expected("1.0")
     assert take("s2", form="autumn", i1="A", i2="A").json()["ability"] == expected("11.")
 
 

@@ -97,6 +97,11 @@ def test_one_examinee_is_refused_unless_items_are_anchored():
     assert_allclose(calibrate(responses, anchors=anchors).abilities.eap, estimate_abilities(responses, anchors).eap)
 
 
+def test_one_answer_each_is_refused():
+    with pytest.raises(InputError, match="more than one item"):
+        calibrate(from_rows(["1.", ".0", "0."]))
+
+
 def test_1500_answers_from_one_person():
     rng = np.random.default_rng(5)
     items = simulate_items(rng, 1500)
@@ -127,7 +132,7 @@ def test_a_score_beyond_an_anchor_is_named():
         calibrate(from_rows(["21", "01"]), anchors=ItemParameters.from_difficulties(["i1"], 1.0, 0.0))
 
 
-tiny_tests = st.integers(1, 5).flatmap(
+tiny_tests = st.integers(2, 5).flatmap(
     lambda items: st.lists(
         st.text("00112.", min_size=items, max_size=items).filter(lambda row: row.strip(".")), min_size=2, max_size=8
     )
@@ -137,7 +142,7 @@ tiny_tests = st.integers(1, 5).flatmap(
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(tiny_tests, st.sampled_from(["1pl", "2pl", "3pl"]))
 def test_any_tiny_sample_stays_finite_and_can_be_reviewed(rows, model):
-    responses = from_rows(rows)
+    responses = from_rows(["1" * len(rows[0]), *rows])
     calibration = calibrate(responses, model=model)
     answered = responses.score_counts.any(axis=1)
     assert calibration.converged

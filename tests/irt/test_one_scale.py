@@ -48,6 +48,17 @@ def test_a_moved_anchor_is_freed_and_estimated_where_it_moved():
     )
 
 
+def test_an_anchor_at_its_new_value_is_not_pulled_back_by_older_cohorts():
+    rng = np.random.default_rng(4)
+    truth = simulate_items(rng, 25)
+    leaked = made_easier(truth, 3, 1.0)
+    early, late = (simulate_responses(rng, each, rng.normal(size=800)) for each in (truth, leaked))
+    calibration = calibrate(stacked(early, late), anchors=leaked)
+    assert calibration.moved == {"i4": ("c1",)}
+    assert calibration.anchored.all()
+    assert_allclose(calibration.parameters.difficulty, leaked.difficulty)
+
+
 def test_equal_answers_get_equal_scores_in_any_cohort():
     rng = np.random.default_rng(5)
     truth = simulate_items(rng, 10)

@@ -37,10 +37,9 @@ def flag_item(item: dict[str, Any]) -> Iterator[Flag]:
     elif not item["options"] and item["item_rest"] * count**0.5 < -2.33:
         yield Flag("wrong_key", "Abler examinees score lower on this item. Check its key.")
     if item["moved_in"] is not None:
-        where = ", ".join(filter(None, item["moved_in"]))
-        yield Flag(
-            "moved_anchor", f"It no longer follows its anchor values{where and f' in {where}'}, so it was freed."
-        )
+        where = f" in {', '.join(item['moved_in'])}" if any(item["moved_in"]) else ""
+        outcome = "Later cohorts do, so it is held for them." if item["anchor"] else "It was freed."
+        yield Flag("moved_anchor", f"Responses{where} do not follow its anchor values. {outcome}")
     if (drift := item["drift"]) and drift["found"]:
         change = "easier, as a leaked item does" if drift["shift"] > 0 else "harder"
         yield Flag("drift", f"From {item['drift_onset']} on it is about {abs(drift['shift']):.1f} logits {change}.")

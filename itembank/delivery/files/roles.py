@@ -2,9 +2,9 @@
 
 from itembank.tables import ColumnRole, columns
 
-EXAMINEE = ColumnRole("examinee", (*columns.EXAMINEE.aliases, "subject"))
+EXAMINEE = columns.EXAMINEE
 # Only where nothing better names the examinee.
-ROW_NAME = ColumnRole("id", ("name", "column 1"))
+ROW_NAME = ColumnRole("id", ("name", "subject", "column 1"))
 ITEM = columns.ITEM
 SCORE = ColumnRole("score", ("correct", "is correct", "item score", *columns.SCORE.aliases, "result", "outcome"))
 CHOSEN = ColumnRole("chosen", ("choice", "response", "answer", "resp", "option", "selected", "value", "解答", "回答"))
