@@ -16,7 +16,19 @@ async function preview() {
   const markup = response?.ok && (await response.text());
   if (turn !== newest) return;
   document.getElementById("signed-out").hidden = Boolean(markup);
-  if (markup) document.getElementById("preview").innerHTML = markup;
+  if (markup) show(markup);
+}
+
+function show(markup) {
+  const panel = document.getElementById("preview");
+  const next = Object.assign(document.createElement("template"), { innerHTML: markup }).content;
+  // Media are never cached, so those already on the page are kept rather than fetched at each keystroke.
+  const loaded = new Map([...panel.querySelectorAll("img, audio")].map((node) => [node.outerHTML, node]));
+  for (const node of next.querySelectorAll("img, audio")) {
+    const same = loaded.get(node.outerHTML);
+    if (loaded.delete(node.outerHTML)) node.replaceWith(same);
+  }
+  panel.replaceChildren(next);
 }
 
 if (document.getElementById("options")) {
