@@ -66,6 +66,7 @@ def tabulate(design: Design, fit: Fit) -> Analysis:
         "raters": ratings.raters,
         "items": len(design.items),
         "slots": ratings.slots,
+        "timed": ratings.time is not None,
         "slot_rule": design.slots.description,
         "spread": fit.spread,
         "halo": fit.halo,
@@ -215,7 +216,9 @@ def _bias(design: Design, fit: Fit) -> pd.DataFrame:
 
 def _separation(fit: Fit) -> pd.DataFrame:
     facets = {"examinees": fit.ability, "raters": fit.mean_severity, "tasks and criteria": fit.difficulty}
-    rows = [{"facet": name, **separation(estimate)} for name, estimate in facets.items()]
+    rows = [
+        {"facet": name, **separation(estimate, shrunk=estimate is fit.ability)} for name, estimate in facets.items()
+    ]
     return pd.DataFrame(rows).query("count > 1")
 
 
@@ -229,7 +232,7 @@ def _alerts(design: Design, fit: Fit, groups: Indices) -> pd.DataFrame:
         slot = int(design.ratings.slot[alert.since])
         since = frame["rated_at"].iloc[alert.since] if "rated_at" in frame else None
         if since is not None:
-            when = since.strftime("%-d %b %Y, %H:%M").removesuffix(", 00:00")
+            when = since.strftime("%-d %b %Y, %H:%M" if alert.kind == "drift" else "%-d %b %Y").removesuffix(", 00:00")
         else:
             when = design.slots.labels[slot] if design.ratings.slots > 1 else "the start"
         message = sentences.alert_sentence(alert, sentences.rater_title(name) if name else "The whole panel", when)

@@ -43,7 +43,7 @@ def severity_plot(
     rater: str,
     *,
     alerted: bool = False,
-    since: int | None = None,
+    since: float | None = None,
     size: tuple[int, int] = (560, 300),
     y_range: tuple[float, float] | None = None,
 ) -> Plot:
@@ -56,8 +56,8 @@ def severity_plot(
     if rater:
         known = panel.dropna(subset="severity")
         plot.line(known["slot"], known["severity"], tone="muted", dashed=True, label="panel" if large else "")
-    if since and since > 1:
-        plot.rule(x=since - 0.5, tone="alert")
+    if since:
+        plot.rule(x=since, tone="alert")
     course = severity[severity["rater"] == rater] if rater else panel
     return _add_course(plot, course, "alert" if alerted else 0, (rater or "panel") if large else "")
 
@@ -67,8 +67,12 @@ def panel_plot(analysis: Analysis) -> Plot:
     plot = _through_time("The panel's severity and the examinees' ability over time", panel, "logits", (560, 300))
     _add_course(plot, panel, 0, "panel's severity")
     cohorts = panel.dropna(subset="cohort_ability")
-    if cohorts["cohort_ability"].nunique() > 1:
+    # Where nearly everybody was first rated at the start, later cohorts are a few stragglers.
+    if cohorts["cohort_ability"].nunique() > len(panel[panel["ratings"] > 0]) / 2:
         plot.line(cohorts["slot"], cohorts["cohort_ability"], tone=1, dashed=True, label="examinees' mean ability")
+    # A wide axis keeps noise from looking like movement.
+    centre, values = panel["severity"].mean(), panel[["lower", "upper", "cohort_ability"]]
+    plot.y_range = (min(values.min().min() - 0.1, centre - 0.75), max(values.max().max() + 0.1, centre + 0.75))
     return plot
 
 
@@ -93,7 +97,7 @@ def raters_plot(raters: pd.DataFrame, alerted: set[str]) -> Plot:
 
 def fit_plot(raters: pd.DataFrame, rater: str) -> Plot:
     """Where one rater's consistency lies among the panel's."""
-    plot = Plot(f"{rater_title(rater)}: consistency and infit", "consistency", "infit", width=420, height=220)
+    plot = Plot(f"{rater_title(rater)}: consistency and infit", "consistency", "infit", width=520, height=220)
     own, others = raters[raters["rater"] == rater], raters[raters["rater"] != rater]
     others = others.iloc[:: len(others) // 200 + 1]
     plot.rule(y=1).points(others["consistency"], others["infit"], tone="muted", label="other raters")
@@ -102,7 +106,7 @@ def fit_plot(raters: pd.DataFrame, rater: str) -> Plot:
 
 def use_plot(own: pd.DataFrame, panel: pd.DataFrame, rater: str) -> Plot:
     """The share of each score that a rater gave, beside the panel's."""
-    plot = Plot(f"{rater_title(rater)}: use of the scale", "score", "% of ratings", width=420, height=220)
+    plot = Plot(f"{rater_title(rater)}: use of the scale", "score", "% of ratings", width=520, height=220)
     scores = np.unique(panel["score"])
     gap = np.diff(scores).min()
     plot.x_ticks = {score: f"{score:g}" for score in scores}
@@ -120,7 +124,7 @@ def curves_plot(title: str, categories: pd.DataFrame, *, centre: float, slope: f
     steps = categories["step"].to_numpy()[1:]
     reach = min(np.abs(steps).max() + 3 / slope, 15)
     gap = np.linspace(-reach, reach, 61)
-    plot = Plot(title, "ability (logits)", "probability", y_range=(0, 1), width=420, height=240)
+    plot = Plot(title, "ability (logits)", "probability", y_range=(0, 1), width=520, height=240)
     curves = category_probabilities(gap, slope, steps).T
     for tone, (score, curve) in enumerate(zip(categories["score"], curves, strict=True)):
         plot.line(centre + gap, curve, tone=tone, label=f"{score:g}" if len(curves) <= 11 else "")
@@ -144,7 +148,7 @@ def wright_map(analysis: Analysis) -> Plot:
     everything = np.concatenate([edges, *(values for values, _ in columns.values())])
     low, high = everything.min() - 0.3, everything.max() + 0.3
     ticks = {position + 0.4: name for position, name in enumerate(["examinees", *columns])}
-    plot = Plot("Wright map", "", "logits", (0, len(ticks)), (low, high), ticks, width=1000, height=480)
+    plot = Plot("Wright map", "", "logits", (0, len(ticks)), (low, high), ticks, width=1120, height=480)
     plot.boxes(0.05, edges[:-1], 0.05 + 0.8 * counts / counts.max(), edges[1:], tone=0)
     for position, (values, names) in enumerate(columns.values(), 1):
         if len(values) > NAMED_ON_MAP:

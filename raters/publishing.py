@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from itembank.jobs.ledger import request
 from raters.alerting import update_alerts
 from raters.analysis import Analysis
 from raters.estimates import store_tables
@@ -39,6 +40,7 @@ def publish(*, assessment: Assessment, counter: int, settings: dict[str, Any], a
     store_tables(fit, {name: table for name, table in analysis.tables.items() if name != "alerts"})
     if fit.tier == Fit.Tier.QUICK:
         update_alerts(assessment=assessment, found=analysis.tables["alerts"])
+        request("tally", assessment.pk)  # scoring operations look for discrepant ratings
     return fit
 
 

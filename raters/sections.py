@@ -68,8 +68,9 @@ def alert_plot(analysis: Analysis, *, rater: str, kind: str, since_slot: int) ->
         return figures.use_plot(use[use["rater"] == rater], analysis.tables["categories"], rater)
     if kind == "inconsistency":
         return figures.fit_plot(analysis.tables["raters"], rater)
-    since = since_slot if kind == "drift" else None
-    return figures.severity_plot(analysis, rater, alerted=True, since=since, size=(420, 190))
+    # With times, the change came at some point in that slot; with slots alone, before it.
+    since = since_slot - (0 if analysis.summary["timed"] else 0.5) if kind == "drift" else None
+    return figures.severity_plot(analysis, rater, alerted=True, since=since, size=(520, 220))
 
 
 def _curves(items: pd.DataFrame, categories: pd.DataFrame, *, severity: float, consistency: float) -> list[Context]:
@@ -107,6 +108,7 @@ def rater_detail(analysis: Analysis, row: Context) -> Context:
     use = tables["rater_categories"][tables["rater_categories"]["rater"] == rater]
     return {
         "rater": row,
+        "title": rater_title(rater),
         "course_plot": figures.severity_plot(analysis, rater),
         "course": records(tables["severity"][tables["severity"]["rater"] == rater]),
         "use_plot": figures.use_plot(use, tables["categories"], rater),

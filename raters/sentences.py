@@ -33,7 +33,7 @@ def alert_sentence(alert: Alert, who: str, since: str) -> str:
         )
     if alert.kind == "severity":
         return (
-            f"{who} has been {way} than the panel since {since}: scores are about {points} {side} than a typical "
+            f"{who} has been {way} than the panel since {since}: scores average about {points} {side} than a typical "
             f"rater's for the same work ({abs(alert.size):.2f} logits, {ratings})."
         )
     if alert.kind == "inconsistency":

@@ -1,4 +1,6 @@
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
@@ -15,11 +17,26 @@ from raters.models import Anchor, Assessment, ItemScale
 from raters.rating_set import LARGEST_ANCHOR
 from raters.selectors import with_progress
 
+Row = TypeVar("Row")
+
 MOST_SETTINGS = 10_000  # scales, or anchors
 
 
 def assessment_of(view: views.APIView) -> Assessment:
     return generics.get_object_or_404(Assessment, slug=view.kwargs["slug"])
+
+
+def by_assessment(request: Request, slugs: list[str], rows: Iterable[Row]) -> dict[Assessment, list[Row]]:
+    """A batch's rows, each of which names an assessment that exists and that the token may reach."""
+    by_slug = defaultdict(list)
+    for slug, row in zip(slugs, rows, strict=True):
+        by_slug[slug].append(row)
+    assessments = Assessment.objects.in_bulk(by_slug, field_name="slug")
+    for slug in by_slug:
+        require_assessment(request, slug)
+        if slug not in assessments:
+            raise InputError(f"There is no assessment “{slug}”.", row=slugs.index(slug) + 1, field="assessment")
+    return {assessments[slug]: own for slug, own in by_slug.items()}
 
 
 class ScaleFields(serializers.Serializer[Any]):

@@ -1,4 +1,3 @@
-from collections import defaultdict
 from typing import Any
 
 import django_filters
@@ -9,12 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
-from itembank.api.access import require_assessment, token_of
+from itembank.api.access import token_of
 from itembank.api.batches import IdField, NumberField, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
-from itembank.errors import InputError
-from raters.api.assessments import assessment_of
-from raters.models import Assessment, Rating
+from raters.api.assessments import assessment_of, by_assessment
+from raters.models import Rating
 from raters.models.ratings import LAST_ATTEMPT
 from raters.rating_set import CONDITIONS, REASON_LENGTH
 from raters.storing import NewRating, store_ratings
@@ -56,19 +54,11 @@ class RatingBatch(views.APIView):
         the same id is a 409.
         """
         columns = validate_batch(NewRatingSerializer, request.data)
-        slugs = columns["assessment"]
-        count = len(slugs)
+        count = len(columns["id"])
         columns |= {"slot": [""] * count, "row": list(range(1, count + 1))}
         columns["supersedes"] = [id_ or None for id_ in columns["supersedes"]]
-        by_slug = defaultdict(list)
-        for slug, rating in zip(slugs, map(NewRating, *(columns[name] for name in NewRating._fields)), strict=True):
-            by_slug[slug].append(rating)
-        assessments = Assessment.objects.in_bulk(by_slug, field_name="slug")
-        for slug, ratings in by_slug.items():
-            require_assessment(request, slug)
-            if slug not in assessments:
-                raise InputError(f"There is no assessment “{slug}”.", row=ratings[0].row, field="assessment")
-        batches = {assessments[slug]: ratings for slug, ratings in by_slug.items()}
+        ratings = map(NewRating, *(columns[name] for name in NewRating._fields))
+        batches = by_assessment(request, columns["assessment"], ratings)
         counts = store_ratings(batches=batches, user=token_of(request).user)
         return Response(counts._asdict(), 201 if counts.stored else 200)
 

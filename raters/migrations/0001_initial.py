@@ -45,7 +45,7 @@ class Migration(migrations.Migration):
                     "slot_rule",
                     models.CharField(
                         choices=[
-                            ("auto", "The calendar, at a width that suits the data"),
+                            ("auto", "Whatever suits the data"),
                             ("hour", "An hour"),
                             ("day", "A day"),
                             ("week", "A week"),

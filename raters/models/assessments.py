@@ -14,7 +14,7 @@ from raters.scales import MAX_POINTS, Scale
 from raters.slots import DEFAULT_COUNT, check_zone
 
 SLOT_RULES = {
-    "auto": "The calendar, at a width that suits the data",
+    "auto": "Whatever suits the data",
     "hour": "An hour",
     "day": "A day",
     "week": "A week",

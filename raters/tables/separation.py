@@ -5,13 +5,14 @@ import math
 from raters.engine import Estimate
 
 
-def separation(estimate: Estimate) -> dict[str, float]:
+def separation(estimate: Estimate, *, shrunk: bool) -> dict[str, float]:
     """Wright's separation and strata, and reliability.
 
-    Posterior means are shrunk, so their variance is the true variance that FACETS gets by subtracting the error.
+    Error inflates the variance of estimates under a wide prior, and comes off as in FACETS. Estimates that are
+    `shrunk` by their population's own spread have it off already.
     """
-    spread = float(estimate.mean.std())
     error = math.sqrt((estimate.sd**2).mean())
+    spread = math.sqrt(max(estimate.mean.var() - (0 if shrunk else error**2), 0))
     ratio = spread / error if error > 0 else math.nan
     return {
         "count": len(estimate.mean),

@@ -1,10 +1,11 @@
 """An assessment's dashboards, which redraw themselves as fits land."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.db.models import Count, F, Max, QuerySet
+from django.db.models.functions import Abs
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -24,7 +25,6 @@ from raters.models import Alert, Assessment, Fit
 from raters.models.alerts import NOTE_LENGTH
 from raters.sections import Context
 from raters.selectors import newest_comparison, newest_fit, releasable_fit, stored_ratings
-from raters.sentences import rater_title
 from raters.views import leads_only
 
 ALERTS_ON_OVERVIEW = 4
@@ -94,11 +94,11 @@ def status(request: SignedInRequest, slug: str) -> HttpResponse:
 
 def _ordered(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
     """Waiting alerts first, and drift before the other kinds."""
-    order = (F("acknowledged_at").desc(nulls_first=True), "kind", "-raised_at", "pk")
+    order = (F("acknowledged_at").desc(nulls_first=True), "kind", Abs("points").desc(), "pk")
     return alerts.select_related("rater", "acknowledged_by").order_by(*order)
 
 
-def _with_plots(analysis: Analysis, alerts: Any) -> list[Context]:
+def _with_plots(analysis: Analysis, alerts: Iterable[Alert]) -> list[Context]:
     fitted = {"", *analysis.tables["raters"]["rater"]}
     return [
         {
@@ -138,8 +138,8 @@ def rater(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
     rows = sections.records(sections.alerted_first(analysis, table[table["rater"] == code]))
     if not rows:
         return {}
-    alerts = _with_plots(analysis, _ordered(fit.assessment.alerts.standing().filter(rater__code=code)))
-    return {"title": rater_title(code), "raters": rows, "alerts": alerts, **sections.rater_detail(analysis, rows[0])}
+    alerts = _ordered(fit.assessment.alerts.standing().filter(rater__code=code))
+    return {"raters": rows, "alerts": alerts, **sections.rater_detail(analysis, rows[0])}
 
 
 @live_page("alerts")

@@ -72,7 +72,7 @@ def test_new_alerts_are_mailed_once_to_the_leads(find, make_user, run_jobs, sett
     [
         ("drift", "harsher", -0.62, "grown harsher since 3 Mar: scores are about 0.6 points lower"),
         ("drift", "milder", 0.62, "grown more lenient since 3 Mar: scores are about 0.6 points higher"),
-        ("severity", "harsher", -0.08, "harsher than the panel since 3 Mar: scores are about 0.08 points lower"),
+        ("severity", "harsher", -0.08, "harsher than the panel since 3 Mar: scores average about 0.08 points lower"),
         ("inconsistency", "erratic", 0.4, "inconsistent since 3 Mar: scores scatter about 0.4 points more"),
         ("range", "uneven", 0.4, "avoided giving 2 and 4 since 3 Mar: that makes 10% of scores where 40% is usual"),
         ("range", "narrow", -0.3, "middle of the scale since 3 Mar: 10% of scores are at its ends where 40% is usual"),

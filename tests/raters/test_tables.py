@@ -52,11 +52,13 @@ def test_mean_squares_by_hand():
     assert (row["infit"], row["outfit"]) == pytest.approx((2 / 1.25, (4 + 1) / 2))
 
 
-def test_reliability_is_the_squared_correlation_with_the_truth():
+@pytest.mark.parametrize("shrinkage", [0.8, 1])
+def test_reliability_is_the_squared_correlation_with_the_truth(shrinkage):
     random = np.random.default_rng(0)
     truth = random.normal(size=20_000)
-    posterior = Estimate.normal(0.8 * (truth + random.normal(0, 0.5, truth.size)), np.full(truth.size, np.sqrt(0.2)))
-    found = separation(posterior)
+    measured = truth + random.normal(0, 0.5, truth.size)
+    posterior = Estimate.normal(shrinkage * measured, np.full(truth.size, 0.5 * np.sqrt(shrinkage)))
+    found = separation(posterior, shrunk=shrinkage < 1)
     assert found["reliability"] == pytest.approx(np.corrcoef(truth, posterior.mean)[0, 1] ** 2, abs=0.01)
     assert (found["separation"], found["strata"]) == pytest.approx((2, 3), abs=0.05)
 
