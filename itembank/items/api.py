@@ -163,7 +163,7 @@ class NewItemSerializer(serializers.Serializer[Any]):
         )
 
 
-class _Items(generics.GenericAPIView[Item]):
+class _Items(generics.GenericAPIView[Any]):
     queryset = Item.objects.none()  # names the model for the schema
     serializer_class = ItemSerializer
 
@@ -172,7 +172,7 @@ class _Items(generics.GenericAPIView[Item]):
         return items.select_related("subject", "current__passage").prefetch_related("current__parameters")
 
 
-class ItemList(_Items, generics.ListAPIView[Item]):
+class ItemList(_Items, generics.ListAPIView[Any]):
     """The current version of every item that is past its draft."""
 
     scopes = {"GET": [Scope.ITEMS], "POST": [Scope.ITEMS]}
@@ -191,7 +191,7 @@ class ItemList(_Items, generics.ListAPIView[Item]):
         return Response(self.get_serializer(self.get_queryset().get(pk=item.pk)).data, status=201 if changed else 200)
 
 
-class ItemDetail(_Items, generics.RetrieveAPIView[Item]):
+class ItemDetail(_Items, generics.RetrieveAPIView[Any]):
     """An item's current version, with its predicted, pre-test and approved parameters."""
 
     scopes = {"GET": [Scope.ITEMS]}

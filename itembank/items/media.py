@@ -21,7 +21,7 @@ MOST_IN_A_TEXT = 100
 _NAME = re.compile(r"(media/[0-9a-f]{12})([0-9a-f]{52})?(\.\w{3,4})\b")
 
 
-def upload_media(*, file: UploadedFile, user: User | None) -> MediaFile:
+def upload_media(*, file: "UploadedFile[bytes]", user: User | None) -> MediaFile:
     require(user, WRITERS, "upload images or sounds")
     filename, data = file.name or "", file.read(MAX_MEDIA_BYTES + 1)
     media = MediaFile.from_file(filename, data)

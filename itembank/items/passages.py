@@ -14,7 +14,7 @@ from itembank.items.formats.item import PassageData
 from itembank.items.formats.markup import media_names
 from itembank.items.formats.plain import plain_text
 from itembank.items.media import require_media
-from itembank.items.models import Item, Passage
+from itembank.items.models import Item, Media, Passage
 from itembank.items.storage import Change, write_changes
 
 
@@ -86,7 +86,7 @@ def edit_passage(*, passage: Passage, data: PassageData, source: str, revision: 
         require_media(media_names(data.text), user)
         passage.title, passage.body, passage.text, passage.source = data.title, data.text, plain_text(data.text), source
         passage.save()
-        passage.media.set(media_names(data.text))
+        passage.media.set(Media.objects.filter(name__in=media_names(data.text)))
     changes = [Change(item, item_data(item.version), passage, item.version.source) for item in drafts]
     for change in changes:
         change.item.version.passage = None  # so that the drafts count as changed, and lose their predictions

@@ -146,7 +146,7 @@ def freeze(items: Sequence[Item], status: Status, user: User | None, comment: st
     if not items:
         return
     now = timezone.now()
-    ItemVersion.objects.filter(pk__in=[item.current_id for item in items], submitted_at=None).update(submitted_at=now)
+    ItemVersion.objects.filter(pk__in=[item.version.pk for item in items], submitted_at=None).update(submitted_at=now)
     Item.objects.filter(pk__in=[item.pk for item in items]).update(status=status, updated_at=now)
     record(items, Action(status.value), user, comment)
     request("prediction", "bank")

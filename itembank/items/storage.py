@@ -122,4 +122,4 @@ def _subject(path: str) -> Subject | None:
     if not path:
         return None
     above, _, name = path.rpartition(SEPARATOR)
-    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": lambda: _subject(above)})[0]
+    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": _subject(above)})[0]

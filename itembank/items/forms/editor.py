@@ -113,7 +113,7 @@ class ItemForm(_Typesetter):
             self.fields[name] = _programme_field(definition, self.initial[name])
         if item:
             self.fields["code"].disabled = True
-            self.initial |= self._stored_values(item)
+            self.initial.update(self._stored_values(item))
         held = item.version.passage if item else None
         if not (held and visible_passages(user).filter(code=held.code, number__gt=held.number).exists()):
             del self.fields["newest_passage"]
