@@ -46,7 +46,7 @@ def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
     ability = parameters.ability[examinee]
 
     # Cells that are used at the same time lie together, so that the table's live part stays in the cache.
-    nodes, first_visit, visit_node = np.unique(parameters.severity, return_index=True, return_inverse=True)
+    _, first_visit, visit_node = np.unique(parameters.severity, return_index=True, return_inverse=True)
     place = np.argsort(np.argsort(design.visit_slot[first_visit], kind="stable"))[visit_node]
     cell, example = groups(ability, place[visit], item)
     cell_visit, cell_item = visit[example], item[example]

@@ -12,6 +12,7 @@ from raters.engine.inputs import Floats, Indices, Model
 
 D = 1.7
 UNIT, WIDE = Scale(median=D), Scale(median=3.0)
+LOG_SLOPE, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
 KEY_STRIDE = 2**20
 NO_HALO = -30.0  # as a log
 
@@ -20,8 +21,8 @@ NO_HALO = -30.0  # as a log
 class Settings:
     severity: Literal["walk", "static", "linear"] = "walk"
     level: Scale = UNIT  # of a rater's first severity, or of a line's intercept and slope
-    walk: Scale = Scale(median=D * float(np.exp(-3)), family=1.0)
-    consistency: Scale | None = Scale(median=0.4)
+    walk: Scale = PUBLISHED_WALK
+    consistency: Scale | None = LOG_SLOPE
     rater_steps: Scale | None = UNIT
     adaptive: bool = False  # raters are pooled; spread, cohort means and the panel's walk are estimated
 
@@ -82,7 +83,7 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
         log_consistency=_log_slopes(graph, "consistency", ratings.raters, settings.consistency, of_raters=True),
         difficulty=_difficulty(graph, design),
         log_discrimination=_log_slopes(
-            graph, "discrimination", len(ratings.scales), settings.consistency and Scale(median=0.4), of_raters=False
+            graph, "discrimination", len(ratings.scales), settings.consistency and LOG_SLOPE, of_raters=False
         ),
         rater_steps=rater_steps,
         item_steps=item_steps,

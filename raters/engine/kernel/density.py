@@ -8,10 +8,10 @@ stand-ins only choose coordinates: the density is the model's own, Jacobian incl
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import carray, types
+from numba import types
 
 from raters.engine.kernel.compiling import (
     ADDRESS,
@@ -29,7 +29,7 @@ from raters.engine.kernel.lanes import WIDTH
 from raters.engine.kernel.likelihood import log_likelihood, table_size, unpack_layout, work_size
 
 SCALE_LEVELS = 3  # a prior's log SD may depend on a scale of its family, of its rater and of its own
-MATRIX, POINTER = types.float64[:, ::1], types.CPointer(types.float64)
+MATRIX = types.float64[:, ::1]
 
 
 class Network(NamedTuple):
@@ -62,8 +62,6 @@ unpack_network = unpacker(Network)
 # Rows of a sweep, by free node. The last column stands for the roots' parent.
 SD, PRECISION, PULL, SHRINK, COORDINATE, INNOVATION, VALUE, D_VALUE, D_PRECISION, D_PULL, D_SHRINK, D_SD = range(12)
 SWEEP_ROWS = 12
-# The integers that describe one run of the sampler.
-RUN_KERNEL, RUN_NETWORK, RUN_SCALES, RUN_DRAWS, RUN_KEPT_SCALES = range(5)
 
 
 @entry(DOUBLES(ADDRESS, DOUBLES))
@@ -201,32 +199,12 @@ def new_space(address: int) -> Array:
     return space[-(np.int64(space.ctypes.data) // 4) % WIDTH :]
 
 
-@entry(types.float64(ADDRESS, POINTER, POINTER), c_function=True)
-def density_for_c(address: int, position: Any, gradient: Any) -> float:
-    network = unpack_network(address)
-    size = network.scales + len(network.free)
-    return density_at(address, carray(position, size), carray(gradient, size), new_space(network.layout))
-
-
 @entry(MATRIX(ADDRESS, DOUBLES))
 def swept(address: int, position: Array) -> Array:
     network = unpack_network(address)
     sweep = np.zeros((SWEEP_ROWS, len(network.free) + 1))
     _sweep(network, position, sweep)
     return sweep
-
-
-@entry(types.int64(types.uint64, types.uint64, POINTER, POINTER, types.CPointer(types.int64)), c_function=True)
-def record_draw(dimensions: int, kept: int, position: Any, out: Any, run: Any) -> int:
-    """For nutpie: keeps the free nodes' values, then the scales that `run` lists, and counts the draw."""
-    point = carray(position, dimensions)
-    values = swept(run[RUN_NETWORK], point)[VALUE, :-1]
-    for i in range(len(values)):
-        out[i] = values[i]
-    for i in range(np.int64(kept) - len(values)):
-        out[len(values) + i] = point[run[RUN_KEPT_SCALES + i]]
-    run[RUN_DRAWS] += 1
-    return 0
 
 
 @entry(types.void(ADDRESS, DOUBLES, DOUBLES))
