@@ -1,7 +1,7 @@
-"""Sixteen single-precision numbers at a time, for numba.
+"""Thirty-two single-precision numbers at a time, for numba.
 
 The kernels' loops are too short for LLVM's own vectoriser, and its exp and log are scalar calls. LLVM maps these
-vectors to whatever the processor has: one AVX-512 register, two of AVX2 or four of NEON.
+vectors to whatever the processor has: two AVX-512 registers, four of AVX2 or eight of NEON.
 """
 
 import math
@@ -16,7 +16,7 @@ from numba.extending import models, overload, register_model
 
 from raters.engine.kernel.compiling import intrinsic
 
-WIDTH = 16
+WIDTH = 32
 _FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
 _FUSE = ("contract",)
 _NEGLIGIBLE = -43.0  # exp gives 0 below this, so that no product of two results is a slow subnormal number
@@ -81,7 +81,7 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
 
 
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
-    for half in (8, 4, 2, 1):
+    for half in (16, 8, 4, 2, 1):
         vector = combine(vector, builder.shuffle_vector(vector, vector, _INTEGERS([i ^ half for i in range(WIDTH)])))
     return builder.extract_element(vector, cgutils.int32_t(0))
 
