@@ -14,5 +14,10 @@ def hayashi(name: str = "hayashi_all16", folder: Path = SHARED / "data") -> Rati
     table = np.loadtxt(folder / "raters" / f"{name}.csv", delimiter=",", skiprows=1, dtype=int)
     examinee, rater, slot, category = (np.unique(column, return_inverse=True)[1] for column in table.T)
     return Ratings(
-        examinee=examinee, rater=rater, item=np.zeros_like(rater), slot=slot, category=category, scales=(np.arange(1.0, 6),)
+        examinee=examinee,
+        rater=rater,
+        item=np.zeros_like(rater),
+        slot=slot,
+        category=category,
+        scales=(np.arange(1.0, 6),),
     )

@@ -14,10 +14,10 @@ from raters.engine.results import Alert, Predictions
 from raters.engine.uncertainty import Uncertain
 
 # Sizes are in logits on a scale of about five points, and shrink with `unit` on finer ones.
-JUMPS, JUMP_CHANCES, JUMP_SD = np.array([0.5, 1.0, 1.7]), np.array([0.2, 0.6, 0.2]), 0.2
+JUMPS, JUMP_CHANCES, JUMP_SD = np.array([0.5, 1.0, 1.7]), np.array([0.15, 0.75, 0.1]), 0.2
 SMALLEST_CHANGE = 0.3
 # The Bayes factors' sum must pass ODDS × (readings + HEAD_START): false alerts then grow only with the log of a season.
-ODDS, HEAD_START = 7.0, 400
+ODDS, HEAD_START = 3.2, 400
 FEWEST_READINGS = 8  # on each side of a change
 PANEL_Z = 3.2
 

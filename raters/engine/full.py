@@ -50,7 +50,7 @@ def draw(
             runs, rejection = [], rejection / 3
 
     values = chains[..., : posterior.size].reshape(-1, posterior.size)
-    waic, loo, unreliable = _criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
+    waic, loo, unreliable = information_criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
     return values, Diagnostics(
         converged=converged,
         rhat_max=rhat_max,
@@ -88,7 +88,7 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     return float(rhat.max(initial=1)), float(ess[varying < len(main)].min(initial=ess.max(initial=LEAST_ESS)))
 
 
-def _criteria(posterior: Posterior, values: Floats, progress: Progress) -> tuple[Floats, Floats, int]:
+def information_criteria(posterior: Posterior, values: Floats, progress: Progress) -> tuple[Floats, Floats, int]:
     """Each examinee's terms of WAIC and of LOO, and how many of the latter are unreliable."""
     cells, ratings = posterior.cells, posterior.design.ratings
     log_likelihood = np.empty((len(values), len(cells.unit_examinee)), dtype=np.float32)

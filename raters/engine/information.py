@@ -15,18 +15,19 @@ REACH = 5.0  # prior SDs
 MOST_POINTS = 1024
 PROBE = 0.02  # logits
 
-_ABILITIES = np.linspace(-2.4, 2.4, 7)
+_ABILITIES = np.linspace(-3, 3, 9)
 _WEIGHTS = np.exp(-(_ABILITIES**2) / 2) / np.exp(-(_ABILITIES**2) / 2).sum()
+_ERRORS, _ERROR_WEIGHTS = np.polynomial.hermite_e.hermegauss(5)
 
 
 def refresh(posterior: Posterior, values: Floats, *, probe: bool) -> None:
     """Suits the grid and the stand-ins to these values. Probed precisions are kept unless `probe` is set."""
     network, nodes = posterior.network, posterior.nodes(values)
     natural = posterior.natural(nodes)
-    location, slope, steps = _cell_information(posterior, natural)
+    location = _location_information(posterior, natural)
     posterior.use_grid(_grid(posterior, nodes, location.max(axis=1)))
 
-    precision = _node_precision(posterior, natural, location @ _WEIGHTS, slope, steps)
+    precision = _node_precision(posterior, natural, location @ _WEIGHTS)
     network.held_precision[:] = [1 / (shares**2 @ (1 / precision[terms])) for _, terms, shares in posterior.graph.held]
     gradient = posterior.likelihood(values)[1]
     for family, span in posterior.families:
@@ -40,22 +41,42 @@ def refresh(posterior: Posterior, values: Floats, *, probe: bool) -> None:
     network.pull[:] = gradient + network.precision * values
 
 
-def _cell_information(posterior: Posterior, natural: Natural) -> tuple[Floats, Floats, Floats]:
-    """In one rating of each cell, were ability known: on its location (by ability), log slope and step coordinates."""
-    cells, layout = posterior.cells, posterior.cells.layout
+def _pair_steps(posterior: Posterior, natural: Natural) -> Floats:
+    points = posterior.design.ratings.points[posterior.cells.pair_item]
+    return np.where(np.diff(points, axis=1) > 0, natural.steps, np.nan)
+
+
+def _location_information(posterior: Posterior, natural: Natural) -> Floats:
+    """(cells, abilities): in one rating, were ability known."""
+    layout = posterior.cells.layout
     pair, pinned = layout.cell_pair, np.arange(len(layout.cell_pair)) >= layout.free_cells
     mean, sd = posterior.population(natural)
     gap = np.where(pinned[:, None], natural.halo * _ABILITIES, mean + sd * _ABILITIES) - natural.location[:, None]
     slope, category = np.exp(natural.log_slope)[pair, None], np.arange(layout.block)
-    steps = np.where(category[1:] < np.diff(layout.cell_row)[:, None], natural.steps[pair], np.nan)
-    chances = category_probabilities(gap, slope, steps[:, None, :])
+    chances = category_probabilities(gap, slope, _pair_steps(posterior, natural)[pair, None, :])
+    return np.asarray(slope**2 * np.maximum(chances @ category**2 - (chances @ category) ** 2, 0))
 
-    location = slope**2 * (chances @ category**2 - (chances @ category) ** 2)
-    logs = np.log(chances + 1e-300)
-    log_slope = ((chances * logs**2).sum(axis=2) - (chances * logs).sum(axis=2) ** 2) @ _WEIGHTS
-    passed = posterior.parameters.step_basis.cumsum(axis=1)[cells.pair_item[pair]]
-    coordinates = slope**2 * (_WEIGHTS @ (chances[..., 1:] @ passed**2 - (chances[..., 1:] @ passed) ** 2))
-    return location, log_slope, coordinates
+
+def _pair_information(posterior: Posterior, natural: Natural, location: Floats, unknown: Floats) -> Floats:
+    """One rating's Fisher information on a pair's location, log slope and step coordinates, as a matrix.
+
+    The examinee's other ratings leave `unknown` of the variance of ability, which blurs the category probabilities.
+    """
+    mean, sd = posterior.population(natural)
+    known = np.sqrt(np.maximum(sd**2 + natural.halo**2 - unknown, 0))
+    gap = (mean - location + known * _ABILITIES[:, None]).T[..., None] + np.sqrt(unknown)[:, None, None] * _ERRORS
+    slope = np.exp(natural.log_slope)[:, None, None]
+    chances = category_probabilities(gap, slope, _pair_steps(posterior, natural)[:, None, None, :]) + 1e-100
+
+    passed = np.pad(posterior.parameters.step_basis.cumsum(axis=1), ((0, 0), (1, 0), (0, 0)))[posterior.cells.pair_item]
+    linear = -slope * np.insert(passed, 0, np.arange(passed.shape[1]), axis=2)  # how each logit moves: (pairs, k, .)
+    logs, weighted = np.log(chances), chances * (_ERROR_WEIGHTS / _ERROR_WEIGHTS.sum())[:, None]
+    blurred = weighted.sum(axis=2)
+    changes = blurred[..., None] * linear[:, None] - weighted.swapaxes(2, 3) @ (chances @ linear[:, None])
+    by_slope = (weighted * (logs - (chances * logs).sum(axis=3, keepdims=True))).sum(axis=2)
+    changes = np.insert(changes, 1, by_slope, axis=3) * np.sqrt(_WEIGHTS[:, None] / blurred)[..., None]
+    changes = changes.reshape(len(changes), -1, changes.shape[3])
+    return np.asarray(changes.swapaxes(1, 2) @ changes)
 
 
 def _reading_information(posterior: Posterior, halo: float, location: Floats) -> tuple[Floats, Floats, Floats]:
@@ -80,7 +101,7 @@ def _grid(posterior: Posterior, nodes: Floats, peak_information: Floats) -> Floa
     return np.linspace(lowest, highest, min(MOST_POINTS, WIDTH * int(np.ceil((highest - lowest) / spacing / WIDTH))))
 
 
-def _node_precision(posterior: Posterior, natural: Natural, location: Floats, slope: Floats, steps: Floats) -> Floats:
+def _node_precision(posterior: Posterior, natural: Natural, location: Floats) -> Floats:
     """Discounts each cell's information for what is not known about abilities, and hands it back to every node."""
     cells, layout = posterior.cells, posterior.cells.layout
     plain, blurred, unit = _reading_information(posterior, natural.halo, location)
@@ -89,16 +110,40 @@ def _node_precision(posterior: Posterior, natural: Natural, location: Floats, sl
     free_readings = layout.unit_reading[layout.free_units]
     unknown[:free_readings] += 1 / (natural.spread**-2 + others[:free_readings])
 
-    def by_cell(reading_values: Floats) -> Floats:
-        return np.bincount(cells.rating_cell, reading_values.repeat(np.diff(layout.reading_rating)))
+    marks = np.diff(layout.reading_rating)
+    cell_ratings, kept, left = (
+        np.bincount(cells.rating_cell, values.repeat(marks))
+        for values in (
+            np.ones(len(marks)),
+            1 / (1 + plain * unknown),
+            unknown / (1 + unknown * plain * (1 - 1 / marks)),
+        )
+    )
+    free = np.arange(len(kept)) < layout.free_cells
+    ratings, where, left = (
+        np.bincount(layout.cell_pair, values) for values in (cell_ratings, cell_ratings * free * natural.location, left)
+    )
+    shape = _apart(
+        posterior, ratings[:, None, None] * _pair_information(posterior, natural, where / ratings, left / ratings)
+    )
 
-    kept = 1 / (1 + plain * unknown)
-    effective_ratings = np.bincount(cells.rating_cell) - location * by_cell(unknown * kept)
     precision = np.zeros(posterior.graph.size)
     view = posterior.natural(precision)
-    view.location[:] = location * by_cell(kept)
-    view.log_slope[:] = np.bincount(layout.cell_pair, slope * effective_ratings)
+    view.location[:], view.log_slope[:] = location * kept, shape[:, 0]
     view.cohort_mean[:] = np.bincount(layout.unit_cohort, unit / (1 + natural.spread**2 * unit), layout.cohorts)
-    np.add.at(precision, cells.pair_steps[layout.cell_pair], steps * effective_ratings[:, None])
+    precision[cells.pair_steps] = shape[:, 1:]
     hand_back_precision(posterior.address, precision)
     return np.maximum(precision, 1e-6)
+
+
+def _apart(posterior: Posterior, information: Floats) -> Floats:
+    """(pairs, log slope and step coordinates): the information on each that the pair's other parameters cannot mimic."""
+    cells, parameters, network = posterior.cells, posterior.parameters, posterior.network
+    prior = np.full((posterior.design.ratings.raters, 3), [1.0, 1e6, 1e6])
+    for family, span in posterior.families:
+        if family.name == "consistency" or family.name.startswith("steps"):
+            prior[family.rater, 1 if family.name == "consistency" else 2] = np.exp(-2 * network.log_sd[span])
+    columns = np.minimum(np.arange(2 + parameters.step_basis.shape[2]), 2)
+    prior = (prior / np.bincount(cells.pair_rater)[:, None])[cells.pair_rater][:, columns]
+    covariance = np.linalg.inv(information + prior[..., None] * np.eye(len(columns)))
+    return np.asarray(np.maximum(1 / covariance.diagonal(axis1=1, axis2=2) - prior, 0)[:, 1:])

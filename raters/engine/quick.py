@@ -11,7 +11,7 @@ from raters.engine.inputs import Floats, Progress, WarmStart
 from raters.engine.posterior import Posterior
 from raters.engine.scales import Scales
 
-ROUNDS, SCALE_UPDATES, SETTLED = 12, 4, 0.01
+ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.005
 PROBES, KRYLOV_STEPS = 32, 10
 MOST_DIRECTIONS = 96
 
@@ -38,7 +38,8 @@ def approximate(posterior: Posterior, start: WarmStart, random: np.random.Genera
     refresh(posterior, values, probe=True)
     values, _ = _descend(posterior, values, iterations=40)
     progress("Measuring uncertainty", 0)
-    return _curvature(posterior, values, scales.standardised, random)
+    with scales.matching_variances(values):
+        return _curvature(posterior, values, scales.standardised, random)
 
 
 def warm_start(posterior: Posterior, values: Floats) -> WarmStart:
@@ -85,7 +86,7 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
     variances = 1 / np.maximum(np.abs(curvatures), 1e-4)
 
     ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
-    far = ranked[(variances[ranked] > 2.5) | (variances[ranked] < 0.4)]
+    far = ranked[(variances[ranked] > 2) | (variances[ranked] < 0.5)]
     weights = probes @ basis.T @ rotation
     weights[:, far] = 0
     weights = np.vstack([np.eye(len(variances))[far], weights]) * np.sqrt(variances)

@@ -5,6 +5,9 @@ scales are integrated over on a grid against those cavities. Each node then gets
 as much as that mixture does, in the manner of expectation propagation.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from scipy import sparse
 
@@ -14,6 +17,7 @@ from raters.engine.kernel.density import cavities
 from raters.engine.posterior import Posterior
 
 OFFSETS = np.arange(-24, 26) * 0.2  # of a log SD from its median
+MOST_WIDENING = 9.0
 
 
 class Scales:
@@ -22,6 +26,7 @@ class Scales:
         self._families = [(family, span, _hierarchy(family)) for family, span in posterior.families if family.levels]
         self._rate, self._last = np.full(posterior.size, 0.6), np.zeros(posterior.size)
         self.standardised = np.empty(0)  # the scales' posterior means, in the sampler's order
+        self._widening = np.ones(posterior.size)
 
     def update(self) -> float:
         """Moves every prior's SD towards its fixed point. Returns the root mean square of the moves."""
@@ -33,8 +38,14 @@ class Scales:
             variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
             shrink = 1 / (1 + precision[span, None] * variance)
             chances, standardised = _pool((np.log(shrink) + pull[span, None] ** 2 * variance * shrink) / 2, hierarchy)
-            matched = (chances * variance * shrink).sum(axis=1) / (chances * shrink).sum(axis=1)
-            wanted[span] = np.log(matched) / 2 - log_sd[span]
+            # Given the scale, a distance has posterior variance v = variance · shrink and mean pull · v.
+            mean, square, kept = (
+                (chances * x).sum(axis=1) for x in (variance * shrink, (variance * shrink) ** 2, shrink)
+            )
+            wanted[span] = np.log(mean / kept) / 2 - log_sd[span]
+            extra = pull[span] ** 2 * (square - mean**2)
+            narrowing = (1 - precision[span] * extra / kept) / (1 + extra / mean)
+            self._widening[span] = 1 / np.clip(narrowing, 1 / MOST_WIDENING, 1)
             means += standardised
         # Neighbours in a walk see the same evidence and all answer it at once, so a node that overshoots slows down.
         self._rate = np.where(wanted * self._last < 0, self._rate / 2, np.minimum(self._rate * 1.2, 0.8))
@@ -42,6 +53,16 @@ class Scales:
         move = np.clip(self._rate * wanted, -0.6, 0.6)
         log_sd += move
         return float(np.sqrt(move @ move / max(len(move), 1)))
+
+    @contextmanager
+    def matching_variances(self, values: Floats) -> Iterator[None]:
+        """Widens each prior to give the mixture's posterior variance, and moves it so that the mode stays put."""
+        network = self._posterior.network
+        log_sd, root_mean = network.log_sd.copy(), network.root_mean.copy()
+        network.root_mean[:] += (values - self._posterior.prior_means(values)) * (1 - self._widening)
+        network.log_sd[:] += np.log(self._widening) / 2
+        yield
+        network.log_sd[:], network.root_mean[:] = log_sd, root_mean
 
 
 Level = tuple[Indices, sparse.csr_array, Floats, float]
