@@ -7,7 +7,7 @@ from typing import Any
 
 import django_filters as filters
 from django.contrib.postgres.search import SearchQueryField
-from django.db.models import BooleanField, Count, F, Func, IntegerField, QuerySet, Value
+from django.db.models import BooleanField, Count, Exists, F, Func, IntegerField, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast
 
 from itembank.accounts.models import User
@@ -39,7 +39,9 @@ class ItemFilter(filters.FilterSet):  # type: ignore[misc]
         queryset=Subject.objects.all(), to_field_name="path", method="by_subject", empty_label="Any"
     )
     author = filters.ModelChoiceFilter(
-        queryset=User.objects.order_by("username"), to_field_name="username", empty_label="Anyone"
+        queryset=User.objects.filter(Exists(Item.objects.filter(author=OuterRef("pk")))).order_by("username"),
+        to_field_name="username",
+        empty_label="Anyone",
     )
     type = filters.ChoiceFilter("current__type", label="Type", choices=list(TYPE_LABELS.items()), empty_label="Any")
     tag = filters.CharFilter(label="Tag", method="by_tag")

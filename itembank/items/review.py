@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from itembank.accounts.models import User
@@ -20,6 +20,7 @@ from itembank.items.access import (
     manages_bank,
     may_edit,
     require,
+    users_with,
     visible_items,
 )
 from itembank.items.content import item_data
@@ -179,5 +180,7 @@ def review_queue(user: User) -> QuerySet[Item]:
     if not user.has_role(*REVIEWERS):
         return Item.objects.none()
     written = Event.objects.filter(user=user, action__in=_WRITING).values("item")
-    waiting = visible_items(user).filter(Q(reviewer=user) | Q(reviewer=None), status=Status.SUBMITTED)
+    # An item given to someone who has since left, or lost the role, is open to all.
+    others = list(users_with(*REVIEWERS).exclude(pk=user.pk).values_list("pk", flat=True))
+    waiting = visible_items(user).filter(status=Status.SUBMITTED).exclude(reviewer__in=others)
     return waiting.exclude(author=user).exclude(pk__in=written).order_by("reviewer_id", "updated_at", "pk")

@@ -73,7 +73,7 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
     save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
     for version in versions:
         version.item.current = version  # now that it has an id
-    save_all(items, ["current", "status", "subject", "tags", "fields", "revision", "updated_at"])
+    save_all(items, ["current", "status", "reviewer", "subject", "tags", "fields", "revision", "updated_at"])
     save_all(events)
     _link_media(rewritten, user)
     index(items)
@@ -94,6 +94,8 @@ def _draft(change: Change, user: User | None) -> None:
         item.current = ItemVersion(item=item, number=number, created_by=user, status_before=item.status)
         if item.status != Status.CHANGES_REQUESTED:
             item.status = Status.DRAFT
+    if user and item.reviewer_id == user.pk:
+        item.reviewer = None  # having written part of it, they can no longer review it
     has_media = bool(media_names(*data.texts, change.passage.body if change.passage else ""))
     values = content_of(data) | plain_texts(data)
     for name, value in {**values, "passage": change.passage, "source": change.source, "has_media": has_media}.items():

@@ -121,6 +121,17 @@ def test_each_reviewer_has_a_queue(author, reviewer, make_user):
     assert list(review_queue(reviewer)) == [mine, anyones]
 
 
+def test_no_item_is_stranded_with_someone_who_cannot_review_it(author, reviewer, psychometrician, make_user):
+    leaver = make_user(Role.REVIEWER)
+    left, edited = (make_item(code, author=author, status=Status.SUBMITTED) for code in "AB")
+    assign_reviewer(item_ids=[left.pk], reviewer=leaver, user=author)
+    assign_reviewer(item_ids=[edited.pk], reviewer=psychometrician, user=author)
+    leaver.is_active = False
+    leaver.save()
+    step(edit(edited, psychometrician, stem="Mended"), Action.SUBMITTED, author)
+    assert set(review_queue(reviewer)) == {left, edited}
+
+
 def test_a_new_version_inherits_nothing_until_the_change_is_called_cosmetic(calibrated, author, psychometrician):
     item = edit(calibrated, author, stem="Which one is a bird?")
     step(item, Action.SUBMITTED, author)
