@@ -11,7 +11,7 @@ from itembank.local.database import database
     "scopes",
     multiple=True,
     type=click.Choice([scope.value for scope in Scope]),
-    help="Repeat for several. Default: all but keys.",
+    help="Repeat for several. Default: all but keys and release.",
 )
 @click.option("--assessment", default="", metavar="SLUG", help="Limit it to one assessment.")
 @click.option("--days", type=click.IntRange(1, 3650), default=DEFAULT_DAYS, show_default=True, help="Until it expires.")

@@ -76,7 +76,8 @@ def _read_delimited(source: Source, known: set[str]) -> Grid:
     rows = top(separator)
     position, _ = _find_header(rows, known)
     width = max(map(len, rows)) + 1
-    data = text.encode()
+    # A row of words goes first, or pandas would read a column of 007s as numbers.
+    data = f"{separator.join(['text'] * width)}\n{text}".encode()
     text = ""  # Large files should not be held three times.
     _check_size(source, max(data.count(b"\n"), data.count(b"\r")), width, limits.TABLE_CELLS)
     try:
@@ -92,14 +93,14 @@ def _read_delimited(source: Source, known: set[str]) -> Grid:
         )
     except pd.errors.ParserError as error:
         raise _explain(source, str(error)) from error
-    return Grid(rows[position], position + 1, cells.iloc[position + 1 :], separator=separator)
+    return Grid(rows[position], position + 1, cells.iloc[position + 2 :], separator=separator)
 
 
 def _explain(source: Source, parser_message: str) -> InputError:
     if found := re.search(r"in line (\d+), saw", parser_message):
-        return InputError("This row has more cells than the header.", source=source.name, row=int(found[1]))
+        return InputError("This row has more cells than the header.", source=source.name, row=int(found[1]) - 1)
     if found := re.search(r"EOF inside string starting at row (\d+)", parser_message):
-        return InputError("A quotation mark is never closed.", source=source.name, row=int(found[1]) + 1)
+        return InputError("A quotation mark is never closed.", source=source.name, row=int(found[1]))
     return InputError("This is not a CSV or XLSX table.", source=source.name)
 
 

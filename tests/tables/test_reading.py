@@ -139,3 +139,7 @@ def test_a_formula_stays_text_in_a_spreadsheet():
 
 def test_accents_are_composed_but_variant_kanji_stay():
     assert read(CLEAN.replace("NA", "Jose\u0301 \ufa19")).text("rater")[0] == "Jos\u00e9 \ufa19"
+
+
+def test_a_column_under_a_number_stays_text():
+    assert read("examinee,101,true\na,007,false\n").text("101").tolist() == ["007"]
