@@ -20,11 +20,11 @@ def die_with_parent(signal_number: int = signal.SIGKILL) -> None:
 
 
 def spawn(command: Sequence[str], *, stop_signal: int = signal.SIGTERM, **options: Any) -> Process:
-    """In a session of its own, so that Ctrl-C reaches the parent alone, which stops its children in order."""
+    """In a process group of its own, so that Ctrl-C reaches the parent alone, which stops its children in order."""
     return subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
-        start_new_session=True,
+        process_group=0,
         preexec_fn=lambda: die_with_parent(stop_signal),
         **options,
     )
