@@ -64,4 +64,7 @@ def read_frame(rows: QuerySet[Any], columns: Mapping[str, str]) -> pd.DataFrame:
         text.writelines(copy)
     text.seek(0)
     blanks = {name: [""] for name, dtype in columns.items() if dtype.startswith("float")}
-    return pd.read_csv(text, names=list(columns), dtype=dict(columns), keep_default_na=False, na_values=blanks)
+    # Read as categories outright, “007” would become the number 7.
+    plain = {name: "str" if dtype == "category" else dtype for name, dtype in columns.items()}
+    frame = pd.read_csv(text, names=list(columns), dtype=plain, keep_default_na=False, na_values=blanks)
+    return frame.astype(dict(columns))

@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from itembank.errors import InputError
 
 MAX_POINTS = 41  # 0 to 20 in half points
+LARGEST_SCORE = 100_000
+SMALLEST_STEP = 0.01
 TOLERANCE = 1e-4  # of a step: 3.0000001 is a 3
 NUMBER = r"(-?\d+(?:\.\d+)?)"
 
@@ -21,7 +23,9 @@ class Scale:
     step: float = 1.0
 
     def __post_init__(self) -> None:
-        steps = (self.highest - self.lowest) / self.step if self.step > 0 else 0
+        if not (max(abs(self.lowest), abs(self.highest)) <= LARGEST_SCORE and self.step >= SMALLEST_STEP):
+            raise InputError(f"Scores lie within {LARGEST_SCORE:,} of 0, and at least {SMALLEST_STEP} apart.")
+        steps = (self.highest - self.lowest) / self.step
         if not 1 - TOLERANCE <= steps < MAX_POINTS:
             raise InputError(f"A scale rises through 2 to {MAX_POINTS} points, which {self} does not.")
         if abs(steps - round(steps)) > TOLERANCE:
@@ -44,11 +48,11 @@ class Scale:
 
     @property
     def scores(self) -> NDArray[np.float64]:
-        return np.linspace(self.lowest, self.highest, self.points)
+        return np.linspace(self.lowest, self.highest, self.points).round(10)
 
     def categories(self, scores: ArrayLike) -> NDArray[np.int64]:
         """Each score's category, counting from 0, or -1 where it is not on the scale."""
-        steps = (np.asarray(scores, dtype=float) - self.lowest) / self.step
+        steps = (np.asarray(scores, dtype=float).clip(-1e9, 1e9) - self.lowest) / self.step
         nearest = np.rint(steps)
         on_scale = (np.abs(steps - nearest) <= TOLERANCE) & (nearest >= 0) & (nearest < self.points)
         return np.where(on_scale, nearest, -1).astype(np.int64)

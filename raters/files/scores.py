@@ -34,7 +34,7 @@ def settle_scores(
 ) -> tuple[pd.DataFrame, dict[Item, Scale], list[str]]:
     """The ratings without those that hold a code, each item's scale, and notes on both."""
     number, items = items_of(frame)
-    score = frame["score"].to_numpy().round(4) + 0.0
+    score = frame["score"].to_numpy().clip(-1e9, 1e9).round(4) + 0.0
     if len(items) > MAX_ITEMS:
         message = f"There are over {MAX_ITEMS:,} tasks and criteria. Say which column holds the examinee (--column)."
         raise InputError(message, source=source)

@@ -53,6 +53,12 @@ def test_stored_ratings_make_the_same_design_as_their_file():
         assert getattr(stored.ratings, name).tolist() == getattr(direct.ratings, name).tolist()
 
 
+def test_numbered_tasks_keep_their_names_and_scales(api):
+    assessment = make_assessment(scales=[{"task": "01", "min_score": 0, "max_score": 9}])
+    api.post("/api/v1/ratings/", [rating("a", task="01", score=9), rating("b", task="1")])
+    assert load_design(assessment, 1).source.scales == {Item("01", ""): Scale(0, 9), Item("1", ""): Scale(1, 5)}
+
+
 @pytest.mark.parametrize("xlsx", [False, True])
 def test_an_export_imports_as_the_same_ratings(api, xlsx):
     assessment = make_assessment(time_zone="Asia/Tokyo")

@@ -41,6 +41,10 @@ def test_wide_with_raters_named_in_the_header():
     ]
 
 
+def test_wide_with_raters_numbered_in_the_header():
+    assert rows(read("student,101,102\ns1,1,2\ns2,3,\n")) == [("s1", "101", 1), ("s1", "102", 2), ("s2", "101", 3)]
+
+
 def test_wide_with_a_rater_and_a_criterion_in_each_header():
     ratings = read("id,R1_style,R1_voice,R2_style,R2_voice\ns1,1,2,3,4\n")
     assert rows(ratings, WITH_CRITERION) == [

@@ -45,6 +45,7 @@ def test_a_code_is_found_even_when_it_is_the_commonest_value():
     ("cell", "scores", "cause"),
     [
         (55, (1, 2, 3, 4, 5), "lies far"),
+        (1e308, (1, 2, 3, 4, 5), "lies far"),
         (2.7, (1, 2, 3, 4, 5), "neither a whole nor a half"),
         (2.5, (1, 2, 3, 4, 5), "half point among whole"),
         (-1, (0, 1), "lowest score or a code"),
