@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -35,6 +36,13 @@ def test_cells_stay_as_typed():
 )
 def test_files_as_people_save_them(text, encoding):
     assert items(text, encoding) == items(CLEAN)
+
+
+def test_the_manual_s_example():
+    manual = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
+    river, primes, essay = items(manual.split("```csv\n")[1].split("```")[0])
+    assert (river.key_letters, river.subject) == ("B", ("Geography", "Africa"))
+    assert (primes.type, essay.type) == (ItemType.MULTIPLE_RESPONSE, ItemType.ESSAY)
 
 
 def test_bare_letters_are_options():

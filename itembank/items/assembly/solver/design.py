@@ -76,7 +76,7 @@ def information(items: Sequence[Candidate], theta: Sequence[float] | Floats) -> 
         chances /= chances.sum(axis=0)
         scores = np.arange(len(chances))[:, None, None]
         variance = (chances * (scores - (chances * scores).sum(axis=0)) ** 2).sum(axis=0)
-        # Guessing leaves the share of right answers that were earned (Birnbaum 1968).
+        # Guessing leaves the share of right answers that were earned.
         earned = (1 - c) * chances[1]
         share = np.divide(earned, c + earned, out=np.ones_like(earned), where=c > 0)
         result[rows] = a**2 * variance * share

@@ -1,4 +1,4 @@
-"""Names the constraints that cannot be met together, by a deletion filter (Chinneck & Dravnieks 1991)."""
+"""Names the constraints that cannot be met together, by a deletion filter."""
 
 import time
 from collections.abc import Collection

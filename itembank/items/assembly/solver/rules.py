@@ -1,4 +1,4 @@
-"""A design as linear constraints on one form (van der Linden 2005), each with a name that a person can read.
+"""A design as linear constraints on one form, each with a name that a person can read.
 
 A form's variables are one 0/1 for each item, then one for each set of items that share a passage.
 """

@@ -19,20 +19,21 @@ from itembank.items.assembly.solver.diagnosis import NoFormError, explain
 from itembank.items.assembly.solver.program import OutOfTimeError, Program, Solution
 from itembank.items.assembly.solver.rules import Pool
 
-SECONDS = 30.0
+_SECONDS, _SECONDS_A_FORM = 25.0, 5.0
 CLOSE_ENOUGH = 0.01  # of the target, beyond the relaxation's own miss: far less than the parameters' error
 _MIDDLE = (-1.0, 0.0, 1.0)
 _RANGE = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _SAMPLES = (100, 600)
 _NODES = 200
-_POLISHING_SECONDS = 5.0
+_POLISHING_SECONDS = 10.0
 _HEADROOM = 0.95  # only one choice of items reaches the very top, and parallel forms need several
 
 
 def assemble(
-    items: Sequence[Candidate], design: Design, *, seed: int = 0, seconds: float = SECONDS
+    items: Sequence[Candidate], design: Design, *, seed: int = 0, seconds: float | None = None
 ) -> list[list[Candidate]]:
     """Each form's items in order. Raises `NoFormError` with the constraints that cannot all be met."""
+    seconds = _SECONDS + _SECONDS_A_FORM * design.forms if seconds is None else seconds
     pool = Pool(items, design)
     scored = {pool.items[position].id for position in pool.scored}
     if unready := [anchor for anchor in design.anchors if anchor not in scored]:
