@@ -25,17 +25,17 @@ def _through_time(title: str, panel: pd.DataFrame, y_label: str, size: tuple[int
 
 
 def _add_course(plot: Plot, course: pd.DataFrame, tone: Tone, label: str = "") -> Plot:
-    course = course.dropna(subset="severity")
-    rated = course[course["ratings"] > 0]
+    known = course["severity"].notna().to_numpy()
+    names = ("slot", "severity", "lower", "upper", "ratings", "label")
+    slot, severity, lower, upper, ratings, when = (course[name].to_numpy()[known] for name in names)
+    rated = np.flatnonzero(ratings)
     notes = [
-        f"{row.label}: {row.severity:+.2f} ({row.lower:+.2f} to {row.upper:+.2f}), {row.ratings:,} ratings"
-        for row in rated.itertuples()
+        f"{when[n]}: {severity[n]:+.2f} ({lower[n]:+.2f} to {upper[n]:+.2f}), {ratings[n]:,} ratings" for n in rated
     ]
-    if len(course) == 1:
-        plot.segments(course["slot"], course["lower"], course["slot"], course["upper"], tone=tone)
-    plot.band(course["slot"], course["lower"], course["upper"], tone=tone)
-    plot.line(course["slot"], course["severity"], tone=tone, label=label)
-    return plot.points(rated["slot"], rated["severity"], tone=tone, notes=notes)
+    if len(slot) == 1:
+        plot.segments(slot, lower, slot, upper, tone=tone)
+    plot.band(slot, lower, upper, tone=tone).line(slot, severity, tone=tone, label=label)
+    return plot.points(slot[rated], severity[rated], tone=tone, notes=notes)
 
 
 def severity_plot(
@@ -54,8 +54,8 @@ def severity_plot(
     plot = _through_time(title, panel, SEVERITY_AXIS if large else "", size)
     plot.y_range = y_range
     if rater:
-        known = panel.dropna(subset="severity")
-        plot.line(known["slot"], known["severity"], tone="muted", dashed=True, label="panel" if large else "")
+        known = panel["severity"].dropna()
+        plot.line(known.index + 1, known, tone="muted", dashed=True, label="panel" if large else "")
     if since:
         plot.rule(x=since, tone="alert")
     course = severity[severity["rater"] == rater] if rater else panel

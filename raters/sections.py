@@ -64,8 +64,7 @@ def courses(analysis: Analysis, raters: pd.DataFrame) -> list[Context]:
 def alert_plot(analysis: Analysis, *, rater: str, kind: str, since_slot: int) -> Plot:
     """The plot that shows what an alert says."""
     if kind == "range":
-        use = analysis.tables["rater_categories"]
-        return figures.use_plot(use[use["rater"] == rater], analysis.tables["categories"], rater)
+        return _use_plot(analysis, rater)
     if kind == "inconsistency":
         return figures.fit_plot(analysis.tables["raters"], rater)
     # With times, the change came at some point in that slot; with slots alone, before it.
@@ -97,21 +96,32 @@ def scale(analysis: Analysis) -> Context:
 
 
 def bias(analysis: Analysis, rater: str | None = None) -> Context:
-    table = analysis.tables["bias"]
-    table = table if rater is None else table[table["rater"] == rater]
+    table = analysis.tables["bias"] if rater is None else _of_rater(analysis, "bias", rater)
     return {"bias": records(table.head(BIAS_SHOWN)), "bias_tested": len(table), "bias_flagged": table["flagged"].sum()}
 
 
-def rater_detail(analysis: Analysis, row: Context) -> Context:
+def rater_curves(analysis: Analysis, row: Context) -> Context:
     """`row` is the rater's own in the table of raters."""
-    tables, rater = analysis.tables, row["rater"]
-    use = tables["rater_categories"][tables["rater_categories"]["rater"] == rater]
+    use = _of_rater(analysis, "rater_categories", row["rater"])
+    curves = _curves(analysis.tables["items"], use, severity=row["severity"], consistency=row["consistency"])
+    return {"title": rater_title(row["rater"]), "curves": curves}
+
+
+def rater_detail(analysis: Analysis, row: Context) -> Context:
+    rater = row["rater"]
     return {
         "rater": row,
-        "title": rater_title(rater),
         "course_plot": figures.severity_plot(analysis, rater),
-        "course": records(tables["severity"][tables["severity"]["rater"] == rater]),
-        "use_plot": figures.use_plot(use, tables["categories"], rater),
-        "curves": _curves(tables["items"], use, severity=row["severity"], consistency=row["consistency"]),
+        "course": records(_of_rater(analysis, "severity", rater)),
+        "use_plot": _use_plot(analysis, rater),
+        **rater_curves(analysis, row),
         **bias(analysis, rater),
     }
+
+
+def _of_rater(analysis: Analysis, table: str, rater: str) -> pd.DataFrame:
+    return analysis.tables[table][analysis.tables[table]["rater"] == rater]
+
+
+def _use_plot(analysis: Analysis, rater: str) -> Plot:
+    return figures.use_plot(_of_rater(analysis, "rater_categories", rater), analysis.tables["categories"], rater)

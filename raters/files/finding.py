@@ -1,6 +1,7 @@
 """Which column holds what: by its name, checked against its cells where the name could mislead."""
 
 import re
+from itertools import filterfalse, islice
 
 from itembank.tables import Table
 from itembank.tables.columns import squash
@@ -18,7 +19,11 @@ def find_roles(table: Table) -> dict[str, str]:
     found: dict[str, str] = {}
     for role in roles.ROLES:
         name = table.find(role)
-        if name and name not in found.values() and (role is roles.SCORE or not table.missing(name).all()):
+        if (
+            name
+            and name not in found.values()
+            and (role is roles.SCORE or not all(map(is_missing, table.cells[name].labels)))
+        ):
             found[role.name] = name
     if "examinee" not in found:
         found["examinee"] = _unnamed_examinee(table, found)
@@ -71,7 +76,7 @@ def _sort_out_times(table: Table, found: dict[str, str]) -> None:
     names = [found.pop(role) for role in ("slot", "time") if role in found]
     names += [name for name in table.columns if squash(name) in ("time", "date") and name not in names]
     for name in names:
-        labels = [label for label in table.cells[name].labels if not is_missing(label)]
+        labels = list(islice(filterfalse(is_missing, table.cells[name].labels), 1000))
         if labels and all(map(CLOCK.fullmatch, labels)):
             found.setdefault("clock", name)
         elif any(map(DATE.search, labels)):

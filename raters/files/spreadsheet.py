@@ -76,9 +76,6 @@ def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions)
             rows[role] = _categorical(table.ids(found[role], allow_blank=role != "slot"))
     if "reason" in found and "supersedes" in found:
         rows["reason"] = _categorical(table.cells[found["reason"]].mapped(lambda reason: reason[:REASON_LENGTH]))
-    for role in ("slot", "time"):
-        if role in found and (missing := table.missing(found[role])).any():
-            raise table.error("This rating has no time.", index=int(missing.argmax()), column=found[role])
     rows["attempt"] = 1
     if "attempt" in found:
         attempt = np.nan_to_num(table.numbers(found["attempt"]), nan=1)
@@ -92,6 +89,10 @@ def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions)
             codes, stamps = pd.factorize(table.text(name) + " " + table.text(found["clock"]))
             table = replace(table, cells={name: Ids(codes, [stamp.strip() for stamp in stamps])})
         rows["rated_at"] = table.times(name, zone=options.zone, day_first=options.day_first)
+    for role in {"slot", "time"}.intersection(found):
+        missing = table.missing(found[role]) if role == "slot" else rows["rated_at"].isna().to_numpy()
+        if missing.any():
+            raise table.error("This rating has no time.", index=int(missing.argmax()), column=found[role])
     return rows
 
 
@@ -118,10 +119,11 @@ def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: p
 def _ids(table: Table, column: str, *, allow_blank: bool = False) -> Ids:
     """Among numbered ids, `8.0` is `8` after a trip through a statistics package, and `NA` is nobody."""
     ids = table.ids(column, allow_blank=allow_blank)
-    known = [label for label in ids.labels if not is_missing(label)]
-    if not (known and all(map(WHOLE_NUMBER.fullmatch, known))):
+    others = [label for label in ids.labels if not label.isdecimal()]
+    missing = {label for label in others if not WHOLE_NUMBER.fullmatch(label)}
+    if not others or len(missing) == len(ids.labels) or not all(map(is_missing, missing)):
         return ids
-    if len(known) < len(ids.labels) and not allow_blank:
+    if missing and not allow_blank:
         raise table.error("The id is missing.", index=int(ids.where(is_missing).argmax()), column=column)
     return ids.mapped(lambda id_: id_.partition(".")[0])
 

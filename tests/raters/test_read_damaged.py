@@ -19,11 +19,13 @@ FILES = [
     "essay,rater1,score1,rater2,score2\na,1,1,2,2\nb,2,3,,\n",
     "id,R1_style,R2_style,R1_voice\na,1,2,3\nb,3,,1\n",
 ]
-DEBRIS = [*"0129-.,=*;?R#\n\t\"²٣", "", "-1", "99", "1e308", "0.5", "1-2", "9" * 30, "NA", "0001-01-01", "rater", "Data"]
+DEBRIS = [*'0129-.,=*;?R#\n\t"²٣', "", "-1", "99", "1e308", "0.5", "1-2", "9" * 30, "NA", "0001-01-01", "rater", "Data"]
 
 
 @settings(max_examples=120)
-@given(st.sampled_from(FILES), st.lists(st.tuples(st.integers(0, 999), st.sampled_from(DEBRIS)), min_size=1, max_size=3))
+@given(
+    st.sampled_from(FILES), st.lists(st.tuples(st.integers(0, 999), st.sampled_from(DEBRIS)), min_size=1, max_size=3)
+)
 def test_damage_never_crashes_the_reader(text, edits):
     pieces = re.findall(r"\w+|\W", text)
     for position, debris in edits:
