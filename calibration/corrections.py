@@ -46,7 +46,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
         withdrew_parameters=withdrawn,
         not_rescored=Response.objects.current().filter(version=version, score__gte=0).count(),
     )
-    raw_after = _raw_scores(version).reindex(raw_before.index, fill_value=0).to_dict()
+    raw_after = dict.fromkeys(raw_before, 0) | _raw_scores(version)
     rescored = score_sessions(session_ids=ability_before, stamp=stamp, reason=f"Key corrected: {correction}")
     ability_after = {score.session_id: score.ability for score in rescored}
     changes = [
@@ -58,7 +58,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
             ability_before=ability_before.get(session),
             ability_after=ability_after.get(session),
         )
-        for session, raw in raw_before.to_dict().items()
+        for session, raw in raw_before.items()
         if raw != raw_after[session]
         or abs(ability_after.get(session, 0) - ability_before.get(session, 0)) > SMALLEST_MOVE
     ]
@@ -94,8 +94,9 @@ def _scores(version: ItemVersion) -> QuerySet[Score]:
     return current_scores().filter(session__in=version.responses.values("session"))
 
 
-def _raw_scores(version: ItemVersion) -> "pd.Series[int]":
+def _raw_scores(version: ItemVersion) -> dict[int, int]:
     """Points on all items, for each session that met this one."""
     responses = Response.objects.current().filter(session__in=version.responses.values("session"))
     frame = counted_frame(responses, not_reached=settings.ITEMBANK_NOT_REACHED)
-    return frame["score"].astype(int).groupby(frame["session"]).sum()
+    totals = frame["score"].astype(int).groupby(frame["session"]).sum()
+    return dict(zip(totals.index.tolist(), totals.tolist(), strict=True))

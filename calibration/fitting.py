@@ -52,7 +52,7 @@ def recalibrate(run: Run) -> None:
     estimates = [_estimate(*each) for each in zip(as_json(review.records), linked, strict=True)]
 
     codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
-    summary = summarise(responses, found, review, [codes[int(pk)] for pk in responses.items]) | {
+    summary: dict[str, Any] = summarise(responses, found, review, [codes[int(pk)] for pk in responses.items]) | {
         "priors": True,
         "omitted": settings.ITEMBANK_OMITTED,
         "not_reached": settings.ITEMBANK_NOT_REACHED,

@@ -7,7 +7,8 @@ from django.db import models
 from django.db.models.functions import Now
 from django.urls import reverse
 
-from itembank.changes.triggers import Kind, feed
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from itembank.delivery.models import Session, only_added
 from itembank.items.models import ItemVersion
 

@@ -45,9 +45,14 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
     _refuse(table, known & np.isnan(slope), table.find(SLOPE), "The item has a difficulty but no slope.")
     _refuse(table, np.abs(slope) > STEEPEST, table.find(SLOPE), f"A slope beyond {STEEPEST} is not in logits.")
     _refuse(table, known & (slope == 0), table.find(SLOPE), "A slope of 0 gives no curve.")
-    _refuse(table, (np.abs(steps * slope[:, None]) > 100).any(axis=1), None, "This difficulty is not in logits.")
+    _refuse(
+        table,
+        np.nan_to_num(np.abs(steps * slope[:, None])).max(axis=1) > 100,
+        None,
+        "This difficulty is not in logits.",
+    )
     _refuse(table, (guessing < 0) | (guessing >= 1), table.find(GUESSING), "Guessing lies from 0 to below 1.")
-    _refuse(table, (np.diff(np.isfinite(steps).astype(int)) > 0).any(axis=1), None, "A step is missing.")
+    _refuse(table, (np.diff(np.isfinite(steps).astype(int)) > 0).sum(axis=1) > 0, None, "A step is missing.")
     partial_credit = np.isfinite(steps).sum(axis=1) > 1
     _refuse(table, partial_credit & (guessing > 0), table.find(GUESSING), "An item with steps has no guessing.")
     if not known.any():
@@ -66,7 +71,7 @@ def _step_difficulties(table: Table, slope: Floats) -> Floats:
     steps = np.column_stack([table.numbers(name) for name in names if name] or [np.full(len(table), np.nan)])
     intercept = table.find(INTERCEPT) or ("d" if "d" in table.columns else None)
     if table.find(DIFFICULTY) or not (intercept or np.isfinite(steps).any()):
-        difficulty = table.numbers(table.require(DIFFICULTY))
+        difficulty: Floats = table.numbers(table.require(DIFFICULTY))
     else:
         with np.errstate(divide="ignore", invalid="ignore"):
             difficulty = -(table.numbers(intercept) if intercept else np.nan) / slope

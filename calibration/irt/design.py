@@ -58,7 +58,7 @@ class Block:
             return np.asarray((weights @ cells.T)[self.rows, self.cells])
         from calibration.irt.kernels import average_cells
 
-        return average_cells(self.starts, self.cells, cells, weights)
+        return np.asarray(average_cells(self.starts, self.cells, cells, weights))
 
 
 def make_blocks(examinee: Integers, unit: Integers, score: Integers, scores: int) -> list[Block]:

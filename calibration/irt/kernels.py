@@ -6,7 +6,7 @@ from numba import njit
 from calibration.irt.arrays import Floats, Integers
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(cache=True, fastmath=True, nogil=True)  # type: ignore[untyped-decorator]
 def average_cells(starts: Integers, cells: Integers, table: Floats, weights: Floats) -> Floats:
     averages = np.empty(len(cells), table.dtype)
     for row in range(len(starts) - 1):
@@ -19,7 +19,7 @@ def average_cells(starts: Integers, cells: Integers, table: Floats, weights: Flo
     return averages
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(cache=True, fastmath=True, nogil=True)  # type: ignore[untyped-decorator]
 def subtract_outer_products(matrix: Floats, starts: Integers, columns: Integers, values: Floats) -> None:
     """For each row's sparse vectors, `values[:, 0..3]`, take v v' from the lower triangle.
 

@@ -23,7 +23,7 @@ psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
 def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpResponse:
     newest = calibrations().first()
     calibration = newest if calibration_id is None else get_object_or_404(calibrations(), pk=calibration_id)
-    context = {"calibration": calibration, "newest": newest, "job": job_for(*CALIBRATION_JOB)}
+    context: dict[str, object] = {"calibration": calibration, "newest": newest, "job": job_for(*CALIBRATION_JOB)}
     if calibration is None:
         return render(request, "calibration/detail.html", context)
 

@@ -67,7 +67,7 @@ def import_responses(
     return Imported(result.stored, result.repeated, file.notes)
 
 
-def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> pd.Categorical:
+def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> "pd.Categorical[str]":
     """Each row's session code. Codes hold the examinee's number, not their name, which may be erased."""
     people = frame[[name for name in ("examinee", "group") if name in frame]].drop_duplicates()
     groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)

@@ -55,7 +55,7 @@ def _unpacked(data: bytes) -> pd.DataFrame:
     return pd.DataFrame({name: rows[name].astype(PACKED[name].newbyteorder("=")) for name in PACKED.names or ()})
 
 
-def chosen_letters(bits: "pd.Series[int]") -> pd.Categorical:
+def chosen_letters(bits: "pd.Series[int]") -> "pd.Categorical[str]":
     codes, distinct = pd.factorize(bits)
     return pd.Categorical.from_codes(codes, pd.Index([from_bits(each) for each in distinct.tolist()]))
 

@@ -38,4 +38,4 @@ def find_versions(rows: pd.DataFrame, source: str | None, *, newest: bool = Fals
         else:
             message = f"Item {code} has several versions. Say which one is meant, or choose the newest for all."
         raise InputError(message, source=source, row=int(rows["row"].iloc[at]), field="item")
-    return choices[COLUMNS[2:]].astype(np.int64).iloc[place].set_index(rows.index)
+    return pd.DataFrame(choices[COLUMNS[2:]].to_numpy(np.int64)[place], rows.index, COLUMNS[2:])

@@ -33,7 +33,7 @@ class UploadForm(forms.Form):
     not_shown = CodesField(label="Codes for not shown", help_text="Blank, 9, 99 and -1 are, unless named above.")
     repeats = forms.ChoiceField(
         label="If an examinee gave an item different responses",
-        choices={"refuse": "Refuse the file", "first": "Take the first", "last": "Take the last"},
+        choices=[("refuse", "Refuse the file"), ("first", "Take the first"), ("last", "Take the last")],
     )
     day_first = forms.NullBooleanField(
         label="Dates such as 03/04/2026",

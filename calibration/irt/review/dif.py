@@ -50,7 +50,7 @@ def mantel_haenszel(responses: Responses, groups: Sequence[str], abilities: Floa
         frame = _compare(reference, table(name), cells % len(responses.items), len(responses.items))
         enough = (frame[["n_reference", "n_focal"]].min(axis=1) >= FEWEST_IN_GROUP) & (responses.max_scores == 1)
         frames.append(frame.assign(item_id=responses.items, reference=names[0], focal=name)[enough])
-    return pd.concat(frames, ignore_index=True)[COLUMNS]
+    return pd.concat(frames, ignore_index=True).reindex(columns=COLUMNS)
 
 
 def _strata(responses: Responses, abilities: Floats) -> Integers:
@@ -67,7 +67,7 @@ def _compare(reference: Integers, focal: Integers, item: Integers, items: int) -
     (b, a), (d, c), n = reference[:, usable].astype(float), focal[:, usable].astype(float), size[usable]
 
     def total(values: Floats) -> Floats:
-        return np.bincount(item[usable], values, items)
+        return np.bincount(item[usable], values, items).astype(float)
 
     r, s, p, q = a * d / n, b * c / n, (a + d) / n, (b + c) / n
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -34,7 +34,7 @@ def flag_item(item: dict[str, Any]) -> Iterator[Flag]:
     count, slope = item["responses"], item["a"]
     if item["suggested_key"]:
         yield Flag("wrong_key", f"Abler examinees choose {item['suggested_key']} rather than the key.")
-    elif not item["options"] and item["item_rest"] * count**0.5 < -2.33:
+    elif not item["options"] and item["item_rest"] * count**0.5 < -1.645:
         yield Flag("wrong_key", "Abler examinees score lower on this item. Check its key.")
     if item["moved_in"] is not None:
         where = f" in {', '.join(item['moved_in'])}" if any(item["moved_in"]) else ""

@@ -37,7 +37,7 @@ def summed_score_fit(point: Evaluation, responses: Responses, population: Intege
         examinee = responses.examinee[rows]
         cell = (responses.total_scores[examinee] * scores + responses.score[rows]) * len(items) + item
         observed = np.bincount(cell, minlength=totals * scores * len(items)).reshape(totals, scores, -1)
-        density = np.bincount(population[examinee], minlength=len(densities)) @ densities
+        density = np.bincount(population[examinee], minlength=len(densities)).astype(float) @ densities
         joint = _joint_probabilities(point.curves.probability[:, items], density, totals)
         joint *= np.arange(scores)[:, None] <= max_scores
         expected = joint / joint.sum(axis=1, keepdims=True) * observed.sum(axis=1, keepdims=True)

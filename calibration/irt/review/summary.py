@@ -33,7 +33,7 @@ Record = dict[str, Any]
 class Context:
     """What is known beyond the scores."""
 
-    chosen: pd.Categorical | None = None  # for each response; "" for no answer
+    chosen: "pd.Categorical[str] | None" = None  # for each response; "" for no answer
     time: Floats | None = None  # for each response, in seconds since 1970; NaN where unknown
     groups: Sequence[str] = ()  # for each examinee; "" where unknown
 

@@ -95,7 +95,7 @@ def read_responses(
     return ResponseFile(table.name, frame.reset_index(drop=True), entries.keys, table.notes)
 
 
-def _categories(ids: Ids) -> pd.Categorical:
+def _categories(ids: Ids) -> "pd.Categorical[str]":
     return pd.Categorical.from_codes(ids.codes, pd.Index(ids.labels))
 
 

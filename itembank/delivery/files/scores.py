@@ -52,7 +52,7 @@ def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
     )
     counts = counts.reshape(-1, MAX_SCORE + 1)
     # 9 is a score only on an item whose other scores come close to it.
-    nine_is_missing = ~(counts[:, 4:9].any(axis=1) & counts[:, [6, 7, 8, 10]].any(axis=1))
+    nine_is_missing = counts[:, 4:9].sum(axis=1) * counts[:, [6, 7, 8, 10]].sum(axis=1) == 0
     scores[(scores == 9) & nine_is_missing[item]] = CUSTOMARY_MISSING
     counts[nine_is_missing, 9] = 0
 
