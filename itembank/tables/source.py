@@ -9,7 +9,7 @@ import chardet
 from itembank import limits
 from itembank.errors import InputError
 
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp1252"]
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp932", "cp1252"]
 
 
 @dataclass(frozen=True)

@@ -143,3 +143,8 @@ def test_accents_are_composed_but_variant_kanji_stay():
 
 def test_a_column_under_a_number_stays_text():
     assert read("examinee,101,true\na,007,false\n").text("101").tolist() == ["007"]
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"], exclude_characters="\ufeff"), min_size=1))
+def test_any_utf8_is_read_as_it_is(text):
+    assert Source("note.txt", text.encode()).text() == text
