@@ -52,7 +52,8 @@ class Habits:
         erratic = list(self._inconsistency())
         # An erratic rater strays to the ends of the scale too; that is the same fault.
         explained = {(alert.rater, "extreme") for alert in erratic}
-        ranges = {alert.rater: alert for alert in [*self._ends(), *self._avoidance()]}
+        found = sorted([*self._ends(), *self._avoidance()], key=lambda alert: alert.direction == "narrow")
+        ranges = {alert.rater: alert for alert in found}  # one a rater: narrow, else uneven, else extreme
         ranged = [alert for alert in ranges.values() if (alert.rater, alert.direction) not in explained]
         return [*self._severity(severity, unit), *erratic, *ranged]
 

@@ -137,7 +137,7 @@ def _node_precision(posterior: Posterior, natural: Natural, location: Floats) ->
 
 
 def _apart(posterior: Posterior, information: Floats) -> Floats:
-    """(pairs, log slope and step coordinates): the information on each that the pair's other parameters cannot mimic."""
+    """(pairs, log slope and step coordinates): what the pair's other parameters leave of each one's information."""
     cells, parameters, network = posterior.cells, posterior.parameters, posterior.network
     prior = np.full((posterior.design.ratings.raters, 3), [1.0, 1e6, 1e6])
     for family, span in posterior.families:

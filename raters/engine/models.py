@@ -36,7 +36,7 @@ SETTINGS: dict[Model, Settings] = {
     "markov-rasch": Settings(consistency=None),
     "adaptive": Settings(
         level=Scale(median=0.5, family=0.7, own=0.3),
-        walk=Scale(median=0.05, family=1.0, rater=0.7, own=0.8),
+        walk=Scale(median=0.08, family=0.9, rater=0.6, own=0.7),
         consistency=Scale(median=0.2, family=0.6, own=0.4),
         rater_steps=Scale(median=0.4, family=0.7, rater=0.6),
         adaptive=True,

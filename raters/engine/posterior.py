@@ -51,6 +51,7 @@ class Posterior:
                 scales += int(group.max()) + 1
         return Packed(
             self.network._replace(
+                tilt=np.zeros(self.size),
                 log_sd=log_sd,
                 scales=scales,
                 scale_index=index.ravel(),
@@ -148,6 +149,7 @@ def _network(graph: Graph, natural: int) -> Network:
         term_weight=np.concatenate([rows[rows != 0] for rows in weights]),
         held=np.array([mean for mean, _, _ in graph.held]),
         held_precision=np.zeros(len(graph.held)),
+        tilt=np.zeros(len(free)),
         log_sd=by_free_node([family.log_sd for family in graph.families]),
         scales=0,
         scale_index=np.empty(0),

@@ -13,7 +13,7 @@ from raters.engine.scales import Scales
 
 ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.005
 PROBES, KRYLOV_STEPS = 32, 10
-MOST_DIRECTIONS = 96
+MOST_DIRECTIONS, LEANING_PAIRS = 96, 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +30,12 @@ def approximate(posterior: Posterior, start: WarmStart, random: np.random.Genera
     first_round = 2 if "level keys" in start else 0
     for number in range(first_round, ROUNDS):
         progress("Finding the mode", number / ROUNDS)
-        refresh(posterior, values, probe=number in (0, 2, 4))
+        refresh(posterior, values, probe=number in (0, 2))
+        if number in (2, 3):
+            _lean_towards_mean(posterior, values, random)
         change = sum(scales.update() for _ in range(SCALE_UPDATES)) / SCALE_UPDATES if number else np.inf
         values, gain = _descend(posterior, values, iterations=12)
-        if change < SETTLED and gain < 0.5 + posterior.size / 1000:
+        if number > 2 and change < SETTLED and gain < 0.5 + posterior.size / 1000:
             break
     refresh(posterior, values, probe=True)
     values, _ = _descend(posterior, values, iterations=40)
@@ -59,6 +61,19 @@ def _resume(posterior: Posterior, start: WarmStart) -> Floats:
             if family.levels:
                 log_sd[span][here] = state[:, 1]
     return posterior.values(distance / np.exp(log_sd))
+
+
+def _lean_towards_mean(posterior: Posterior, values: Floats, random: np.random.Generator) -> None:
+    """Tilts the likelihood so that its gradient here is its mean gradient over the posterior.
+
+    With so many rater effects, their joint mode puts the spread and the steps a standard error too low.
+    """
+    origin = posterior.values(np.zeros(posterior.size))
+    moves = [posterior.values(signs) - origin for signs in random.choice([-1.0, 1.0], (LEANING_PAIRS, posterior.size))]
+    around = np.mean([posterior.likelihood(values + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
+    tilt = around - posterior.likelihood(values)[1]
+    posterior.network.pull[:] += tilt - posterior.network.tilt
+    posterior.network.tilt[:] = tilt
 
 
 def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[Floats, float]:

@@ -32,7 +32,9 @@ class Scales:
         """Moves every prior's SD towards its fixed point. Returns the root mean square of the moves."""
         log_sd = self._posterior.network.log_sd
         precision, pull = np.empty((2, len(log_sd)))
-        cavities(self._posterior.address, precision, pull)
+        with self.matching_variances(self._posterior.values(np.zeros(len(log_sd)))) as own_pull:
+            cavities(self._posterior.address, precision, pull)
+        pull -= own_pull
         wanted, means = np.zeros(len(log_sd)), [np.empty(0)]
         for family, span, hierarchy in self._families:
             variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
@@ -45,7 +47,7 @@ class Scales:
             wanted[span] = np.log(mean / kept) / 2 - log_sd[span]
             extra = pull[span] ** 2 * (square - mean**2)
             narrowing = (1 - precision[span] * extra / kept) / (1 + extra / mean)
-            self._widening[span] = 1 / np.clip(narrowing, 1 / MOST_WIDENING, 1)
+            self._widening[span] = np.sqrt(self._widening[span] / np.clip(narrowing, 1 / MOST_WIDENING, 1))
             means += standardised
         # Neighbours in a walk see the same evidence and all answer it at once, so a node that overshoots slows down.
         self._rate = np.where(wanted * self._last < 0, self._rate / 2, np.minimum(self._rate * 1.2, 0.8))
@@ -55,14 +57,17 @@ class Scales:
         return float(np.sqrt(move @ move / max(len(move), 1)))
 
     @contextmanager
-    def matching_variances(self, values: Floats) -> Iterator[None]:
-        """Widens each prior to give the mixture's posterior variance, and moves it so that the mode stays put."""
+    def matching_variances(self, values: Floats) -> Iterator[Floats]:
+        """Widens each prior to give the mixture's posterior variance, and yields the pull that keeps the mode put."""
         network = self._posterior.network
-        log_sd, root_mean = network.log_sd.copy(), network.root_mean.copy()
-        network.root_mean[:] += (values - self._posterior.prior_means(values)) * (1 - self._widening)
+        saved = [(array, array.copy()) for array in (network.log_sd, network.pull, network.tilt)]
+        pull = (values - self._posterior.prior_means(values)) * (1 / self._widening - 1) * np.exp(-2 * network.log_sd)
+        for array in network.pull, network.tilt:
+            array += pull - np.bincount(network.parent, pull, len(pull) + 1)[:-1]
         network.log_sd[:] += np.log(self._widening) / 2
-        yield
-        network.log_sd[:], network.root_mean[:] = log_sd, root_mean
+        yield pull
+        for array, before in saved:
+            array[:] = before
 
 
 Level = tuple[Indices, sparse.csr_array, Floats, float]

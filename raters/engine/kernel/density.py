@@ -40,13 +40,14 @@ class Network(NamedTuple):
     natural: int
     free: Positions
     parent: Positions  # by free node, as a position in `free`; len(free) for a root
-    root_mean: Doubles  # by free node
+    root_mean: Doubles  # by free node; 0 unless a root
     sums: Positions  # nodes that are sums
     sum_start: Positions
     term_node: Positions
     term_weight: Doubles
     held: Positions  # means that centring hides from the likelihood, which a penalty holds near 0
     held_precision: Doubles
+    tilt: Doubles  # by free node: a slope that the quick tier adds to the log-likelihood
     log_sd: Doubles  # by free node: of its prior, when all scales are 0
     scales: int
     scale_index: Positions  # (free nodes, SCALE_LEVELS)
@@ -98,7 +99,8 @@ def likelihood_at(address: int, values: Array, gradient: Array, space: Array) ->
         slopes[network.held[i]] -= network.held_precision[i] * nodes[network.held[i]]
     _hand_back(network, slopes, False)
     for i in range(len(network.free)):
-        gradient[i] = slopes[network.free[i]]
+        value += network.tilt[i] * values[i]
+        gradient[i] = slopes[network.free[i]] + network.tilt[i]
     return value
 
 
