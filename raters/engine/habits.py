@@ -121,8 +121,8 @@ class Habits:
         observed = self._sum(is_end[ratings.item, ratings.category])
         expected = self._sum(np.einsum("nk,nk->n", chances, is_end.astype(np.float32)[ratings.item]))
         effect = _log_odds(observed, count) - _log_odds(expected, count)
-        # The error at the midpoint of the two counts stays finite for a rater who never uses the ends.
-        middle = (observed + expected) / 2 + 0.5
+        # The error between the two counts stays finite for a rater who never uses the ends.
+        middle = np.sqrt((observed + 0.5) * (expected + 0.5))
         error = np.sqrt((1 / middle + 1 / (count + 1 - middle)) * np.sqrt(self._count / self._readings))
         apart, distance = self._apart(effect, np.where(count > 0, error, np.inf), ENDS)
         for rater in np.flatnonzero(apart & (distance * effect > 0)):
@@ -136,7 +136,8 @@ class Habits:
             on_scale = np.array([tuple(each) == scale for each in ratings.scales])[ratings.item]
             observed = np.array([self._sum(on_scale & (ratings.category == k)) for k in range(len(scale))]) + 0.5
             expected = np.array([self._sum(on_scale * each) for each in self._forecasts.usual_chances.T[: len(scale)]])
-            use, variance = np.log(observed / (expected + 0.5)), 2 / (observed + expected + 0.5)
+            tries = 1 + 2 * np.log(len(scale) - 2) / SURE**2  # keeps chance findings as rare on a long scale
+            use, variance = np.log(observed / (expected + 0.5)), tries / np.sqrt(observed * (expected + 0.5))
             avoided = np.zeros(observed.shape, dtype=bool)
             for k in range(1, len(scale) - 1):
                 error = np.sqrt(variance[k] + (variance[k - 1] + variance[k + 1]) / 4)

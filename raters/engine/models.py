@@ -97,13 +97,18 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     )
 
 
+def _coarseness(design: Design) -> float:
+    """A logit moves a score further on a long scale, so beyond five points the walks' prior variance shrinks."""
+    return min(1.0, 4 / float(np.mean([len(scale) - 1 for scale in design.ratings.scales])))
+
+
 def _panel_walk(graph: Graph, design: Design) -> Indices:
     """By period. The panel can move only at the start of a period that something links with earlier ones."""
     moves = np.flatnonzero(design.linked)
     if not len(moves):
         return np.full(len(design.linked), ZERO)
     chain = np.append(ZERO, graph.upcoming(len(moves)))
-    graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], probed=True)
+    graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=_coarseness(design), probed=True)
     stretch = design.linked.cumsum()
     return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
 
@@ -124,7 +129,8 @@ def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) 
         later = np.delete(np.arange(len(rater)), first)
         own[later] = graph.upcoming(len(later))
         keys, gaps = rater[later] * KEY_STRIDE + slot[later], slot[later] - slot[later - 1]
-        graph.normal("walk", keys, settings.walk, parent=own[later - 1], variance_factor=gaps, rater=rater[later])
+        factor = gaps * (_coarseness(design) if settings.adaptive else 1)
+        graph.normal("walk", keys, settings.walk, parent=own[later - 1], variance_factor=factor, rater=rater[later])
     elif settings.severity == "linear":
         slope = graph.normal("slope", raters, settings.level, rater=raters)[position]
         time = (slot + 1) / design.ratings.slots
