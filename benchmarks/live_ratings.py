@@ -107,9 +107,9 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
     print(f"batches of {size:,}: {api:,.0f} ratings/s by API, {bare:,.0f} by COPY, ratio {api / bare:.2f}", flush=True)
 
 
-def following(site: Site, count: int, raters: int) -> None:
+def following(site: Site, count: int, raters: int, rounds: int) -> None:
     site.create("live")
-    table = season(count + 2 * ROUNDS * 100, raters, "live")
+    table = season(count + 200 * rounds, raters, "live")
     filling = sum(seconds(site.api, "ratings/", body) for body in batches(table.head(count), 50_000))
     print(f"{count:,} ratings by {raters:,} raters stored in {filling:.1f} s", flush=True)
     site.catch_up("live")
@@ -131,13 +131,14 @@ def main() -> None:
     parser.add_argument("study", choices=["storing", "following"])
     parser.add_argument("--ratings", type=int, default=100_000)
     parser.add_argument("--raters", type=int, default=200)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as data:
         env = environment(data)
         with serving(env) as server:
             site = Site(server.address, run(env, "token", "benchmark").stdout.strip(), server.password)
             if arguments.study == "following":
-                following(site, arguments.ratings, arguments.raters)
+                following(site, arguments.ratings, arguments.raters, arguments.rounds)
                 pages(site)
                 return
             found = Cluster(Path(data)).django_settings

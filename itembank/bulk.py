@@ -16,13 +16,12 @@ def _column(model: type[Model], field: str) -> str:
 def copy_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Insert by COPY. Fields left out need a `db_default`."""
     columns = ", ".join(_column(model, field) for field in fields)
-    with (
-        connection.cursor() as cursor,
-        connection.wrap_database_errors,
-        cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy,
-    ):
-        for row in rows:
-            copy.write_row(row)
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        # Foreign-key checks keep their plans. One made while its table was tiny would scan it for every row.
+        cursor.execute("DISCARD PLANS")
+        with cursor.copy(f"COPY {model._meta.db_table} ({columns}) FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
 
 
 def look_up(

@@ -44,17 +44,19 @@ def load_design(assessment: Assessment, counter: int) -> Design:
     frame = frame.assign(examinee=frame["examinee"].astype("category"), rater=rater.cat.rename_categories(names))
 
     # Ratings imported without times go by their slot column, or failing that by when they were stored.
-    undated = frame["seconds"].isna()
+    undated, notes = frame["seconds"].isna(), []
     if (frame["slot"] == "").any():
         frame = frame.drop(columns="slot")
     if not undated.any() or ("slot" not in frame and not undated.all()):
         if undated.any():
             stored = dict(assessment.batches.values_list("counter", seconds_of("stored_at")))
             frame["seconds"] = frame["seconds"].fillna(frame["counter"].map(stored))
+            notes.append(f"{undated.sum():,} ratings were imported without times, and count as made when stored.")
         frame["rated_at"] = times_from(frame["seconds"], assessment.time_zone)
 
     scale_of = assessment.scale_finder()
-    ratings = RatingSet(tidy_labels(frame), {item: scale_of(item) for item in items_of(frame)[1]}, _anchors(assessment))
+    scales = {item: scale_of(item) for item in items_of(frame)[1]}
+    ratings = RatingSet(tidy_labels(frame), scales, _anchors(assessment), notes)
     rule = assessment.slot_rule if "rated_at" in frame or assessment.slot_rule == "count" else "auto"
     return make_design(ratings, slot_rule=rule, slot_size=assessment.slot_size, reference=assessment.reference_severity)
 

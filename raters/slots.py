@@ -62,7 +62,8 @@ def assign_slots(frame: pd.DataFrame, rule: str = "auto", count: int = DEFAULT_C
     if "slot" in frame and rule in ("auto", "column"):
         number, labels = _number_labels(frame["slot"])
         slot, numbers = _close_gaps(number)
-        if len(numbers) <= MAX_SLOTS:
+        thin = rule == "auto" and len(numbers) > 40 and _typical_load(frame, slot) < 2
+        if len(numbers) <= MAX_SLOTS and not thin:
             return Slots(slot, time, [labels.get(n, "") for n in numbers], "as the slot column gives them")
         rule = "count"  # the column numbers the ratings, not the days
     if rule == "count":
@@ -132,7 +133,7 @@ def _by_calendar(frame: pd.DataFrame, time: NDArray[np.float64], rule: str) -> S
     hours = frame["rated_at"].dt.tz_localize(None).to_numpy().astype("datetime64[h]")
     position, distinct = pd.factorize(hours)
     numbers = {unit: _calendar_numbers(distinct, unit) for unit in UNITS}
-    first = _suitable_unit(numbers, position, codes(frame, "rater")) if rule == "auto" else rule
+    first = _suitable_unit(frame, numbers, position) if rule == "auto" else rule
     for unit in list(UNITS)[list(UNITS).index(first) :]:
         slot, slot_numbers = _close_gaps(numbers[unit])
         if len(slot_numbers) <= MAX_SLOTS:
@@ -153,18 +154,20 @@ def _calendar_start(number: int, unit: str) -> date:
     return cast(date, np.array(number, dtype=NUMPY_UNITS[unit]).item())
 
 
-def _suitable_unit(numbers: dict[str, NDArray[np.int64]], position: NDArray[np.intp], rater: NDArray[np.int64]) -> str:
+def _typical_load(frame: pd.DataFrame, slot: NDArray[np.int64]) -> float:
+    """The median number of examinees that a rater reads in a slot."""
+    visit = combine(codes(frame, "rater"), slot - slot.min())[0]
+    return float(np.median(np.bincount(visit[combine(visit, codes(frame, "examinee"))[1]])))
+
+
+def _suitable_unit(frame: pd.DataFrame, numbers: dict[str, NDArray[np.int64]], position: NDArray[np.intp]) -> str:
     """The finest unit whose slots are few enough to fit quickly and full enough to say something."""
     used = {unit: len(np.unique(number)) for unit, number in numbers.items()}
-
-    def typical_load(unit: str) -> float:
-        return float(np.median(np.bincount(combine(rater, (numbers[unit] - numbers[unit].min())[position])[0])))
-
-    if used["day"] <= 2 and used["hour"] > 2 * used["day"] and typical_load("hour") >= 10:
+    if used["day"] <= 2 and used["hour"] > 2 * used["day"] and _typical_load(frame, numbers["hour"][position]) >= 10:
         return "hour"
     for unit, wider in (("day", "week"), ("week", "month")):
         nothing_lost = used[wider] == used[unit] > 2
-        thin = used[wider] >= 4 and typical_load(unit) < 8
+        thin = used[wider] >= 4 and _typical_load(frame, numbers[unit][position]) < 8
         if not (nothing_lost or thin or used[unit] > 40):
             return unit
     return "month"

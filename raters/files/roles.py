@@ -20,7 +20,21 @@ TIME = ColumnRole(
      "scoring date", *columns.TIME.aliases, "created at"),
 )  # fmt: skip
 SLOT = ColumnRole(
-    "slot", ("time slot", "time point", "day", "week", "month", "session", "occasion", "period", "wave", "round")
+    "slot",
+    (
+        "time slot",
+        "time point",
+        "day",
+        "week",
+        "month",
+        "session",
+        "occasion",
+        "period",
+        "wave",
+        "round",
+        "order",
+        "sequence",
+    ),
 )
 ID = ColumnRole("id", ("external id",))
 SUPERSEDES = ColumnRole("supersedes")

@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator
@@ -23,11 +24,17 @@ SLOT_RULES = {
 }
 
 
-def validate_zone(zone: str) -> None:
+@contextmanager
+def _as_validation_error() -> Iterator[None]:
     try:
-        check_zone(zone)
+        yield
     except InputError as error:
         raise ValidationError(error.message) from None
+
+
+def validate_zone(zone: str) -> None:
+    with _as_validation_error():
+        check_zone(zone)
 
 
 class Scaled(models.Model):
@@ -44,6 +51,11 @@ class Scaled(models.Model):
                 violation_error_message=f"A scale rises through 2 to {MAX_POINTS} points.",
             )
         ]
+
+    def clean(self) -> None:
+        if None not in (self.min_score, self.max_score, self.score_step):
+            with _as_validation_error():
+                Scale(self.min_score, self.max_score, self.score_step)
 
     @property
     def scale(self) -> Scale:

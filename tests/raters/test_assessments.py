@@ -60,6 +60,7 @@ def test_the_admin_follows_the_same_rules(api, client_for):
     form |= {f"{inline}-{count}_FORMS": 0 for inline in ("scales", "anchors") for count in ("TOTAL", "INITIAL")}
     assert "Nothing was saved" in client.post(url, form | {"max_score": 4}, follow=True).text
     assert (Assessment.objects.get().model, current_counter(assessment)) == ("adaptive", 1)
+    assert "do not lead" in client.post("/admin/raters/assessment/add/", form | {"slug": "b", "score_step": 3}).text
     client.post(url, form)
     assert (Assessment.objects.get().model, current_counter(assessment)) == ("static", 2)
 

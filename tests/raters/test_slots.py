@@ -80,6 +80,11 @@ def test_a_slot_columns_labels_are_put_in_order(labels, slots):
     assert assign_slots(read(crossed(examinees=1).assign(session=labels)).frame).slot.tolist() == slots
 
 
+def test_a_column_that_numbers_each_raters_scripts_gives_their_order():
+    slots = assign_slots(read(crossed(examinees=100, raters=1).assign(order=range(100, 0, -1))).frame)
+    assert slots.slot.tolist() == [1] * 50 + [0] * 50
+
+
 def test_calendar_slots_need_time_stamps():
     with pytest.raises(InputError, match="time stamps"):
         assign_slots(read(crossed()).frame, "day")
