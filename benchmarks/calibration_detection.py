@@ -53,12 +53,12 @@ def replicate(seed: int, examinees: int) -> dict[str, float]:
 
 
 @click.command()
-@click.option("--replications", default=100, show_default=True)
+@click.option("--replications", default=60, show_default=True)
 @click.argument("sizes", nargs=-1, type=int)
 def main(replications: int, sizes: tuple[int, ...]) -> None:
     means = {
         f"{size:,} a cohort": pd.DataFrame(replicate(seed, size) for seed in range(replications)).mean()
-        for size in sizes or (500, 1000, 2000)
+        for size in sizes or (500, 1000)
     }
     print(pd.DataFrame(means).round(3).to_string())
 

@@ -1,4 +1,7 @@
-"""Responses posted to a real server, beside a bare COPY of the same rows into the same table."""
+"""Responses posted to a real server, beside a bare COPY of the same rows into the same table.
+
+Then a simulated file of a million responses is imported, and the bank recalibrates.
+"""
 
 import io
 import statistics
@@ -7,14 +10,16 @@ from pathlib import Path
 
 import numpy as np
 import orjson
+import pandas as pd
 import psycopg
 
 from benchmarks.live_ratings import Site, seconds
+from calibration.irt.simulation import simulate_items, simulate_responses
 from itembank.local.cluster import Cluster
-from tests.processes import environment, run, serving
+from tests.processes import environment, run, serving, wait_for
 
 ITEMS = 50
-ROUNDS = 5
+ROUNDS = 9
 COPIED = "session_id, item_id, version_id, chosen, answered_at, stamp"
 
 
@@ -50,6 +55,20 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
     )
 
 
+def importing(site: Site, database: psycopg.Connection, env: dict[str, str], path: Path) -> None:
+    rng = np.random.default_rng(0)
+    right = simulate_responses(rng, simulate_items(rng, ITEMS), rng.normal(size=1_000_000 // ITEMS)).score
+    letters = np.where(right, "A", "B").reshape(-1, ITEMS)
+    pd.DataFrame(letters, columns=[f"i{number}" for number in range(ITEMS)]).to_csv(path, index_label="examinee")
+    print(f"1,000,000 responses imported in {seconds(run, env, 'import', 'responses', str(path)):.1f} s", flush=True)
+    database.execute("UPDATE jobs_job SET retry_at = now() WHERE kind = 'calibration'")
+    wait_for(lambda: site.job("calibration") == "done", 600)
+    (job,), (fit,) = (site.api(call)["results"] for call in ("jobs/?kind=calibration", "calibrations/"))
+    print(f"{fit['responses']:,} recalibrated, reviewed and published in {job['seconds']:.1f} s")
+    for page in ("", f"{fit['id']}/approve/", "versions/1/"):
+        print(f"/calibration/{page}: {min(seconds(site.page, f'/calibration/{page}') for _ in range(3)):.2f} s")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as data:
         env, items = environment(data), Path(data) / "items.csv"
@@ -68,6 +87,7 @@ def main() -> None:
                 )
                 for size in (100, 1000, 10_000):
                     storing(site, database, size)
+                importing(site, database, env, Path(data) / "responses.csv")
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from django.db import transaction
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate
@@ -13,7 +11,7 @@ from calibration.parameter_files import ParameterFile
 from calibration.selectors import is_stale
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB
-from itembank.delivery.versions import find_versions
+from itembank.delivery.versions import Versions
 from itembank.errors import Conflict, InputError
 from itembank.items.access import MANAGERS, require
 from itembank.items.models import Parameters, Stage
@@ -80,17 +78,16 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
     require(user, MANAGERS, "import parameters")
     stamp = request(*CALIBRATION_JOB)
     parameters, source = file.parameters, f"Imported from {file.name}"
-    versions = find_versions(
-        pd.DataFrame({"item": parameters.items, "row": file.rows}), file.name, newest=newest_versions
-    )
+    known = Versions(parameters.items, file.name, newest=newest_versions)
+    versions = [known.find(item, None, row) for item, row in zip(parameters.items, file.rows, strict=True)]
     max_scores, difficulty, steps = parameters.max_scores, parameters.difficulty, parameters.step_difficulties
-    for at in np.flatnonzero(versions["max_score"].to_numpy() != max_scores):
-        top = versions["max_score"].iloc[at]
-        message = f"Item {parameters.items[at]} is scored up to {top}, but has {max_scores[at]} steps here."
-        raise InputError(message, source=file.name, row=file.rows[at])
+    for at, version in enumerate(versions):
+        if version.max_score != max_scores[at]:
+            message = f"Item {parameters.items[at]} needs as many steps as its top score, {version.max_score}."
+            raise InputError(message, source=file.name, row=file.rows[at])
     rows = [
         Parameters(
-            version_id=version_id,
+            version_id=version.pk,
             stage=Stage.APPROVED,
             model=_model_name("2pl", max_scores[at], parameters.guessing[at]),
             a=float(parameters.slope[at]),
@@ -99,7 +96,7 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
             steps=steps[at, : max_scores[at]].tolist() if max_scores[at] > 1 else [],
             source=source,
         )
-        for at, version_id in enumerate(versions["version_id"].tolist())
+        for at, version in enumerate(versions)
     ]
     approval = _record(rows, Approval(stamp=stamp, user=user, source=source))
     request("training", "bank")

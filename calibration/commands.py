@@ -77,7 +77,7 @@ def calibrate(
     responses = irt.Responses.from_frame(frame)
     anchors = _read_anchors(anchor_path, scaling, responses.items, notes) if anchor_path else None
     if several := int((responses.max_scores > 1).sum()):
-        notes.append(f"{several:,} items are scored in several points, and get a partial credit model.")
+        notes.append(f"Items scored in several points, which get a partial credit model: {several:,}.")
     click.echo("\n".join([f"Read {path.name}.", *notes]))
 
     options: dict[str, Any] = {

@@ -15,7 +15,7 @@ from calibration.selectors import as_item_parameters, as_responses, counted_fram
 from calibration.summaries import as_json
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
 from itembank.delivery.scoring import NOT_REACHED
-from itembank.delivery.storing import store_responses
+from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import Conflict
 from itembank.items.assembly.models import Slot, Use
 from itembank.items.formats.item import ItemType
@@ -75,15 +75,9 @@ def _record_unanswered(session: Session) -> None:
     """On one of the bank's own forms, a choice item with no response was not reached."""
     slots = Slot.objects.filter(form__code=session.form).exclude(version__type=ItemType.ESSAY)
     unanswered = slots.exclude(version__item__in=session.responses.values("item"))
-    rows = pd.DataFrame(
-        list(unanswered.values_list("position", "version__item__code", "version__number")),
-        columns=["row", "item", "version"],
-    )
-    store_responses(
-        rows=rows.assign(session=session.code, chosen=0, score=NOT_REACHED),
-        user=None,
-        source="Unanswered at the finish",
-    )
+    rows = unanswered.values_list("position", "version__item__code", "version__number")
+    responses = [NewResponse(position, session.code, item, number, 0, NOT_REACHED) for position, item, number in rows]
+    store_responses(responses=responses, user=None, source="Unanswered at the finish")
 
 
 def _in_pretest_slots(frame: pd.DataFrame) -> Mask:

@@ -18,6 +18,7 @@ from calibration.irt.residuals import leave_one_out
 from calibration.irt.responses import Responses
 from calibration.irt.results import Calibration, Cohort
 from calibration.irt.specification import Model, Specification
+from calibration.irt.thin_items import add_thin_items, find_thin_items
 from itembank.errors import InputError
 
 NO_ITEMS = ItemParameters.from_difficulties((), 1.0, 0.0)
@@ -60,8 +61,19 @@ def calibrate(
     anchors = _answered_anchors(anchors or NO_ITEMS, responses)
     anchored = anchors.positions(responses.items) >= 0
     usable = _usable_items(responses, anchored, specification)
+    thin = find_thin_items(responses, anchored) & priors
+    joint = responses if (usable & ~thin).all() else responses.where((usable & ~thin)[responses.item])
+    found = _calibrate(replace(joint, points=responses.max_scores), anchors, specification, free_moved_anchors)
+    if thin.any():
+        found = add_thin_items(found, responses, thin, specification)
+    return replace(found, seconds=time.perf_counter() - started)
 
-    fit = fit_model(responses.where(usable[responses.item]), anchors, specification)
+
+def _calibrate(
+    responses: Responses, anchors: ItemParameters, specification: Specification, free_moved_anchors: bool
+) -> Calibration:
+    anchored = anchors.positions(responses.items) >= 0
+    fit = fit_model(responses, anchors, specification)
     source = np.arange(len(responses.items))
     moved: dict[str, tuple[str, ...]] = {}
     watched = anchored.copy()
@@ -85,13 +97,13 @@ def calibrate(
         covariance = unit_covariances(fit.point)
     fitted = _fitted_parameters(fit)
     cohorts = _cohorts(fit, covariance)
-    prior_sd = _pooled_sd(cohorts) if model == "1pl" and not len(anchors) else 1.0
+    prior_sd = _pooled_sd(cohorts) if specification.model == "1pl" and not len(anchors) else 1.0
     abilities = estimate_abilities(fit.responses, fitted, prior_sd=prior_sd)
     runaway = (np.abs(fitted.slope[source]) > RUNAWAY_SLOPE) & ~anchored
     return Calibration(
-        model=model,
+        model=specification.model,
         parameters=replace(fitted.take(source), items=responses.items),
-        covariance=np.where(usable[:, None, None], covariance[source], np.nan),
+        covariance=np.where(np.isfinite(fitted.slope[source, None, None]), covariance[source], np.nan),
         anchored=anchored,
         moved=moved,
         linked_set=fit.populations.item_set[source] + 1,
@@ -104,7 +116,6 @@ def calibrate(
         free_parameters=int(fit.point.model.free.sum()),
         converged=fit.converged and bool(np.isfinite(covariance).all()) and not runaway.any(),
         iterations=fit.iterations,
-        seconds=time.perf_counter() - started,
     )
 
 
@@ -178,7 +189,7 @@ def _cohorts(fit: Fit, covariance: Floats) -> list[Cohort]:
     rows: Integers = len(fit.responses.items) + np.arange(len(populations.size))
     return [
         Cohort(
-            name=fit.responses.cohorts[populations.cohort[number]],
+            name=(*fit.responses.cohorts, "Small cohorts, pooled")[populations.cohort[number]],
             scale=int(populations.scale[number]) + 1,
             examinees=int(populations.size[number]),
             mean=float(fit.point.values[row, 0]),

@@ -28,6 +28,7 @@ class MarginalModel:
     free: Mask  # (units, parameters), like the next two
     prior_mean: Floats
     prior_precision: Floats
+    fixed_counts: Floats | None = None  # in place of each evaluation's own, which holds the posteriors still
 
     @cached_property
     def steps(self) -> int:
@@ -68,6 +69,8 @@ class Evaluation:
 
     @cached_property
     def _expectation(self) -> tuple[float, Floats]:
+        if (fixed := self.model.fixed_counts) is not None:
+            return float(np.vdot(fixed, self.log_table)), fixed
         counts, log_likelihood = np.zeros_like(self.log_table), 0.0
         for block, posterior, log_likelihoods in self.posteriors():
             block.tally(posterior, counts)

@@ -10,6 +10,9 @@ from scipy.sparse.csgraph import connected_components
 from calibration.irt.arrays import Integers, Mask
 from calibration.irt.responses import Responses
 
+# Without anchors, smaller cohorts are pooled: a few people cannot hold a scale in place.
+SMALLEST_COHORT = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Populations:
@@ -22,7 +25,7 @@ class Populations:
     item_set: Integers
     item_scale: Integers
     of_examinee: Integers
-    cohort: Integers
+    cohort: Integers  # one past the last for the pooled ones
     scale: Integers
     size: Integers
     reference: Mask  # the population whose distribution fixes an unanchored scale
@@ -35,10 +38,12 @@ def find_populations(responses: Responses, anchored: Mask, equivalent: Mask) -> 
     joined[0] = True
     set_scale = np.where(joined, 0, np.cumsum(~joined))
     examinee_scale, item_scale = set_scale[examinee_set], set_scale[item_set]
-    cohort = responses.examinee_cohort.copy()
+    cohort, cohorts = responses.examinee_cohort.copy(), len(responses.cohorts) + 1
+    small = np.bincount(cohort) < SMALLEST_COHORT
+    if small.sum() > 1 and not anchored.any():
+        cohort[small[cohort]] = cohorts - 1
     cohort[examinee_scale == 0] = _join_cohorts(cohort[examinee_scale == 0], examinee_set[examinee_scale == 0])
 
-    cohorts = len(responses.cohorts)
     pairs, of_examinee, size = np.unique(
         examinee_scale.astype(np.int64) * cohorts + cohort, return_inverse=True, return_counts=True
     )

@@ -51,7 +51,7 @@ class Calibration:
     free_parameters: int
     converged: bool
     iterations: int
-    seconds: float
+    seconds: float = 0.0
     links: tuple[Link, ...] = ()
 
     @property
@@ -75,7 +75,7 @@ class Calibration:
     def undetermined(self) -> Mask:
         """Items whose slope could be zero, so that b = -d/a could be anything."""
         slope = np.abs(self.parameters.slope)
-        return np.asarray((slope < 0.2) | (slope < 1.96 * self.se_slope))
+        return np.asarray((slope * self.parameters.max_scores < 0.2) | (slope < 1.96 * self.se_slope))
 
     def item_table(self) -> pd.DataFrame:
         parameters = self.parameters

@@ -3,7 +3,6 @@
 from typing import Any
 
 import django_filters
-import pandas as pd
 from django.db import transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -19,10 +18,10 @@ from itembank.bulk import ids_by_code
 from itembank.delivery.models import Examinee, Session
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, to_bits
 from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
-from itembank.delivery.storing import store_responses
+from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import InputError
 
-STATUSES = {"omitted": OMITTED, "not_reached": NOT_REACHED}
+ABSENCES = {"omitted": OMITTED, "not_reached": NOT_REACHED}
 SMALL_INTEGER = 32_767
 
 
@@ -66,7 +65,7 @@ class NewResponseSerializer(serializers.Serializer[Any]):
     )
     chosen = serializers.RegexField(r"^[A-Z](\|[A-Z])*$", default="", max_length=51, help_text="`B`, or `B|D`.")
     score = serializers.IntegerField(default=None, allow_null=True, min_value=0, max_value=MAX_SCORE)
-    absence = serializers.ChoiceField(list(STATUSES), default=None, allow_null=True)
+    absence = serializers.ChoiceField(list(ABSENCES), default=None, allow_null=True)
     answered_at = ZonedDateTimeField(default=None, allow_null=True)
     revision = serializers.IntegerField(default=1, min_value=1, max_value=SMALL_INTEGER, help_text="2 corrects 1.")
     reason = serializers.CharField(default="", max_length=1000, help_text="Needed for a correction.")
@@ -143,21 +142,17 @@ class Responses(views.APIView):
         under the same name is a 409. Prefer `chosen`, which can be rescored if a key turns out to be wrong.
         """
         rows = validate_batch(NewResponseSerializer, request.data)
-        scores = []
-        for row, (chosen, score, absence) in enumerate(
-            zip(rows["chosen"], rows["score"], rows.pop("absence"), strict=True), 1
+        bits = {letters: to_bits(letters) for letters in set(rows["chosen"])}
+        responses = []
+        for row, (session, item, version, chosen, score, absence, *rest) in enumerate(
+            zip(*rows.values(), strict=True), 1
         ):
             if bool(chosen) + (score is not None) + bool(absence) != 1:
                 raise InputError("Give exactly one of chosen, score and absence.", row=row, field="chosen")
-            scores.append(STATUSES[absence] if absence else score or 0)
-        bits = {letters: to_bits(letters) for letters in set(rows["chosen"])}
-        rows |= {
-            "row": list(range(1, len(scores) + 1)),
-            "score": scores,
-            "chosen": [bits[letters] for letters in rows["chosen"]],
-            "version": [number or 0 for number in rows["version"]],
-        }
-        result = store_responses(rows=pd.DataFrame(rows), user=token_of(request).user, source=None)
+            responses.append(
+                NewResponse(row, session, item, version, bits[chosen], ABSENCES.get(absence, score), *rest)
+            )
+        result = store_responses(responses=responses, user=token_of(request).user, source=None)
         return _stored(result.stored, result.repeated)
 
 

@@ -1,5 +1,6 @@
 """A response file into the bank."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
@@ -17,7 +18,7 @@ from itembank.delivery.files.reading import sitting_columns
 from itembank.delivery.models import CALIBRATION_JOB, Session
 from itembank.delivery.scoring import join_letters, to_bits
 from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
-from itembank.delivery.storing import store_responses
+from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import InputError
 from itembank.items.access import MANAGERS, require
 from itembank.items.models import ItemVersion
@@ -56,14 +57,13 @@ def import_responses(
     if user and len(file.frame) > MOST_UPLOADED:
         message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
         raise InputError(message, source=source.name)
-    frame = file.frame.rename(columns={"time": "answered_at"})
-    chosen = frame["chosen"].cat if "chosen" in frame else None
-    frame["chosen"] = np.array(list(map(to_bits, chosen.categories)))[chosen.codes] if chosen else 0
-
+    frame = file.frame
     with transaction.atomic():
         request(*CALIBRATION_JOB)  # before any other lock, as every writer of responses does
         frame["session"] = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
-        result = store_responses(rows=frame, user=user, source=source.name, newest_versions=newest_versions)
+        result = store_responses(
+            responses=_responses(frame), user=user, source=source.name, newest_versions=newest_versions
+        )
     return Imported(result.stored, result.repeated, file.notes)
 
 
@@ -93,3 +93,19 @@ def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list
     return pd.Categorical([session.code for session in sessions])[
         frame.groupby(columns, sort=False).ngroup().to_numpy()
     ]
+
+
+def _responses(frame: pd.DataFrame) -> Iterator[NewResponse]:
+    """By session, so that storing looks at each session's earlier responses about once."""
+    order = np.argsort(frame["session"].cat.codes, kind="stable")
+    for start in range(0, len(frame), limits.BATCH_ROWS):
+        part = frame.iloc[order[start : start + limits.BATCH_ROWS]]
+        none: list[Any] = [None] * len(part)
+        yield from map(
+            NewResponse,
+            *(part[name].tolist() for name in ("row", "session", "item")),
+            [number or None for number in part["version"].tolist()] if "version" in part else none,
+            part["chosen"].map(to_bits).tolist() if "chosen" in part else [0] * len(part),
+            part["score"].tolist(),
+            part["time"].dt.to_pydatetime().where(part["time"].notna(), None).tolist() if "time" in part else none,
+        )

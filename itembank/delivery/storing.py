@@ -1,117 +1,102 @@
 """Storing responses exactly once. A session and an item name a response; a higher revision corrects it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import repeat
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
 from django.db import transaction
-from django.db.models import FloatField, Func
 
+from itembank import limits
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows, look_up, read_frame
+from itembank.bulk import copy_rows, look_up
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Response, Session
 from itembank.delivery.scoring import from_bits
-from itembank.delivery.versions import find_versions
-from itembank.errors import Conflict, InputError, ItembankError
+from itembank.delivery.versions import Version, Versions
+from itembank.errors import Conflict, InputError
 from itembank.jobs.ledger import request
 
-IDENTITY = ["session_id", "item_id", "revision"]
-CONTENT = ["version_id", "chosen", "score", "seconds"]
-ROWS_A_COPY = 200_000
+IDENTITY = ("session_id", "item_id", "revision")
+CONTENT = ("version_id", "chosen", "score", "answered_at")
 
 
-@dataclass(frozen=True)
-class Stored:
+class NewResponse(NamedTuple):
+    row: int
+    session: str
+    item: str
+    version: int | None
+    chosen: int  # bits
+    score: int | None  # counts only where nothing is chosen
+    answered_at: datetime | None = None
+    revision: int = 1
+    reason: str = ""
+
+
+class Stored(NamedTuple):
     stored: int
     repeated: int
 
 
 @transaction.atomic
 def store_responses(
-    *, rows: pd.DataFrame, user: User | None, source: str | None, newest_versions: bool = False
+    *, responses: Iterable[NewResponse], user: User | None, source: str | None, newest_versions: bool = False
 ) -> Stored:
-    """All of `rows` or none. They have `row`, `session` and `item` (codes), `chosen` (bits) and `score`, which counts
-    only where nothing is chosen; and may have `version`, `answered_at`, `revision` and `reason`."""
-    if rows.empty:
-        return Stored(0, 0)
-
-    def refuse(
-        frame: pd.DataFrame, field: str, message: Callable[[Any], str], error: type[ItembankError] = InputError
-    ) -> None:
-        for first in frame.head(1).itertuples():
-            raise error(message(first), source=source, row=int(frame["row"].iloc[0]), field=field)
-
-    rows = rows.assign(**{name: rows.get(name, default) for name, default in (("revision", 1), ("reason", ""))})
-    rows = rows.join(find_versions(rows, source, newest=newest_versions))
-    rows["score"] = rows["score"].where(rows["chosen"] == 0, 0)
-    times = pd.to_datetime(rows.get("answered_at", pd.Series(pd.NaT, rows.index)), utc=True)
-    rows["seconds"] = (times - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    refuse(
-        rows[rows["chosen"].to_numpy() >> rows["options"].to_numpy() > 0],
-        "chosen",
-        lambda row: f"Item {row.item} has {row.options} options, so {from_bits(row.chosen)} cannot be chosen.",
-    )
-    refuse(
-        rows[rows["score"] > rows["max_score"]],
-        "score",
-        lambda row: f"Item {row.item} is scored from 0 to {row.max_score}.",
-    )
-    refuse(rows[(rows["revision"] > 1) & (rows["reason"] == "")], "reason", lambda _: "A correction needs a reason.")
-
+    """All or none. `source` names a file; without one they came by the API."""
     # From here to the commit no other writer runs, so what is read below stays true.
     stamp = request(*CALIBRATION_JOB)
-    session, codes = pd.factorize(rows["session"])
-    found = look_up(Session, "code", codes.tolist(), ("id", "finished_at"))
-    states = [found.get(code, (0, None)) for code in codes.tolist()]
-    rows["session_id"] = np.array([pk for pk, _ in states])[session]
-    rows["finished"] = np.array([finished is not None for _, finished in states])[session]
-    refuse(rows[rows["session_id"] == 0], "session", lambda row: f"There is no session “{row.session}”. Post it first.")
-
-    known = pd.concat([_already_stored(rows), rows[[*IDENTITY, *CONTENT]]], ignore_index=True)
-    repeated = known.duplicated(IDENTITY).to_numpy()[-len(rows) :]
-    if repeated.any():
-        refuse(
-            rows[repeated & ~known.duplicated([*IDENTITY, *CONTENT]).to_numpy()[-len(rows) :]],
-            "item",
-            lambda row: (
-                f"This session already has another response to item {row.item}. A retake is a new session "
-                "(in a file, a new cohort or session column); a correction is the next revision, with a reason."
-            ),
-            Conflict,
-        )
-    new = rows[~repeated]
-    refuse(new[new["finished"] & (new["revision"] == 1)], "session", lambda _: "This session is finished.", Conflict)
-    if len(corrections := new[new["revision"] > 1]):
-        previous = pd.MultiIndex.from_frame(corrections[IDENTITY].assign(revision=corrections["revision"] - 1))
-        orphans = corrections[~previous.isin(pd.MultiIndex.from_frame(known[IDENTITY]))]
-        refuse(orphans, "revision", lambda row: f"There is no revision {row.revision - 1} to correct.")
-
-    if new.empty:
-        transaction.set_rollback(True)  # nothing to recalibrate
+    remaining, stored, given = iter(responses), 0, 0
+    while part := list(islice(remaining, limits.BATCH_ROWS)):
+        versions = Versions((response.item for response in part), source, newest=newest_versions)
+        new = [(*row, stamp) for row in _new_rows(part, versions, source)]
+        copy_rows(Response, (*IDENTITY, *CONTENT, "reason", "stamp"), new)
+        stored, given = stored + len(new), given + len(part)
+    if stored:
+        Batch.objects.create(stamp=stamp, source=source or "API", responses=stored, user=user)
     else:
-        _copy(new, times[~repeated], stamp)
-        Batch.objects.create(stamp=stamp, source=source or "API", responses=len(new), user=user)
-    return Stored(len(new), len(rows) - len(new))
+        transaction.set_rollback(True)  # nothing to recalibrate
+    return Stored(stored, given - stored)
 
 
-def _already_stored(rows: pd.DataFrame) -> pd.DataFrame:
-    stored = Response.objects.filter(
-        session__in=rows["session_id"].unique().tolist(), item__in=rows["item_id"].unique().tolist()
-    )
-    seconds = Func("answered_at", template="date_part('epoch', %(expressions)s)", output_field=FloatField())
-    columns = dict.fromkeys([*IDENTITY, *CONTENT], "int64") | {"score": "float64", "seconds": "float64"}
-    return read_frame(stored.annotate(seconds=seconds), columns).fillna({"score": 0})
+def _new_rows(part: Sequence[NewResponse], versions: Versions, source: str | None) -> Iterator[tuple[object, ...]]:
+    sessions = look_up(Session, "code", {response.session for response in part}, ("id", "finished_at"))
+    earlier = Response.objects.filter(session__in=[pk for pk, _ in sessions.values()]).values_list(*IDENTITY, *CONTENT)
+    known = {row[: len(IDENTITY)]: row[len(IDENTITY) :] for row in earlier}
+
+    for response in part:
+        row, code, item, number, chosen, score, answered_at, revision, reason = response
+        version = versions.find(item, number, row)
+        _check(response, version, source)
+        if code not in sessions:
+            raise InputError(f"There is no session “{code}”. Post it first.", source=source, row=row, field="session")
+        session, finished = sessions[code]
+        identity = (session, version.item_id, revision)
+        content = (version.pk, chosen, None if chosen else score, answered_at)
+        if identity in known:
+            if known[identity] == content:
+                continue
+            message = (
+                f"This session already has another response to item {item}. A retake is a new session (in a file, "
+                "a new cohort or session); a correction is the next revision, with a reason."
+            )
+            raise Conflict(message, source=source, row=row, field="item")
+        if revision == 1 and finished:
+            raise Conflict("This session is finished.", source=source, row=row, field="session")
+        if revision > 1 and (session, version.item_id, revision - 1) not in known:
+            raise InputError(f"There is no revision {revision - 1} to correct.", row=row, field="revision")
+        known[identity] = content
+        yield (*identity, *content, reason)
 
 
-def _copy(rows: pd.DataFrame, times: "pd.Series[pd.Timestamp]", stamp: int) -> None:
-    plain = ["session_id", "item_id", "version_id", "revision", "reason", "chosen"]
-    for start in range(0, len(rows), ROWS_A_COPY):
-        part, moments = rows.iloc[start : start + ROWS_A_COPY], times.iloc[start : start + ROWS_A_COPY]
-        score = np.where(part["chosen"] == 0, part["score"].to_numpy(object), None)  # type: ignore[call-overload]
-        text = np.datetime_as_string(moments.to_numpy("datetime64[us]"), timezone="UTC")
-        answered_at = np.where(moments.isna(), None, text)  # type: ignore[call-overload]
-        columns = (*(part[name].tolist() for name in plain), score.tolist(), answered_at.tolist(), repeat(stamp))
-        copy_rows(Response, [*plain, "score", "answered_at", "stamp"], zip(*columns, strict=False))
+def _check(response: NewResponse, version: Version, source: str | None) -> None:
+    if response.chosen >> version.options:
+        field = "chosen"
+        message = (
+            f"Item {response.item} has {version.options} options, so {from_bits(response.chosen)} cannot be chosen."
+        )
+    elif (response.score or 0) > version.max_score:
+        field, message = "score", f"Item {response.item} is scored from 0 to {version.max_score}."
+    elif response.revision > 1 and not response.reason:
+        field, message = "reason", "A correction needs a reason."
+    else:
+        return
+    raise InputError(message, source=source, row=response.row, field=field)

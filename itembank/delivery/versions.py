@@ -1,41 +1,42 @@
 """Which version of an item a row of a file or batch is about."""
 
-import numpy as np
-import pandas as pd
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from django.db.models import Func, IntegerField
 
 from itembank.errors import InputError
 from itembank.items.models import ItemVersion
 
-COLUMNS = ["item", "version", "version_id", "item_id", "max_score", "options"]
+
+class Version(NamedTuple):
+    pk: int
+    item_id: int
+    max_score: int
+    options: int
 
 
-def find_versions(rows: pd.DataFrame, source: str | None, *, newest: bool = False) -> pd.DataFrame:
-    """`version_id`, `item_id`, `max_score` and the count of `options` for rows with `row`, `item` and maybe `version`.
+class Versions:
+    """The submitted versions of some items. A row need not name one if it is the only one, or under `newest`."""
 
-    A row need not name the version (0) where the item has only one, or if `newest` says to take the last.
-    """
-    item, codes = pd.factorize(rows["item"])
-    submitted = ItemVersion.objects.filter(item__code__in=codes.tolist(), submitted_at__isnull=False)
-    options = Func("options", function="cardinality", output_field=IntegerField())
-    found = submitted.order_by("number").values_list("item__code", "number", "pk", "item_id", "max_score", options)
-    known = pd.DataFrame(list(found), columns=COLUMNS)
-    unnamed = known.drop_duplicates("item", keep="last" if newest else False).assign(version=0)
-    choices = pd.concat([known, unnamed], ignore_index=True)
+    def __init__(self, codes: Iterable[str], source: str | None, *, newest: bool = False) -> None:
+        self._codes, self._source = set(codes), source
+        submitted = ItemVersion.objects.filter(item__code__in=self._codes, submitted_at__isnull=False)
+        options = Func("options", function="cardinality", output_field=IntegerField())
+        rows = submitted.order_by("number").values_list("item__code", "number", "pk", "item_id", "max_score", options)
+        self._known: dict[tuple[str, int | None], Version | None] = {}
+        for code, number, *facts in rows:
+            self._known[code, number] = version = Version(*facts)
+            self._known[code, None] = version if newest or (code, None) not in self._known else None
 
-    number = rows["version"].to_numpy(np.int64) if "version" in rows else np.zeros(len(rows), np.int64)
-    offered = choices["version"].to_numpy(np.int64) * len(codes) + pd.Index(codes.tolist()).get_indexer(choices["item"])
-    place = pd.Index(offered).get_indexer(number * len(codes) + item)
-    for at in np.flatnonzero(place < 0)[:1]:
-        code = codes[item[at]]
-        if code not in set(known["item"]):
-            others = len(codes) - known["item"].nunique() - 1
-            message = f"The bank has no submitted item “{code}”" + (
-                f", nor {others:,} more named here." if others else "."
-            )
-        elif number[at]:
-            message = f"Item {code} has no submitted version {number[at]}."
+    def find(self, code: str, number: int | None, row: int) -> Version:
+        if version := self._known.get((code, number)):
+            return version
+        if (code, None) not in self._known:
+            others = sum((each, None) not in self._known for each in self._codes) - 1
+            message = f"The bank has no submitted item “{code}”" + (f", nor {others:,} more here." if others else ".")
+        elif number:
+            message = f"Item {code} has no submitted version {number}."
         else:
             message = f"Item {code} has several versions. Say which one is meant, or choose the newest for all."
-        raise InputError(message, source=source, row=int(rows["row"].iloc[at]), field="item")
-    return pd.DataFrame(choices[COLUMNS[2:]].to_numpy(np.int64)[place], rows.index, COLUMNS[2:])
+        raise InputError(message, source=self._source, row=row, field="item")

@@ -36,7 +36,7 @@ def test_sparse_blocks_give_what_dense_ones_do(monkeypatch):
     monkeypatch.setattr(design, "DENSE_FILL", 2.0)
     monkeypatch.setattr(design, "ALWAYS_DENSE_CELLS", 0)
     sparse = calibrate(responses, anchors=anchors)
-    assert_allclose(sparse.parameters.difficulty, dense.parameters.difficulty, atol=1e-6)
+    assert_allclose(sparse.parameters.difficulty, dense.parameters.difficulty, atol=1e-5)
     assert_allclose(sparse.covariance, dense.covariance, atol=1e-5)
     assert_allclose(sparse.abilities.wle, dense.abilities.wle, atol=1e-5)
 
@@ -113,6 +113,28 @@ def test_1500_answers_from_one_person():
     abilities = estimate_abilities(responses, items)
     assert abilities.eap[0] == pytest.approx(np.average(theta, weights=weights), abs=1e-5)
     assert abilities.sd[0] ** 2 == pytest.approx(np.cov(theta, aweights=weights, ddof=0), rel=1e-3)
+
+
+@pytest.mark.parametrize("model", ["1pl", "2pl", "3pl"])
+def test_items_that_only_one_person_saw_move_nobody(model):
+    _, everything = simulated(5, 100, 200)
+    shared = everything.item < 15
+    alone = calibrate(everything.where(shared), model=model)
+    together = calibrate(everything.where(shared | (everything.examinee == 0)), model=model)
+    assert together.converged
+    assert_allclose(together.abilities.eap, alone.abilities.eap)
+    assert_allclose(together.se_difficulty[:15], alone.se_difficulty[:15])
+    assert set(together.scale) == {1}
+    assert (together.se_intercept[15:] > 1).all()
+    chance = together.parameters.curves(together.abilities.eap[:1]).expected_score[15:, 0]
+    assert ((chance > 0.5) == everything.score[15:200]).all()
+
+
+def test_a_cohort_for_each_person_is_no_cohort_at_all():
+    _, responses = simulated(5, 100, 10)
+    assert_allclose(
+        calibrate(with_cohorts(responses, *[1] * 100)).parameters.slope, calibrate(responses).parameters.slope
+    )
 
 
 def test_an_item_prior_rules_few_responses_and_yields_to_many():

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from calibration.irt.thin_items import FEWEST_RESPONSES
+
 FLAG_LABELS = {
     "wrong_key": "Likely wrong key",
     "moved_anchor": "Anchor moved",
@@ -15,6 +17,7 @@ FLAG_LABELS = {
     "negative_slope": "Negative discrimination",
     "undetermined_b": "Difficulty undetermined",
     "no_variance": "All scored alike",
+    "few_responses": "Too few responses",
 }
 
 FEWEST_FOR_FIT = 100
@@ -54,6 +57,9 @@ def flag_item(item: dict[str, Any]) -> Iterator[Flag]:
             yield Flag("misfit", f"Scores depart from its curve (S-X² {item['s_x2']:.0f} on {item['s_x2_df']:.0f} df).")
         elif item["infit"] > MISFIT_INFIT:
             yield Flag("misfit", f"Scores are noisier than its curve allows (infit {item['infit']:.2f}).")
+    if count < FEWEST_RESPONSES and not item["anchor"]:
+        yield Flag("few_responses", f"Fewer than {FEWEST_RESPONSES} responses say next to nothing about an item.")
+        return
     if item["scored_alike"] and not item["anchor"]:
         who = {0: "Nobody got it right", item["max_score"]: "Everybody got it right"}.get(
             item["mean_score"], "All scored alike"

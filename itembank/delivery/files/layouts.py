@@ -112,7 +112,7 @@ def _item_columns(
         if clean_id(name) in keys or not filled[name]:
             return True
         given = table.cells[name].where(lambda cell: codes.absence(cell) is None)
-        low = choices or any(codes.score(cell) in (0, 1, 2, 9) for cell in filled[name])
+        low = choices or any(codes.score(cell) in (0, 1, 2, 3, 4, 5, 9) for cell in filled[name])
         return low and bool(table.cells[name].where(readable)[given].mean() >= 0.5)
 
     items = [name for name in candidates if is_item(name)]

@@ -160,9 +160,9 @@ def _check_groups(frame: pd.DataFrame, table: Table) -> None:
 def _note_absences(frame: pd.DataFrame, table: Table) -> None:
     for code, words in ((OMITTED, "omitted"), (NOT_REACHED, "not reached")):
         if count := int((frame["score"] == code).sum()):
-            table.notes.append(f"{count:,} responses are {words}.")
+            table.notes.append(f"Responses {words}: {count:,}.")
     for column in ("examinee", "item"):
         names = frame[column].cat.categories
         unused = names[np.bincount(frame[column].cat.codes, minlength=len(names)) == 0]
         if len(unused):
-            table.notes.append(f"Left out {len(unused):,} {column}s with no response: {', '.join(unused[:10])}.")
+            table.notes.append(f"Left out {column}s with no response ({len(unused):,}): {', '.join(unused[:10])}.")
