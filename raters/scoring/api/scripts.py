@@ -1,4 +1,3 @@
-from collections import defaultdict
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -7,10 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
-from itembank.api.access import require_assessment
 from itembank.api.batches import IdField, validate_batch
-from itembank.errors import InputError
-from raters.models import Assessment
+from raters.api.assessments import by_assessment
 from raters.models.ratings import LAST_ATTEMPT
 from raters.scoring.scripts import LONGEST_TEXT, NewScript, store_scripts
 
@@ -53,13 +50,6 @@ class ScriptBatch(views.APIView):
         columns = validate_batch(NewScriptSerializer, request.data)
         slugs = columns["assessment"]
         columns["row"] = list(range(1, len(slugs) + 1))
-        by_slug = defaultdict(list)
-        for slug, script in zip(slugs, map(NewScript, *(columns[name] for name in NewScript._fields)), strict=True):
-            by_slug[slug].append(script)
-        assessments = Assessment.objects.in_bulk(by_slug, field_name="slug")
-        for slug, scripts in by_slug.items():
-            require_assessment(request, slug)
-            if slug not in assessments:
-                raise InputError(f"There is no assessment “{slug}”.", row=scripts[0].row, field="assessment")
-        counts = store_scripts(batches={assessments[slug]: scripts for slug, scripts in by_slug.items()})
+        scripts = map(NewScript, *(columns[name] for name in NewScript._fields))
+        counts = store_scripts(batches=by_assessment(request, slugs, scripts))
         return Response(counts._asdict(), 201 if counts.stored else 200)
