@@ -5,7 +5,7 @@ from datetime import timedelta
 from random import Random
 
 from django.db import transaction
-from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Now
 
 from itembank.errors import Conflict
@@ -13,7 +13,7 @@ from raters.models import Rating
 from raters.scoring.models import Assignment, Member, Plan, Referral, Script
 from raters.scoring.models.scripts import SCORED, UNREAD
 from raters.scoring.plans import lock_plan
-from raters.scoring.rules.allotment import Purpose, Standing, Turn, benchmark_is_due, turns
+from raters.scoring.rules.allotment import Purpose, Standing, Turn, benchmark_is_due, earlier_moment, turns
 from raters.scoring.tallying import tally_new_ratings
 
 LOAN = timedelta(hours=1)  # after which a script that is still unrated may go to somebody else
@@ -90,8 +90,8 @@ def _find(member: Member, turn: Turn) -> int | None:
         return _first(_free_for(member).filter(UNREAD), "lot")
     if turn.purpose == Purpose.AGAIN:
         sent_back = Referral.objects.open().sent_back().filter(assessment=member.assessment_id)
-        free = _free_for(member).filter(pk=OuterRef("script"))
-        return sent_back.filter(Exists(free)).order_by("pk").values_list("script", flat=True).first()
+        free = _free_for(member).filter(pk=OuterRef("script")).values("pk")[:1]  # a probe for each, never a join
+        return sent_back.filter(script=Subquery(free)).order_by("pk").values_list("script", flat=True).first()
     # The newest, so that a rater's change is soon compared with another's reading.
     wanted = Q(readers=1) if turn.purpose == Purpose.SECOND else Q()
     if turn.first_raters is None:
@@ -106,14 +106,14 @@ def _find_benchmark(member: Member) -> int | None:
 
     Once a rater has seen them all, or if there are none, a live script that was scored earlier serves as well.
     """
-    marked = _new_to(member).filter(benchmark=True).values_list("pk", flat=True)
+    marked = _new_to(member).filter(benchmark=True, length__gt=0).values_list("pk", flat=True)
     if unseen := sorted(marked):
         return random.choice(unseen)
     span = Script.objects.filter(SCORED, assessment=member.assessment_id).aggregate(Min("counter"), Max("counter"))
     first, last = span.values()
     if first is None:
         return None
-    early = first + int((last - first) * random.random() ** 2)  # the longer ago, the more it says about drift
+    early = first + int((last - first) * earlier_moment(random))
     return _first(_scored_by_others(member).filter(counter__gte=early), "counter")
 
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
+from itembank.delivery.models import Examinee
 from itembank.tables import Source
 from raters import demo as season
 from raters.assessments import create_assessment
@@ -13,6 +14,7 @@ from raters.models import Assessment
 from raters.scoring.importing import import_scripts
 from raters.scoring.panel import seat_rater
 from raters.scoring.plans import change_plan
+from raters.scoring.scripts import NewScript, store_scripts
 from raters.scoring.tallying import catch_up
 from raters.storing import NewRating, store_ratings
 
@@ -27,7 +29,10 @@ def load() -> None:
     if not created:
         return
     cuts = [{"grade": "Pass", "score": 3}, {"grade": "Merit", "score": 4.5}]
-    change_plan(assessment=Assessment.objects.get(slug=season.SLUG), cuts=cuts)
+    writing = Assessment.objects.get(slug=season.SLUG)
+    change_plan(assessment=writing, cuts=cuts)
+    benchmarks = Examinee.objects.filter(code__startswith="sim-benchmark-").values_list("code", flat=True)
+    store_scripts(batches={writing: [NewScript(code, "", benchmark=True) for code in benchmarks]})
     change_plan(assessment=assessment, cuts=[{"grade": "Pass", "score": 2}])
     scripts = files("raters.scoring") / "demo_scripts.csv"
     import_scripts(assessment=assessment, source=Source(scripts.name, scripts.read_bytes()))

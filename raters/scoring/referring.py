@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
 
 from itembank.accounts.models import User
 from itembank.bulk import copy_rows, read_frame
@@ -13,7 +14,7 @@ from itembank.errors import Conflict
 from raters.estimates import read_table
 from raters.models import Alert, Assessment, Fit
 from raters.models.ratings import RatingQuerySet
-from raters.scoring.models import Plan, Referral
+from raters.scoring.models import Erasure, Plan, Referral, Script
 from raters.scoring.outcomes import scores_from
 from raters.scoring.plans import lock_plan
 from raters.scoring.rules.doubt import chance_wrong
@@ -57,10 +58,11 @@ def send_back(*, assessment: Assessment, total: int, user: User, alert: Alert | 
         doubts = doubts[sitting_keys(doubts).isin(sitting_keys(read_frame(ratings_concerned(alert), SITTING_TYPES)))]
     rows = doubts.nlargest(wanted, "chance_wrong").itertuples(index=False)
     chances = {(examinee, attempt): chance for examinee, attempt, chance in rows}
-    chosen = _one_script_each(plan, chances, alert)
+    chosen = save_scripts(plan, _one_script_each(plan, chances, alert))
+    Referral.objects.open().filter(script__in=chosen).update(closed_at=Now())  # the one reading settles a dispute too
 
     shared = (assessment.pk, Referral.Reason.DOUBTFUL.value, alert and alert.pk, user.pk)
-    own = [(pk, script.tally.readers, chances[script.key[:2]]) for pk, script in save_scripts(plan, chosen).items()]
+    own = [(pk, script.tally.readers, chances[script.key[:2]]) for pk, script in chosen.items()]
     fields = ("assessment", "reason", "alert", "created_by", "script", "readers", "chance_wrong")
     copy_rows(Referral, fields, ((*shared, *row) for row in own))
     return len(chosen)
@@ -85,11 +87,12 @@ def _doubts(plan: Plan, fit: Fit) -> pd.DataFrame:
     scores = scores[scores["condition"] == ""].drop(columns=["fair_score", "fair_score_sd"])
     scores = scores.merge(abilities[[*SITTING, "fair_score", "fair_score_sd"]], on=SITTING)
 
-    awaiting = assessment.scripts.filter(referrals__isnull=False, referrals__closed_at=None)
+    # A delivery system may never adjudicate, so a dispute keeps a script out only where it is settled here.
+    in_hand = Referral.objects.open().filter(Q(reason=Referral.Reason.DOUBTFUL) | Q(script__length__isnull=False))
+    awaiting = Script.objects.filter(pk__in=in_hand.filter(assessment=assessment).values("script"))
     for busy in (awaiting, assessment.ratings.filter(counter__gt=fit.counter)):
         scores = scores[~sitting_keys(scores).isin(sitting_keys(read_frame(busy, SITTING_TYPES)))]
-    erased = assessment.scripts.filter(examinee__erasure__isnull=False).values_list("examinee", flat=True)
-    scores = scores[~scores["examinee"].isin(erased)]
+    scores = scores[~scores["examinee"].isin(Erasure.objects.values_list("examinee", flat=True))]
 
     # With no cut scores, the grade is the nearest point of the scale.
     points = assessment.scale.scores

@@ -1,13 +1,21 @@
 """With the real engine."""
 
+from dataclasses import replace
+from random import Random
+
 import numpy as np
+import pytest
 
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from raters import demo as season
+from raters.engine.fitting import fit
+from raters.engine.results import category_probabilities
+from raters.engine.simulation import Season, simulate
 from raters.models import Assessment
 from raters.scoring import demo
 from raters.scoring.models import Referral
+from raters.scoring.rules.allotment import earlier_moment
 from tests.raters.samples import post, simulated
 from tests.scoring.samples import ONE, PASS_AT_3
 
@@ -26,8 +34,7 @@ def test_from_an_alert_to_released_scores_with_no_scripts_stored(essay, api_for,
         row["examinee"]: abs(row["fair_score"] - 3) / row["fair_score_sd"]
         for row in api.get(f"{ONE}abilities/").data["results"]
     }
-    undisputed = set(late) - {row["examinee"] for row in api.get(f"{ONE}referrals/?reason=discrepant").data["results"]}
-    assert [distance[row["examinee"]] for row in sent_back] == sorted(map(distance.get, undisputed))[:8]
+    assert [distance[row["examinee"]] for row in sent_back] == sorted(map(distance.get, late))[:8]
 
     again = ratings.tail(8).assign(examinee=[row["examinee"] for row in sent_back], rater="senior", score=3)
     post(api, again.assign(id="again-" + again["id"]))
@@ -48,6 +55,7 @@ def test_the_demo_raters_feedback_is_about_nobody_else(db, run_jobs, client_for)
     demo.load()
     demo.load()
     assert Referral.objects.filter(assessment__slug=demo.SLUG).count() == 2
+    assert Assessment.objects.get(slug=season.SLUG).scripts.filter(benchmark=True).count() == season.SEASON.benchmarks
     run_jobs("quick_fit")
     assert Assessment.objects.get(slug=season.SLUG).alerts.exclude(rater__code=demo.RATER).exists()
     url = f"/scoring/{season.SLUG}/feedback/"
@@ -55,3 +63,24 @@ def test_the_demo_raters_feedback_is_about_nobody_else(db, run_jobs, client_for)
     assert f"Rater {demo.RATER} has grown harsher" in html
     assert [code for n in range(1, 13) if (code := f"S{n:02}") in html.split("<main")[1]] == [demo.RATER]
     assert client_for(Role.RATER).get(url).status_code == 404
+
+
+@pytest.mark.parametrize(("panel_shift", "cohort_shift"), [(1, 0), (0, -1)])
+def test_earlier_scripts_mixed_in_tell_panel_drift_from_a_weaker_cohort(panel_shift, cohort_shift):
+    shifts = {"panel_shift": panel_shift, "cohort_shift": cohort_shift}
+    truth = simulate(Season(examinees=4000, raters=10, slots=4, step_sd=0, **shifts), seed=1)
+    live, random = truth.ratings, Random(1)
+    beside = np.arange(0, len(live), 20)  # each of these readings is followed by one of an earlier script
+    examinee = live.examinee[[int(at * earlier_moment(random)) for at in beside]]
+    rater = live.rater[beside]
+    gap = truth.ability[examinee] - truth.severity[rater, live.slot[beside]]
+    chances = category_probabilities(gap, truth.consistency[rater], np.linspace(-2, 2, 4))
+    extra = {name: getattr(live, name)[beside] for name in ("rater", "item", "slot", "time")}
+    extra |= {"examinee": examinee, "category": [random.choices(range(5), each)[0] for each in chances]}
+    mixed = fit(replace(live, **{name: np.r_[getattr(live, name), more] for name, more in extra.items()}), tier="quick")
+    print(mixed.panel_severity)
+    assert mixed.shift_separable
+    assert not fit(live, tier="quick").shift_separable
+    assert mixed.panel_severity.mean[2:].mean() - mixed.panel_severity.mean[:2].mean() == pytest.approx(
+        panel_shift, abs=0.3
+    )

@@ -64,6 +64,15 @@ def test_only_a_new_raters_reading_settles_it_and_stale_doubt_is_not_acted_on(ap
     assert listed(api) == ["near"]
 
 
+def test_a_disputed_script_can_be_sent_back_unless_it_is_to_be_adjudicated_here(api, essay):
+    add_scripts(essay, "here")
+    add_ratings(essay, *[(who, rater, score) for who in ("here", "away") for rater, score in (("a", 1), ("b", 5))])
+    make_fit(essay)
+    api.post(URL, {"total": 5})
+    rows = api.get(URL).data["results"]
+    assert [(row["examinee"], row["reason"]) for row in rows] == [("here", "discrepant"), ("away", "doubtful")]
+
+
 def test_the_script_sent_back_is_the_one_that_the_rater_read(api, essay):
     add_ratings(essay, ("e1", "b", 3), task="letter")
     add_ratings(essay, ("e1", "a", 3), ("e1", "c", 3), task="report")

@@ -27,7 +27,9 @@ class NewScriptSerializer(serializers.Serializer[Any]):
     task = IdField(default="", allow_blank=True, help_text="An essay item's id brings its prompt and rubric.")
     attempt = serializers.IntegerField(default=1, min_value=0, max_value=LAST_ATTEMPT)
     benchmark = serializers.BooleanField(
-        default=False, help_text="Mixed in unseen all season, and left out of releases. Give it a made-up examinee."
+        default=False,
+        help_text="Mixed in unseen all season, and left out of releases. Give it a made-up examinee, "
+        "and an empty text if it is rated only elsewhere.",
     )
 
 

@@ -60,3 +60,11 @@ def turns(own: Standing, panel: Sequence[Standing], *, double_share: float, rand
 def benchmark_is_due(own: Standing, *, share: float, random: Random) -> bool:
     """The chance grows with each script since the last one, so they keep pace without coming at a fixed beat."""
     return random.random() < min(share * (own.readings + 1) - own.benchmarks, CATCHING_UP * share)
+
+
+def earlier_moment(random: Random) -> float:
+    """Where to take a scored script from to serve as a benchmark, as a share of the season so far.
+
+    Mostly from its start: the longer ago a script was first read, the more it says about drift.
+    """
+    return random.random() ** 2
