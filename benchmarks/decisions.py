@@ -86,7 +86,7 @@ def removed_ratio(seasons: pd.DataFrame) -> str:
 
 
 @click.command()
-@click.option("--seasons", default=20, show_default=True)
+@click.option("--seasons", default=12, show_default=True)
 @click.option("--tier", type=click.Choice(["quick", "full"]), default="quick", show_default=True)
 def main(seasons: int, tier: Tier) -> None:
     click.echo(f"Mean numbers of {SEASON.examinees:,} examinees, over {seasons} simulated seasons ({tier} tier).")

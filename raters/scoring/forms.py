@@ -6,6 +6,7 @@ from django import forms
 from itembank import limits
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
+from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
 from itembank.web.forms import SourceField
 from raters.scales import Scale
@@ -132,7 +133,7 @@ class TaskForm(forms.Form):
         initial = {"version": task.version_id, "prompt": task.prompt, "rubric": task.rubric}
         super().__init__(data, initial={**initial, "criteria": "\n".join(task.criteria)})
         # The version that examinees wrote to stays on offer after the item has moved on.
-        versions = essay_versions() | essay_versions().model.objects.filter(pk=task.version_id)
+        versions = essay_versions() | ItemVersion.objects.filter(pk=task.version_id or 0)
         self.fields["version"].queryset = versions.select_related("item").order_by("item__code")  # type: ignore[attr-defined]
 
     def clean_criteria(self) -> list[str]:

@@ -69,7 +69,7 @@ def release_scores(
     names = np.array([*plan.grading.grades, ""], dtype=object)  # the last is for NO_GRADE
     rows = scores.assign(release=release.pk, grade=names[scores["level"]])[["release", "examinee", *COLUMNS]]
     columns = (rows[name].astype(object).where(rows[name].notna(), None) for name in rows)
-    copy_rows(ReleasedScore, list(rows), zip(*columns, strict=True))
+    copy_rows(ReleasedScore, rows.columns.tolist(), zip(*columns, strict=True))
     return release, True
 
 

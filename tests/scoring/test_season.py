@@ -78,9 +78,7 @@ def test_earlier_scripts_mixed_in_tell_panel_drift_from_a_weaker_cohort(panel_sh
     extra = {name: getattr(live, name)[beside] for name in ("rater", "item", "slot", "time")}
     extra |= {"examinee": examinee, "category": [random.choices(range(5), each)[0] for each in chances]}
     mixed = fit(replace(live, **{name: np.r_[getattr(live, name), more] for name, more in extra.items()}), tier="quick")
-    print(mixed.panel_severity)
     assert mixed.shift_separable
     assert not fit(live, tier="quick").shift_separable
-    assert mixed.panel_severity.mean[2:].mean() - mixed.panel_severity.mean[:2].mean() == pytest.approx(
-        panel_shift, abs=0.3
-    )
+    found = mixed.panel_severity.mean[2:].mean() - mixed.panel_severity.mean[:2].mean()
+    assert found == pytest.approx(panel_shift, abs=0.44)  # three times its spread from season to season

@@ -5,7 +5,8 @@ from django.db.models import Q
 from django.db.models.functions import Now
 from django.urls import reverse
 
-from itembank.changes.triggers import Kind, feed
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from itembank.delivery.models import Examinee
 from raters.models import Assessment, Fit
 from raters.scoring.models.plans import Graded
@@ -100,7 +101,7 @@ class ReleasedScore(models.Model):
                 level=pgtrigger.Statement,
                 when=pgtrigger.After,
                 operation=pgtrigger.Insert,
-                referencing=pgtrigger.Referencing(new="added"),
+                referencing=pgtrigger.Referencing(new="added"),  # type: ignore[no-untyped-call]
                 func="""
                     PERFORM FROM (SELECT DISTINCT release_id FROM added) AS touched
                     WHERE (SELECT count(*) FROM scoring_releasedscore WHERE release_id = touched.release_id)

@@ -55,11 +55,10 @@ def media(request: SignedInRequest, task_id: int, name: str) -> HttpResponseBase
     seated = Member.objects.filter(assessment=task.assessment_id, rater__user=request.user, paused_at=None)
     if not task.version or not (request.user.has_role(Role.SCORING_LEAD) or seated.exists()):
         raise Http404
-    owners = filter(None, (task.version, task.version.passage))
-    found: Media | None = next(filter(None, (owner.media.filter(name=name).first() for owner in owners)), None)
-    if found is None:
-        raise Http404
-    return media_response(request, found)
+    shown = Media.objects.filter(versions=task.version)
+    if task.version.passage:
+        shown |= Media.objects.filter(passages=task.version.passage)
+    return media_response(request, get_object_or_404(shown.distinct(), name=name))
 
 
 def _onward(request: SignedInRequest, member: Member) -> HttpResponse:
