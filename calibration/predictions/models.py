@@ -51,6 +51,7 @@ class Prediction(models.Model):
     version = models.OneToOneField(ItemVersion, models.CASCADE, related_name="prediction")
     revision = models.PositiveIntegerField()  # with `key`, the version as it was read
     key = ArrayField(models.CharField(max_length=1))
+    item_revision = models.PositiveIntegerField()  # a new subject or grade calls for a new prediction
     predictor = models.ForeignKey(Predictor, models.PROTECT, related_name="predictions")
     link = models.PositiveIntegerField(editable=False)
     basis = models.CharField(max_length=20, choices=[(basis.value, basis.value) for basis in Basis])

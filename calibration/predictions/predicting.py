@@ -12,7 +12,7 @@ from calibration.predictions.jobs import BANK, TRAINING
 from calibration.predictions.models import Prediction, Predictor
 from calibration.virtual.results import Basis
 from calibration.virtual.settings import FEWEST_ITEMS
-from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.models import Item, ItemVersion, Parameters, Stage
 from itembank.items.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import job_for, request
@@ -33,6 +33,7 @@ def run(run: Run) -> None:
         predictor = loaded(record)
         waiting = selectors.awaiting_prediction(record).order_by("-item__updated_at", "-pk")
         if not (versions := list(waiting[:BATCH_ITEMS])):
+            _withdraw_outdated()
             return
         questions = [selectors.question_of(version) for version in versions]
         rows = predictor.predict(questions).to_dict("records")
@@ -59,15 +60,23 @@ def loaded(record: Predictor) -> "virtual.Predictor":
 
 @transaction.atomic
 def store_predictions(*, predictions: Sequence[Prediction]) -> None:
-    # A draft may have been discarded while it was being read.
-    versions = ItemVersion.objects.filter(pk__in=[prediction.version_id for prediction in predictions])
-    present = set(versions.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
+    # Items are locked first, as editors lock them. A draft may have been discarded while it was being read.
+    items = Item.objects.filter(pk__in=[prediction.version.item_id for prediction in predictions])
+    present = set(items.select_for_update(no_key=True).order_by("pk").values_list("current", flat=True))
     predictions = [prediction for prediction in predictions if prediction.version_id in present]
     Prediction.objects.bulk_create(predictions, update_conflicts=True, unique_fields=["version"], update_fields=STORED)
     # Lists and form assembly get only what was really read from the text.
     usable = [each for each in predictions if each.basis == Basis.TEXT and not each.b_undetermined]
-    remove_parameters(version_ids=present - {each.version_id for each in usable}, stages=[Stage.PREDICTED])
+    unusable = {each.version_id for each in predictions} - {each.version_id for each in usable}
+    remove_parameters(version_ids=unusable, stages=[Stage.PREDICTED])
     store_parameters(rows=[_parameters(prediction) for prediction in usable])
+
+
+def _withdraw_outdated() -> None:
+    """A draft that has lost its key, or an item rekeyed after its pre-test, is not predicted again."""
+    outdated = Prediction.objects.exclude(pk__in=selectors.standing_predictions())
+    listed = outdated.filter(version__parameters__stage=Stage.PREDICTED)
+    remove_parameters(version_ids=list(listed.values_list("version", flat=True)), stages=[Stage.PREDICTED])
 
 
 def _prediction(record: Predictor, version: ItemVersion, row: dict[Any, Any], nearest: list[str]) -> Prediction:
@@ -75,6 +84,7 @@ def _prediction(record: Predictor, version: ItemVersion, row: dict[Any, Any], ne
     return Prediction(
         version=version,
         revision=version.revision,
+        item_revision=version.item.revision,
         key=version.scoring_key,
         predictor=record,
         b=stretch * row["b"] + shift,

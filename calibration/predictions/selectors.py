@@ -44,7 +44,9 @@ def open_to_prediction() -> QuerySet[ItemVersion]:
 def awaiting_prediction(predictor: Predictor) -> QuerySet[ItemVersion]:
     """With no prediction, or with an older predictor's and no responses yet."""
     standing = standing_predictions().filter(version=OuterRef("pk"))
-    up_to_date = Exists(standing.filter(predictor=predictor, link=predictor.link))
+    up_to_date = Exists(
+        standing.filter(predictor=predictor, link=predictor.link, item_revision=OuterRef("item__revision"))
+    )
     under_test = Exists(standing) & Exists(measured().filter(version=OuterRef("pk")))
     return open_to_prediction().filter(~up_to_date, ~under_test)
 

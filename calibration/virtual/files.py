@@ -5,28 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from calibration.irt import Responses
-from calibration.parameter_files import read_parameters
+from calibration.parameter_files import DIFFICULTY, read_parameters
 from calibration.virtual.bank import MOST_ITEMS, Bank
 from calibration.virtual.questions import STATED, Question, question_from
 from calibration.virtual.settings import FEWEST_RESPONSES, BankTooSmall
 from itembank.delivery.files import read_responses
 from itembank.errors import InputError
 from itembank.items.formats.files import read_file
+from itembank.items.formats.item import ItemData
 from itembank.tables import Source
+from itembank.tables.columns import squash
 
 
 def read_questions(path: Path, notes: list[str], stated: Sequence[str] = STATED) -> list[Question]:
-    """The file's multiple-choice items that have a key, in any format."""
-    reading = read_file(Source.open(path))
-    reading.raise_errors()
-    questions = [question_from(item, stated) for item in reading.items if item.key]
-    if not questions:
-        raise InputError("There is no multiple-choice item with a key.", source=path.name)
-    notes.append(f"Read {len(questions):,} multiple-choice items from {path.name}.")
-    if others := [item.id for item in reading.items if not item.key]:
-        notes.append(f"Left out {len(others):,} essays and items without a key: {_some(others)}.")
-    notes += map(str, reading.problems)
-    return questions
+    return [question_from(item, stated) for item in _keyed_items(path, notes)]
 
 
 def read_bank(
@@ -39,7 +31,12 @@ def read_bank(
     reading: Mapping[str, Any] | None = None,
 ) -> Bank:
     """From the items' responses, or without those from the parameters beside the items."""
-    questions = read_questions(items, notes, stated)
+    keyed = _keyed_items(items, notes)
+    questions = [question_from(item, stated) for item in keyed]
+    # Among the further columns only, since options may be headed A and B too.
+    further = {squash(name) for item in keyed for name in item.fields}
+    if not responses and further.isdisjoint(DIFFICULTY.spellings):
+        raise InputError("Give --responses, or a table of items with a and b columns.", source=items.name)
     try:
         if responses:
             bank = _with_responses(questions, responses, notes, reading or {})
@@ -60,6 +57,20 @@ def read_bank(
     return bank
 
 
+def _keyed_items(path: Path, notes: list[str]) -> list[ItemData]:
+    """The file's multiple-choice items that have a key, in any format."""
+    reading = read_file(Source.open(path))
+    reading.raise_errors()
+    keyed = [item for item in reading.items if item.key]
+    if not keyed:
+        raise InputError("There is no multiple-choice item with a key.", source=path.name)
+    notes.append(f"Read {len(keyed):,} multiple-choice items from {path.name}.")
+    if others := [item.id for item in reading.items if not item.key]:
+        notes.append(f"Left out {len(others):,} essays and items without a key: {_some(others)}.")
+    notes += map(str, reading.problems)
+    return keyed
+
+
 def _with_responses(questions: list[Question], path: Path, notes: list[str], reading: Mapping[str, Any]) -> Bank:
     file = read_responses(Source.open(path), keys={each.id: each.key_letters for each in questions}, **reading)
     responses = Responses.from_frame(file.scored())
@@ -77,12 +88,7 @@ def _with_responses(questions: list[Question], path: Path, notes: list[str], rea
 
 
 def _with_parameters(questions: list[Question], path: Path, notes: list[str], scaling: float) -> Bank:
-    try:
-        file = read_parameters(Source.open(path), scaling=scaling)
-    except InputError as error:
-        if error.row is None:
-            error.message = f"Give --responses, or a table with a and b columns. {error.message}"
-        raise
+    file = read_parameters(Source.open(path), scaling=scaling)
     notes += ["There are no responses, so difficulty is the published b.", *file.notes]
     return Bank.from_parameters(questions, file.parameters)
 

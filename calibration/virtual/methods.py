@@ -22,6 +22,8 @@ def method_named(name: str) -> Method:
 
 def resolved(settings: Settings, questions: Sequence[Question]) -> Settings:
     """With the bank's language, and each model named down to its revision."""
+    if settings.method == "baseline":
+        return settings
     settings = replace(settings, language=settings.language or language_of(questions))
     solver = settings.solver_name()
     return replace(

@@ -52,10 +52,14 @@ class Network(torch.nn.Module):
         table[self.abilities] = line.to(table.device)
 
     def forward(self, sequences: Sequence[list[int]]) -> torch.Tensor:
-        """The head reads the mean state, which sentence encoders are trained for, and the state at θ."""
+        """The head reads the mean state and the state at θ, each averaged over the layers.
+
+        A hundred items cannot teach the last layer's [CLS] what the middle layers already hold.
+        """
         inputs = pretrained.padded(self.tokenizer, sequences)
         with pretrained.fast_precision():
-            states = self.encoder(**inputs).last_hidden_state.float()
+            layers = self.encoder(**inputs, output_hidden_states=True).hidden_states[1:]
+        states = torch.stack(layers).float().mean(dim=0)
         present = inputs["attention_mask"][..., None]
         is_ability = torch.isin(inputs["input_ids"], torch.tensor(self.abilities, device=pretrained.DEVICE))
         pooled = (states * present).sum(dim=1) / present.sum(dim=1), (states * is_ability[..., None]).sum(dim=1)

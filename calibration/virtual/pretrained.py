@@ -8,10 +8,11 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import AutoTokenizer
+from transformers import AutoModel, AutoTokenizer
 from transformers.utils.hub import cached_file
 
 from calibration.virtual.settings import ModelUnavailable
+from itembank.errors import InputError
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 BATCH_TOKENS = 2048
@@ -28,6 +29,9 @@ def load(name: str, kind: Any) -> tuple[Any, Any]:
         model = kind.from_pretrained(source, revision=revision or None, dtype=torch.float32)
     except (OSError, ValueError) as error:
         raise ModelUnavailable(source) from error
+    unfit = model.config.is_encoder_decoder if kind is AutoModel else tokenizer.eos_token is None
+    if unfit or tokenizer.pad_token is None:
+        raise InputError(f"“{source}” is the wrong kind of model: an encoder is like BERT, and a solver like T5.")
     return tokenizer, model.to(DEVICE).eval()
 
 

@@ -31,6 +31,15 @@ def test_an_edited_draft_loses_its_prediction_until_it_is_sat_again(trained, run
     assert standing_predictions().get().b > before.b + 1
 
 
+def test_a_draft_that_loses_its_key_loses_its_listed_difficulty(trained, run_jobs):
+    item = submit(status=Status.DRAFT).item
+    run_jobs("prediction")
+    edit_item(item=item, data=sample("NEW", stem=STEM, options=EASY, key=()), revision=item.revision, user=None)
+    run_jobs("prediction")
+    item.refresh_from_db()
+    assert item.difficulty is None
+
+
 def test_a_corrected_key_is_predicted_afresh(trained, run_jobs):
     version = submit(options=(EASY[0], *HARD[:3]), status=Status.PRETEST)
     run_jobs("prediction")

@@ -70,6 +70,12 @@ def test_unlinked_forms_are_declared_equivalent(files):
     assert "treated as equivalent" in run("evaluate bank.csv --responses forms.csv --method baseline").output
 
 
+def test_numbers_in_options_headed_a_and_b_are_not_parameters(files):
+    sums = [(number, f"What is {number} / 10?", 1, number / 10, 0, "B") for number in range(11, 40)]
+    pd.DataFrame(sums, columns=["item_id", "stem", "A", "B", "C", "key"]).to_csv("sums.csv", index=False)
+    assert "Give --responses" in run("evaluate sums.csv").output
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [

@@ -19,6 +19,7 @@ from calibration.virtual.settings import (
     Settings,
 )
 from calibration.virtual.words import language_of, zipfs
+from itembank.errors import InputError
 from tests.virtual.banks import SMALL, shuffled, vocabulary, vocabulary_bank
 
 NEW, TRUTH = vocabulary(12, seed=1, prefix="n")
@@ -87,6 +88,12 @@ def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solve
     before, after = (each.examinee.sit([*NEW, odd]) for each in (trained, Predictor.from_bytes(trained.to_bytes())))
     assert before.p_correct.std() > 0.01
     assert after.p_correct == pytest.approx(before.p_correct)
+
+
+def test_models_of_the_wrong_kind_are_refused(tiny_encoder, tiny_solver):
+    for encoder, solver in ((tiny_solver, tiny_solver), (tiny_encoder, tiny_encoder)):
+        with pytest.raises(InputError, match="wrong kind of model"):
+            train(vocabulary_bank(20), replace(SMALL, encoder=encoder, solver=solver))
 
 
 def test_a_missing_model_is_named(tmp_path):
