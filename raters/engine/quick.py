@@ -11,9 +11,10 @@ from raters.engine.inputs import Floats, Progress, WarmStart
 from raters.engine.posterior import Posterior
 from raters.engine.scales import Scales
 
-ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.005
+ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.01
 PROBES, KRYLOV_STEPS = 32, 10
-MOST_DIRECTIONS, LEANING_PAIRS = 96, 10
+MOST_DIRECTIONS = 96
+TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,15 +31,10 @@ def approximate(posterior: Posterior, start: WarmStart, random: np.random.Genera
     first_round = 2 if "level keys" in start else 0
     for number in range(first_round, ROUNDS):
         progress("Finding the mode", number / ROUNDS)
-        refresh(posterior, values, probe=number in (0, 2))
-        if number in (2, 3):
-            _lean_towards_mean(posterior, values, random)
-        change = sum(scales.update() for _ in range(SCALE_UPDATES)) / SCALE_UPDATES if number else np.inf
-        values, gain = _descend(posterior, values, iterations=12)
-        if number > 2 and change < SETTLED and gain < 0.5 + posterior.size / 1000:
+        values, settled = _round(posterior, scales if number else None, values, probe=number in (0, 2, 5))
+        if settled:
             break
-    refresh(posterior, values, probe=True)
-    values, _ = _descend(posterior, values, iterations=40)
+    values = _towards_mean(posterior, scales, values, random)
     progress("Measuring uncertainty", 0)
     with scales.matching_variances(values):
         return _curvature(posterior, values, scales.standardised, random)
@@ -63,17 +59,35 @@ def _resume(posterior: Posterior, start: WarmStart) -> Floats:
     return posterior.values(distance / np.exp(log_sd))
 
 
-def _lean_towards_mean(posterior: Posterior, values: Floats, random: np.random.Generator) -> None:
-    """Tilts the likelihood so that its gradient here is its mean gradient over the posterior.
+def _round(
+    posterior: Posterior, scales: Scales | None, values: Floats, *, probe: bool, iterations: int = 12
+) -> tuple[Floats, bool]:
+    """Updates the stand-ins, the scales and then the values. Also says whether that changed next to nothing."""
+    refresh(posterior, values, probe=probe)
+    change = sum(scales.update() for _ in range(SCALE_UPDATES)) / SCALE_UPDATES if scales else np.inf
+    values, gain = _descend(posterior, values, iterations=iterations)
+    return values, change < SETTLED and gain < 0.5 + posterior.size / 1000
 
-    With so many rater effects, their joint mode puts the spread and the steps a standard error too low.
+
+def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np.random.Generator) -> Floats:
+    """Tilts the likelihood so that its gradient at the mode is its mean gradient around it, and descends again.
+
+    With so many rater effects, their joint mode puts the spread and the steps a standard error too low. The correction
+    is of second order: where it comes out large, the posterior is far from normal and it is not to be trusted.
     """
-    origin = posterior.values(np.zeros(posterior.size))
-    moves = [posterior.values(signs) - origin for signs in random.choice([-1.0, 1.0], (LEANING_PAIRS, posterior.size))]
-    around = np.mean([posterior.likelihood(values + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
-    tilt = around - posterior.likelihood(values)[1]
-    posterior.network.pull[:] += tilt - posterior.network.tilt
-    posterior.network.tilt[:] = tilt
+    network, origin = posterior.network, posterior.values(np.zeros(posterior.size))
+    signs = random.choice([-1.0, 1.0], (TILT_PAIRS, posterior.size))
+    moves = [TILT_REACH * (posterior.values(row) - origin) for row in signs]
+    around = np.mean([posterior.likelihood(mode + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
+    tilt, log_sd = (around - posterior.likelihood(mode)[1]) / TILT_REACH**2, network.log_sd.copy()
+    network.tilt[:] = tilt
+    values = _descend(posterior, mode, iterations=20)[0]
+    if np.abs(values - mode).max() < MOST_CORRECTION:
+        values = _round(posterior, scales, values, probe=True, iterations=40)[0]
+    if np.abs(values - mode).max() < MOST_CORRECTION:
+        return values
+    network.tilt[:], network.log_sd[:] = 0, log_sd
+    return _round(posterior, None, mode, probe=True, iterations=60)[0]
 
 
 def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[Floats, float]:
