@@ -22,5 +22,9 @@ class Schema(AutoSchema):
         refusal = OpenApiResponse(RefusalSerializer, "Refused. Nothing was stored.")
         return {
             **super()._get_response_bodies(direction),
+            "414": {
+                "description": "The web server refuses an address of over 4,000 characters.",
+                "content": {"text/html": {}},
+            },
             "4XX": self._get_response_for_code(refusal, "4XX", ["application/json"], direction),  # type: ignore[no-untyped-call]
         }

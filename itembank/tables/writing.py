@@ -1,10 +1,15 @@
 """Tables out, with users' text kept from running as spreadsheet formulas."""
 
 import io
+import itertools
+import math
 import re
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
+import xlsxwriter
 
 from itembank.errors import InputError
 
@@ -37,17 +42,23 @@ def table_bytes(frame: pd.DataFrame, *, xlsx: bool = False) -> bytes:
 def _workbook(frame: pd.DataFrame) -> bytes:
     if len(frame) > SHEET_ROWS:
         raise InputError(f"A sheet holds {SHEET_ROWS:,} rows at most. Use CSV.")
-    text = frame.select_dtypes(include=["object", "string"])
-    if any(isinstance(cell, str) and len(cell) > SHEET_CELL_LENGTH for cell in text.to_numpy().flat):
-        raise InputError(f"A sheet's cell holds {SHEET_CELL_LENGTH:,} characters at most. Use CSV.")
-    # A sheet's dates have no zone, so times go as text with their offset.
-    zoned = {name: frame[name].astype("str") for name in frame.select_dtypes(include="datetimetz").columns}
-    # Only what the reader would unescape needs escaping: a sheet knows text from formulas.
-    quoted = {
-        str(name): text[name].map(lambda cell: escape_formula(cell) if str(cell)[:1] == "'" else cell) for name in text
-    }
     buffer = io.BytesIO()
-    options = {"strings_to_formulas": False, "strings_to_urls": False}
-    with pd.ExcelWriter(buffer, engine="xlsxwriter", engine_kwargs={"options": options}) as writer:
-        frame.assign(**zoned, **quoted).to_excel(writer, index=False, freeze_panes=(1, 0))
+    with xlsxwriter.Workbook(buffer, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, type(sheet).write_string)  # Never a formula or a link.
+        sheet.freeze_panes(1, 0)
+        for position, row in enumerate(itertools.chain([frame.columns], frame.itertuples(index=False, name=None))):
+            sheet.write_row(position, 0, map(_sheet_cell, row))
     return buffer.getvalue()
+
+
+def _sheet_cell(cell: Any) -> object:
+    if isinstance(cell, str):
+        if len(cell) >= SHEET_CELL_LENGTH:
+            raise InputError(f"A sheet's cell holds fewer than {SHEET_CELL_LENGTH:,} characters. Use CSV.")
+        # A sheet knows text from formulas, so only what the reader would unescape needs a mark.
+        return escape_formula(cell) if cell.startswith("'") else cell
+    if isinstance(cell, float | int):
+        return cell if math.isfinite(cell) else None
+    # A sheet's dates have no zone, so times go as text with their offset.
+    return None if pd.isna(cell) else cell.item() if isinstance(cell, np.generic) else str(cell)

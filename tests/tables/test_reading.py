@@ -137,6 +137,20 @@ def test_a_formula_stays_text_in_a_spreadsheet():
     assert (cell.value, cell.data_type) == ("=1+1", "s")
 
 
+def test_a_workbook_keeps_each_kind_of_cell():
+    frame = pd.DataFrame(
+        {
+            "rater": ["{=1+1}", None],
+            "count": pd.array([3, None], dtype="Int64"),
+            "severity": [0.5, np.nan],
+            "at": pd.to_datetime(["2026-03-31 09:00Z", None]),
+        }
+    )
+    sheet = openpyxl.load_workbook(io.BytesIO(table_bytes(frame, xlsx=True))).active
+    assert list(sheet.values)[1:] == [("{=1+1}", 3, 0.5, "2026-03-31 09:00:00+00:00")]
+    assert sheet["A2"].data_type == "s"
+
+
 def test_accents_are_composed_but_variant_kanji_stay():
     assert read(CLEAN.replace("NA", "Jose\u0301 \ufa19")).text("rater")[0] == "Jos\u00e9 \ufa19"
 
