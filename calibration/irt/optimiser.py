@@ -13,7 +13,7 @@ from calibration.irt.likelihood import Evaluation
 
 MAX_ITERATIONS = 1_000
 MEMORY = 40
-# Twice the gain still expected, in log-likelihood: estimates end within ~0.01 standard errors.
+# Twice the gain still expected, in log-likelihood: estimates end within about 0.01 standard errors.
 TOLERANCE = 2e-5
 LONGEST_STEP = 1.5
 

@@ -98,7 +98,7 @@ class Specification:
 
 def _rough_intercepts(score_counts: Integers, steps: int) -> Floats:
     counts = np.pad(score_counts, ((0, 0), (0, steps + 1 - score_counts.shape[1]))) + 0.5
-    return np.diff(1.15 * np.log(counts), axis=1)
+    return np.asarray(1.15 * np.diff(np.log(counts), axis=1))
 
 
 def _place_anchors(values: Floats, anchored: Mask, fixed: ItemParameters, populations: Populations, steps: int) -> None:

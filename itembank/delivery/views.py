@@ -37,7 +37,7 @@ class UploadForm(forms.Form):
     )
     day_first = forms.NullBooleanField(
         label="Dates such as 03/04/2026",
-        widget=forms.Select(choices={"": "Work it out, or ask", "true": "Day first", "false": "Month first"}),
+        widget=forms.Select(choices=[("", "Work it out, or ask"), ("true", "Day first"), ("false", "Month first")]),
     )
     newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
 

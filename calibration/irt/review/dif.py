@@ -50,7 +50,7 @@ def mantel_haenszel(responses: Responses, groups: Sequence[str], abilities: Floa
         frame = _compare(reference, table(name), cells % len(responses.items), len(responses.items))
         enough = (frame[["n_reference", "n_focal"]].min(axis=1) >= FEWEST_IN_GROUP) & (responses.max_scores == 1)
         frames.append(frame.assign(item_id=responses.items, reference=names[0], focal=name)[enough])
-    return pd.concat(frames, ignore_index=True).reindex(columns=COLUMNS)
+    return pd.DataFrame(pd.concat(frames, ignore_index=True), columns=COLUMNS)
 
 
 def _strata(responses: Responses, abilities: Floats) -> Integers:

@@ -9,7 +9,7 @@ from calibration.irt.arrays import Floats, Integers
 
 FEWEST_EACH_SIDE = 30
 FALSE_ALARM_RATE = 0.005
-# The same rate for the maximum over every split but the outer twentieths (Miller & Siegmund 1982).
+# The same rate for the maximum over every split but the outer twentieths.
 CONTINUOUS_THRESHOLD = 3.6
 SMALLEST_SHIFT = 0.3
 PERIODS = 12
