@@ -185,7 +185,6 @@ def _items(design: Design, fit: Fit) -> pd.DataFrame:
             "ratings": counts,
             "mean_score": np.bincount(ratings.item, ratings.score) / counts,
             **_limits(fit.difficulty, "difficulty"),
-            "discrimination": fit.discrimination,
         }
     ).join(mean_squares(ratings.item, ratings.score, fit.usual_predictions))
 

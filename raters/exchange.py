@@ -12,7 +12,8 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from itembank.accounts.models import User
-from itembank.bulk import read_frame
+from itembank.bulk import ids_by_code, read_frame
+from itembank.delivery.models import Examinee
 from itembank.errors import InputError
 from itembank.tables import Source
 from raters.assessments import change_assessment, create_assessment
@@ -47,6 +48,8 @@ def import_ratings(
             raise InputError("An assessment's slug has up to 100 letters, digits, hyphens and underscores.")
         assessment = _assessment_for(ratings, slug, options.zone)
         notes.append(f"Made the assessment “{slug}”, with scores from {assessment.scale}.")
+    # Locked before any examinee is made, in the order that other writers keep.
+    assessment.refresh_from_db(from_queryset=Assessment.objects.select_for_update(no_key=True))
     counts = store_ratings(batches={assessment: list(_new_ratings(ratings.frame))}, user=user, source=source.name)
     stored_anchors = {(row["facet"], row["name"]): row for row in assessment.anchors.values("facet", "name", "value")}
     anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in ratings.anchors}
@@ -69,43 +72,36 @@ def _assessment_for(ratings: RatingSet, slug: str, zone: str) -> Assessment:
 
 
 def _new_ratings(frame: pd.DataFrame) -> Iterator[NewRating]:
-    def column(name: str, absent: object) -> list[Any]:
-        return (
-            frame[name].astype(object).where(frame[name].notna(), None).tolist()
-            if name in frame
-            else [absent] * len(frame)
-        )
+    def column(name: str) -> list[Any]:
+        if name == "row":
+            return frame.index.tolist()
+        if name not in frame:
+            return [None if name == "rated_at" else ""] * len(frame)
+        if name == "rated_at":
+            return list(frame[name].dt.tz_convert("UTC").dt.to_pydatetime())
+        return frame[name].astype(object).where(frame[name].notna(), None).tolist()
 
-    times = (
-        frame["rated_at"].dt.tz_convert("UTC").dt.to_pydatetime().tolist()
-        if "rated_at" in frame
-        else [None] * len(frame)
-    )
-    # A row with several scores has one id, which its column's name tells apart.
+    # A row with several scores has one id, which the column's name tells apart.
     suffixes = ("/" + frame["column"].astype(str)).tolist() if frame["column"].nunique() > 1 else [""] * len(frame)
+    keys = ids_by_code(Examinee, frame["examinee"].cat.categories)
     seen: Counter[str] = Counter()
-    rows = zip(
-        column("id", ""),
-        column("supersedes", ""),
-        suffixes,
-        frame.index.tolist(),
-        column("reason", ""),
-        *(column(name, "") for name in ("examinee", "rater", "score")),
-        times,
-        *(column(name, "") for name in ("task", "criterion", "attempt", "condition", "slot")),
-        strict=True,
-    )
-    for own_id, supersedes, suffix, row, reason, *content in rows:
-        if own_id:
-            id_ = own_id + suffix
-        else:
-            # Made from who rated what and when, but not the score: a file with a score changed is a conflict.
-            occasion = hashlib.blake2b(
-                repr((*content[:2], *content[3:7], content[8])).encode(), digest_size=12
-            ).hexdigest()
+    for rating, suffix in zip(map(NewRating, *map(column, NewRating._fields)), suffixes, strict=True):
+        id_ = rating.id + suffix
+        if not rating.id:
+            occasion = _occasion(rating, keys[rating.examinee])
             seen[occasion] += 1
             id_ = f"{occasion}-{seen[occasion]}"
-        yield NewRating(id_, *content, supersedes + suffix if supersedes else None, reason, row)  # type: ignore[call-arg]
+        yield rating._replace(id=id_, supersedes=rating.supersedes + suffix if rating.supersedes else None)
+
+
+def _occasion(rating: NewRating, examinee_key: int) -> str:
+    """Who rated what and when.
+
+    Without the score, so that a file with a score changed is a conflict; and without the examinee's code, which
+    could be guessed back after erasure.
+    """
+    parts = (examinee_key, rating.rater, rating.task, rating.criterion, rating.attempt, rating.rated_at, rating.slot)
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
 
 
 def _set_groups(frame: pd.DataFrame) -> int:

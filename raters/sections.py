@@ -77,8 +77,9 @@ def _curves(items: pd.DataFrame, categories: pd.DataFrame, *, severity: float, c
     for item in records(items.merge(categories[["task", "criterion"]].drop_duplicates()).head(ITEMS_SHOWN)):
         rows = categories[(categories["task"] == item["task"]) & (categories["criterion"] == item["criterion"])]
         name = str(Item(item["task"], item["criterion"]))
-        centre, slope = severity + item["difficulty"], consistency * item["discrimination"]
-        plot = figures.curves_plot(f"Category curves: {name}", rows, centre=centre, slope=slope)
+        plot = figures.curves_plot(
+            f"Category curves: {name}", rows, centre=severity + item["difficulty"], slope=consistency
+        )
         disordered = (rows["step"].diff() < 0).any()
         shown.append({"name": name, "plot": plot, "rows": records(rows), "disordered": disordered})
     return shown

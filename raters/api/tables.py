@@ -36,7 +36,7 @@ TABLES = {
     ),
     "items": (
         "Each task's and criterion's difficulty.",
-        "task criterion scale ratings mean_score difficulty sd lower upper discrimination infit outfit",
+        "task criterion scale ratings mean_score difficulty sd lower upper infit outfit",
     ),
     "categories": ("The panel's use of each score.", CATEGORIES),
     "rater_categories": ("Each rater's use of each score.", f"rater {CATEGORIES}"),
