@@ -18,7 +18,7 @@ from itembank.bulk import ids_by_code
 from itembank.delivery.models import Examinee, Session
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, to_bits
 from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
-from itembank.delivery.storing import NewResponse, store_responses
+from itembank.delivery.storing import NewResponse, Stored, store_responses
 from itembank.errors import InputError
 
 ABSENCES = {"omitted": OMITTED, "not_reached": NOT_REACHED}
@@ -73,7 +73,7 @@ class NewResponseSerializer(serializers.Serializer[Any]):
 
 class BatchResultSerializer(serializers.Serializer[Any]):
     stored = serializers.IntegerField()
-    repeated = serializers.IntegerField(help_text="Rows that were already stored.")
+    already_stored = serializers.IntegerField()
 
 
 class RegisteredSerializer(serializers.Serializer[Any]):
@@ -126,7 +126,7 @@ class Sessions(generics.ListAPIView[Session]):
         rows["examinee"] = [ids[code] for code in rows["examinee"]]
         sessions = [NewSession(*row) for row in zip(*rows.values(), strict=True)]
         new = open_sessions(sessions=sessions)
-        return _stored(new, len(sessions) - new)
+        return _answer(Stored(new, len(sessions) - new))
 
 
 class Responses(views.APIView):
@@ -152,12 +152,11 @@ class Responses(views.APIView):
             responses.append(
                 NewResponse(row, session, item, version, bits[chosen], ABSENCES.get(absence, score), *rest)
             )
-        result = store_responses(responses=responses, user=token_of(request).user, source=None)
-        return _stored(result.stored, result.repeated)
+        return _answer(store_responses(responses=responses, user=token_of(request).user, source=None))
 
 
-def _stored(stored: int, repeated: int) -> Response:
-    return Response({"stored": stored, "repeated": repeated}, status=201 if stored else 200)
+def _answer(counts: Stored) -> Response:
+    return Response(counts._asdict(), 201 if counts.stored else 200)
 
 
 urlpatterns = [

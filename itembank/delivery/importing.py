@@ -33,11 +33,11 @@ MOST_UPLOADED = 1_000_000
 @dataclass(frozen=True)
 class Imported:
     stored: int
-    repeated: int
+    already_stored: int
     notes: list[str]
 
     def __str__(self) -> str:
-        again = f" {self.repeated:,} were already there." if self.repeated else ""
+        again = f" {self.already_stored:,} were already there." if self.already_stored else ""
         return f"Stored {self.stored:,} responses.{again}"
 
 
@@ -64,7 +64,7 @@ def import_responses(
         result = store_responses(
             responses=_responses(frame), user=user, source=source.name, newest_versions=newest_versions
         )
-    return Imported(result.stored, result.repeated, file.notes)
+    return Imported(result.stored, result.already_stored, file.notes)
 
 
 def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> "pd.Categorical[str]":

@@ -12,6 +12,21 @@ from itembank.items.models import Item, ItemVersion
 
 CALIBRATION_JOB = ("calibration", "bank")
 
+# Foreign keys would be checked row by row, which takes longer than storing the rows. This checks each distinct value
+# of a statement once. It stays true, as neither a session nor a submitted version can be deleted.
+REFERENCES_EXIST = """
+    IF EXISTS (
+        SELECT FROM (SELECT DISTINCT session_id FROM added) AS used
+        WHERE (SELECT id FROM delivery_session WHERE id = session_id) IS NULL
+    ) OR EXISTS (
+        SELECT FROM (SELECT DISTINCT version_id, item_id FROM added) AS used
+        WHERE item_id IS DISTINCT FROM (
+            SELECT item_id FROM items_itemversion WHERE id = version_id AND submitted_at IS NOT NULL
+        )
+    ) THEN RAISE foreign_key_violation USING MESSAGE = 'A response needs a session and a submitted version'; END IF;
+    RETURN NULL;
+"""
+
 
 def only_added() -> list[pgtrigger.Trigger]:
     return [pgtrigger.Protect(name="only_added", operation=pgtrigger.Update | pgtrigger.Delete)]
@@ -34,6 +49,9 @@ class Session(models.Model):
     form = models.CharField(max_length=limits.ID_LENGTH, blank=True, db_default="")
     started_at = models.DateTimeField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        triggers = [pgtrigger.Protect(name="kept", operation=pgtrigger.Delete)]
 
     def __str__(self) -> str:
         return self.code
@@ -73,8 +91,8 @@ class ResponseQuerySet(models.QuerySet["Response"]):
 class Response(models.Model):
     """What an examinee did, as given. A chosen option is scored by the key in force whenever it is read."""
 
-    session = models.ForeignKey(Session, models.PROTECT, related_name="responses", db_index=False)
-    version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="responses")
+    session = models.ForeignKey(Session, models.PROTECT, related_name="responses", db_index=False, db_constraint=False)
+    version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="responses", db_constraint=False)
     # The version's item, repeated so that a session cannot answer two versions of it.
     item = models.ForeignKey(Item, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False)
     chosen = models.IntegerField(help_text="A bit for each option chosen, A being the lowest.")
@@ -101,7 +119,17 @@ class Response(models.Model):
             ),
         ]
         indexes = [models.Index(name="response_revisions", fields=["session", "item"], condition=Q(revision__gt=1))]
-        triggers = only_added()
+        triggers = [
+            *only_added(),
+            pgtrigger.Trigger(
+                name="references_exist",
+                level=pgtrigger.Statement,
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                referencing=pgtrigger.Referencing(new="added"),
+                func=REFERENCES_EXIST,
+            ),
+        ]
 
     def __str__(self) -> str:
         absences: dict[int | None, str] = {OMITTED: "omitted", NOT_REACHED: "not reached"}

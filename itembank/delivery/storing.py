@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from itembank import limits
 from itembank.accounts.models import User
@@ -18,6 +18,12 @@ from itembank.jobs.ledger import request
 
 IDENTITY = ("session_id", "item_id", "revision")
 CONTENT = ("version_id", "chosen", "score", "answered_at")
+# A table that is filling has stale statistics. Asked for a list of sessions, PostgreSQL would read all of it each time.
+EARLIER = f"""
+    SELECT earlier.* FROM unnest(%s::bigint[]) AS wanted, LATERAL (
+        SELECT {", ".join(IDENTITY + CONTENT)} FROM delivery_response WHERE session_id = wanted OFFSET 0
+    ) AS earlier
+"""
 
 
 class NewResponse(NamedTuple):
@@ -34,7 +40,7 @@ class NewResponse(NamedTuple):
 
 class Stored(NamedTuple):
     stored: int
-    repeated: int
+    already_stored: int
 
 
 @transaction.atomic
@@ -59,8 +65,9 @@ def store_responses(
 
 def _new_rows(part: Sequence[NewResponse], versions: Versions, source: str | None) -> Iterator[tuple[object, ...]]:
     sessions = look_up(Session, "code", {response.session for response in part}, ("id", "finished_at"))
-    earlier = Response.objects.filter(session__in=[pk for pk, _ in sessions.values()]).values_list(*IDENTITY, *CONTENT)
-    known = {row[: len(IDENTITY)]: row[len(IDENTITY) :] for row in earlier}
+    with connection.cursor() as cursor:
+        cursor.execute(EARLIER, [[pk for pk, _ in sessions.values()]])
+        known = {row[: len(IDENTITY)]: row[len(IDENTITY) :] for row in cursor.fetchall()}
 
     for response in part:
         row, code, item, number, chosen, score, answered_at, revision, reason = response

@@ -34,9 +34,9 @@ def test_a_session_is_opened_once_and_joins_its_month(api):
 
 
 def test_a_retry_stores_nothing_and_asks_for_no_calibration(post):
-    assert post(ANSWER, ANSWER).json() == {"stored": 1, "repeated": 1}
+    assert post(ANSWER, ANSWER).json() == {"stored": 1, "already_stored": 1}
     requested = job_for(*CALIBRATION_JOB).requested
-    assert post(ANSWER).json() == {"stored": 0, "repeated": 1}
+    assert post(ANSWER).json() == {"stored": 0, "already_stored": 1}
     assert job_for(*CALIBRATION_JOB).requested == requested
 
 

@@ -1,6 +1,6 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import InternalError, ProgrammingError
+from django.db import IntegrityError, InternalError, ProgrammingError, connection
 from django.urls import reverse
 
 from itembank.accounts.roles import Role
@@ -36,7 +36,7 @@ def test_letters_are_stored_as_given_and_scored_by_the_key():
 def test_a_file_is_stored_once_under_any_name():
     upload(WIDE)
     again = upload(WIDE, "copy.csv")
-    assert (again.stored, again.repeated, Batch.objects.count()) == (0, 4, 1)
+    assert (again.stored, again.already_stored, Batch.objects.count()) == (0, 4, 1)
 
 
 def test_an_export_reads_back_as_what_is_stored():
@@ -44,7 +44,7 @@ def test_an_export_reads_back_as_what_is_stored():
     upload("examinee,item,score\np2,q1,0\np2,q2,not reached\np3,q1,1\n", cohort="autumn")
     upload("examinee,item,score\np4,q2,0\n")
     result = upload(table_bytes(export_frame()).decode())
-    assert (result.stored, result.repeated) == (0, 6)
+    assert (result.stored, result.already_stored) == (0, 6)
 
 
 def test_a_retake_needs_a_cohort_of_its_own():
@@ -85,6 +85,20 @@ def test_responses_are_only_added():
     upload(WIDE)
     with pytest.raises((InternalError, ProgrammingError), match="Cannot update"):
         Response.objects.update(chosen=1, score=None)
+
+
+@pytest.mark.parametrize("column", ["session_id", "version_id", "item_id"])
+def test_a_response_must_refer_to_what_exists(column):
+    upload(WIDE)
+    row = Response.objects.values("session_id", "version_id", "item_id", "chosen", "stamp").first()
+    with pytest.raises(IntegrityError, match="needs a session and a submitted version"):
+        Response.objects.create(**row | {column: 0}, revision=2, reason="misread")
+
+
+def test_a_session_cannot_be_deleted_from_under_its_responses():
+    upload(WIDE)
+    with pytest.raises((InternalError, ProgrammingError), match="Cannot delete"), connection.cursor() as cursor:
+        cursor.execute("DELETE FROM delivery_session")
 
 
 def test_the_page_uploads_and_shows_refusals(client_for):

@@ -97,12 +97,16 @@ class Migration(migrations.Migration):
                 (
                     "version",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="responses", to="items.itemversion"
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="responses",
+                        to="items.itemversion",
                     ),
                 ),
                 (
                     "session",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="responses",
@@ -167,6 +171,36 @@ class Migration(migrations.Migration):
                     operation="UPDATE OR DELETE",
                     pgid="pgtrigger_only_added_e6a8f",
                     table="delivery_response",
+                    when="BEFORE",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="response",
+            trigger=pgtrigger.compiler.Trigger(
+                name="references_exist",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="\n    IF EXISTS (\n        SELECT FROM (SELECT DISTINCT session_id FROM added) AS used\n        WHERE (SELECT id FROM delivery_session WHERE id = session_id) IS NULL\n    ) OR EXISTS (\n        SELECT FROM (SELECT DISTINCT version_id, item_id FROM added) AS used\n        WHERE item_id IS DISTINCT FROM (\n            SELECT item_id FROM items_itemversion WHERE id = version_id AND submitted_at IS NOT NULL\n        )\n    ) THEN RAISE foreign_key_violation USING MESSAGE = 'A response needs a session and a submitted version'; END IF;\n    RETURN NULL;\n",
+                    hash="f1100abc76914862aec1570ef728b6ae22abc161",
+                    level="STATEMENT",
+                    operation="INSERT",
+                    pgid="pgtrigger_references_exist_63d37",
+                    referencing="REFERENCING NEW TABLE AS added ",
+                    table="delivery_response",
+                    when="AFTER",
+                ),
+            ),
+        ),
+        pgtrigger.migrations.AddTrigger(
+            model_name="session",
+            trigger=pgtrigger.compiler.Trigger(
+                name="kept",
+                sql=pgtrigger.compiler.UpsertTriggerSql(
+                    func="RAISE EXCEPTION 'pgtrigger: Cannot delete rows from % table', TG_TABLE_NAME;",
+                    hash="d71ec95e4d7d3b428fd3c2677fee2a65ca24edb2",
+                    operation="DELETE",
+                    pgid="pgtrigger_kept_7c623",
+                    table="delivery_session",
                     when="BEFORE",
                 ),
             ),
