@@ -1,10 +1,10 @@
 """Deciding which parameters score examinees."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate
 from calibration.parameter_files import ParameterFile
@@ -19,33 +19,20 @@ from itembank.items.parameters import store_parameters
 from itembank.jobs.ledger import request
 
 RECOMMENDED_RESPONSES = 100
+RECOMMENDED = Q(flags=[], record__responses__gte=RECOMMENDED_RESPONSES)
 
 
-@dataclass(frozen=True)
-class Change:
-    """What approving one estimate would do."""
+def proposed_changes(calibration: Calibration) -> QuerySet[Estimate]:
+    """Anchors that have moved, then new items on the bank's scale, the doubtful first.
 
-    estimate: Estimate
-    before: Parameters | None
-
-    @property
-    def recommended(self) -> bool:
-        return not self.estimate.flags and self.estimate.record["responses"] >= RECOMMENDED_RESPONSES
-
-    @property
-    def difficulty_change(self) -> float | None:
-        return self.estimate.record["b"] - self.before.b if self.before else None
-
-
-def proposed_changes(calibration: Calibration) -> list[Change]:
-    """New items on the bank's scale, after any anchors that have moved."""
-    estimates = calibration.estimates.filter(anchor=False, linked=True).select_related("version__item")
-    approved = Parameters.objects.filter(stage=Stage.APPROVED, version__in=estimates.values("version"))
-    before = {row.version_id: row for row in approved}
-    changes = [
-        Change(estimate, before.get(estimate.version_id)) for estimate in estimates.order_by("version__item__code")
-    ]
-    return sorted(changes, key=lambda change: (change.before is None, change.recommended))
+    Each has `recommended`, and `a_before` and `b_before` if it has approved values now.
+    """
+    approved = Parameters.objects.filter(stage=Stage.APPROVED, version=OuterRef("version"))
+    return (
+        calibration.estimates.filter(anchor=False, linked=True)
+        .annotate(recommended=RECOMMENDED, a_before=approved.values("a"), b_before=approved.values("b"))
+        .order_by(~Exists(approved), "recommended", "version__item__code", "version")
+    )
 
 
 def obstacle(calibration: Calibration) -> str | None:
@@ -63,7 +50,7 @@ def approve(*, calibration: Calibration, version_ids: Collection[int], user: Use
     if reason := obstacle(calibration):
         raise Conflict(reason)
     wanted = set(version_ids)
-    chosen = [change.estimate for change in proposed_changes(calibration) if change.estimate.version_id in wanted]
+    chosen = [estimate for estimate in proposed_changes(calibration) if estimate.version_id in wanted]
     if not wanted:
         raise InputError("Choose at least one item.")
     if len(chosen) < len(wanted):

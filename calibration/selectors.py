@@ -49,11 +49,13 @@ def as_item_parameters(stored: Iterable[Parameters]) -> ItemParameters:
 def counted_frame(responses: QuerySet[Response], *, not_reached: Treatment) -> pd.DataFrame:
     """The rows of `scored_frame` that count, with omissions settled. `given` is false for those."""
     frame = scored_frame(responses)
-    frame = frame[~under_another_key(frame)]
+    if (outdated := under_another_key(frame)).any():
+        frame = frame[~outdated]
     counts, scores = counted_scores(
         frame["score"].to_numpy(), omitted=settings.ITEMBANK_OMITTED, not_reached=not_reached
     )
-    return frame[counts].assign(given=frame["score"] >= 0, score=scores)
+    frame = frame if counts.all() else frame[counts]
+    return frame.assign(given=frame["score"] >= 0, score=scores)
 
 
 def under_another_key(frame: pd.DataFrame) -> "pd.Series[bool]":

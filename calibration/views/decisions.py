@@ -13,19 +13,19 @@ from calibration.selectors import calibrations
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
+from itembank.web.paging import paginate
 
-# Keeps a form within the server's limit on fields. The rest come up with the next calibration.
-MOST_LISTED = 900
+CHANGES_A_PAGE = 500
 
 
 @psychometricians_only
 def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
     calibration = get_object_or_404(calibrations(), pk=calibration_id)
     changes = approval.proposed_changes(calibration)
-    recommended = [change.estimate.version_id for change in changes if change.recommended]
+    recommended = changes.filter(approval.RECOMMENDED).values_list("version", flat=True)
     if request.method == "POST":
         ticked = set(request.POST.getlist("version"))
-        chosen = [change.estimate.version_id for change in changes if str(change.estimate.version_id) in ticked]
+        chosen = [pk for pk in changes.values_list("version", flat=True) if str(pk) in ticked]
         done = approval.approve(
             calibration=calibration,
             version_ids=recommended if "recommended" in request.POST else chosen,
@@ -33,15 +33,17 @@ def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
         )
         messages.success(request, f"Approved the parameters of {len(done.changes):,} items.")
         return redirect("calibration:newest")
+    page = paginate(request, changes.prefetch_related("version__item"), CHANGES_A_PAGE)
     context = {
         "calibration": calibration,
         "impact": calibration.summary["impact"],
         "obstacle": approval.obstacle(calibration),
+        "page": page,
         "changes": [
-            (change, change.estimate.record, labelled_flags(change.estimate.record)) for change in changes[:MOST_LISTED]
+            (each, labelled_flags(each.record), None if each.b_before is None else each.record["b"] - each.b_before)
+            for each in page
         ],
-        "proposed": len(changes),
-        "recommended": len(recommended),
+        "recommended": recommended.count(),
         "enough": approval.RECOMMENDED_RESPONSES,
     }
     return render(request, "calibration/approve.html", context)
