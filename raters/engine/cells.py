@@ -94,7 +94,11 @@ def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
 def _walk_order(design: Design) -> tuple[Indices, Indices, Indices]:
     """The ratings by unit and reading, with each unit's first reading and each reading's first rating."""
     examinee = design.ratings.examinee
-    place = np.argsort(np.argsort(combined(design.pinned.astype(np.int64), design.first_period), kind="stable"))
+    # Examinees of one period and one rater come together, for the cache's sake.
+    a_rater = np.zeros(len(design.pinned), dtype=design.ratings.rater.dtype)
+    np.maximum.at(a_rater, examinee, design.ratings.rater)
+    key = combined(design.pinned.astype(np.int64), design.first_period, a_rater)
+    place = np.argsort(np.argsort(key, kind="stable"))
     order = np.argsort(combined(place[examinee], design.reading), kind="stable")
     reading_start = np.flatnonzero(np.diff(design.reading[order], prepend=-1))
     reading_examinee = examinee[order[reading_start]].astype(np.int64)
@@ -105,7 +109,7 @@ def _walk_order(design: Design) -> tuple[Indices, Indices, Indices]:
 def _add_blocks(graph: Graph, parameters: Parameters, rater: Indices, item: Indices, steps: Indices) -> int:
     """Each pair's log slope and steps, side by side. Returns how many those are."""
     basis = parameters.step_basis[item]
-    terms = np.column_stack([parameters.log_consistency[rater], parameters.log_discrimination[item], steps])
+    terms = np.column_stack([parameters.log_consistency[rater], steps])
     weights = np.zeros((len(rater), 1 + basis.shape[1], terms.shape[1]))
-    weights[:, 0, :2], weights[:, 1:, 2:] = 1, basis
+    weights[:, 0, 0], weights[:, 1:, 1:] = 1, basis
     return int(graph.weighted(terms[:, None, :], weights).shape[1])

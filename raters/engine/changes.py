@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raters.engine.design import Design
+from raters.engine.design import Design, sums
 from raters.engine.inputs import Floats, Indices
 from raters.engine.results import Alert, Predictions
 from raters.engine.uncertainty import Uncertain
@@ -37,7 +37,7 @@ def rater_drift(design: Design, steady: Predictions, severity: Floats, unit: flo
     moment = ratings.slot if ratings.time is None else ratings.time
     order = np.lexsort((moment[design.reading_first], ratings.rater[design.reading_first]))
     pull, information, slope, marks = (
-        np.bincount(design.reading, values)[order]
+        sums(design.reading, values)[order]
         for values in (weight * (steady.expected - ratings.score), weight * steady.slope, steady.slope, None)
     )
     first = design.reading_first[order]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from raters.engine.inputs import Anchors, Indices, Ratings
+from raters.engine.inputs import Anchors, Floats, Indices, Ratings
 
 # A script read this often, and four times as often as most, is too well known for the grid that suits the others.
 MANY_READINGS = 12
@@ -86,6 +86,11 @@ def groups(*columns: Indices) -> tuple[Indices, Indices]:
     example = np.empty(len(distinct), dtype=np.int64)
     example[number] = np.arange(len(number))
     return number, example
+
+
+def sums(group: Indices, values: ArrayLike | None = None, *, length: int = 0) -> Floats:
+    """Each group's total, or without values its size."""
+    return np.bincount(group, values, length).astype(float, copy=False)
 
 
 def rank_within(group: Indices) -> Indices:

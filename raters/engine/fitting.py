@@ -57,10 +57,7 @@ def fit(
     if reference is None:
         reference = float(np.average(visits.mean, weights=design.visit_ratings))
     steps, usual_steps = _steps(posterior, nodes)
-    difficulty, discrimination = (
-        known.of(parameters.difficulty).estimate(),
-        np.exp(nodes[parameters.log_discrimination]),
-    )
+    difficulty = known.of(parameters.difficulty).estimate()
     cohort_means = np.full(len(design.linked), np.nan)
     cohort_means[design.first_period] = natural.cohort_mean[parameters.examinee_cohort]
 
@@ -81,13 +78,11 @@ def fit(
         reference_severity=reference,
         consistency=_exponential(known.of(parameters.log_consistency).estimate()),
         difficulty=difficulty,
-        discrimination=discrimination,
+        discrimination=np.ones(len(ratings.scales)),
         steps=steps,
         usual_steps=usual_steps,
         ability=ability,
-        fair_score=scores.fair_scores(
-            ratings, ability, location=reference + difficulty.mean, slope=discrimination, steps=usual_steps
-        ),
+        fair_score=scores.fair_scores(ratings, ability, location=reference + difficulty.mean, steps=usual_steps),
         raw_mean=np.bincount(ratings.examinee, ratings.score) / np.bincount(ratings.examinee),
         spread=posterior.population(natural)[1],
         halo=natural.halo if design.has_halo else 0.0,

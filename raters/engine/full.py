@@ -8,11 +8,12 @@ import numpy as np
 from scipy import special
 
 from raters.engine.convergence import rhat_and_ess
+from raters.engine.design import sums
 from raters.engine.inputs import Floats, Progress
 from raters.engine.posterior import Posterior
 from raters.engine.quick import Laplace
 from raters.engine.results import Diagnostics
-from raters.engine.sampler import sample
+from raters.engine.sampler import Run, sample
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 TUNE, DRAWS, ATTEMPTS = 250, 1000, 4
@@ -27,7 +28,8 @@ def draw(
     network = posterior.with_free_scales(
         laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
     )
-    runs, rejection, seconds = [], 0.2, 0.0
+    runs: list[Run] = []
+    rejection, seconds = 0.2, 0.0
     for attempt in range(ATTEMPTS):
         run = sample(
             network,
@@ -78,7 +80,7 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     steps = posterior.step_nodes()
     main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
     rest = [parameters.difficulty, parameters.cohort_mean, parameters.log_spread, parameters.log_halo]
-    watched = np.hstack([main, *rest, parameters.log_discrimination, parameters.ability[posterior.design.pinned]])
+    watched = np.hstack([main, *rest, parameters.ability[posterior.design.pinned]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):
         nodes[index] = posterior.nodes(chains[index][: posterior.size].astype(float))[watched]
@@ -92,12 +94,12 @@ def information_criteria(posterior: Posterior, values: Floats, progress: Progres
     """Each examinee's terms of WAIC and of LOO, and how many of the latter are unreliable."""
     cells, ratings = posterior.cells, posterior.design.ratings
     log_likelihood = np.empty((len(values), len(cells.unit_examinee)), dtype=np.float32)
-    sums = np.zeros((len(ratings), 3))
+    moments = np.zeros((len(ratings), 3))
     for number, row in enumerate(values):
         if number % 50 == 0:
             progress("Scoring the model", number / len(values))
-        posterior.pointwise(posterior.nodes(row), log_likelihood[number], sums)
-    chance, log_chance, square = sums.T / len(values)
+        posterior.pointwise(posterior.nodes(row), log_likelihood[number], moments)
+    chance, log_chance, square = moments.T / len(values)
     waic = -2 * (np.log(np.maximum(chance, np.exp(log_chance))) - (square - log_chance**2))
 
     # Importance ratios this even have a light tail, which Pareto smoothing would leave as it is.
@@ -110,5 +112,4 @@ def information_criteria(posterior: Posterior, values: Floats, progress: Progres
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # harmless overflow in its tail fit
             log_weights, shapes = arviz.psislw(-terms)
         loo[uneven] = special.logsumexp(log_weights + terms, axis=1)
-    by_examinee = np.bincount(ratings.examinee[cells.order], waic), np.bincount(cells.unit_examinee, -2 * loo)
-    return *by_examinee, int((shapes > 0.7).sum())
+    return sums(ratings.examinee[cells.order], waic), sums(cells.unit_examinee, -2 * loo), int((shapes > 0.7).sum())

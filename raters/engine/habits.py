@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from raters.engine.design import Design
+from raters.engine.design import Design, sums
 from raters.engine.inputs import Floats, Indices
 from raters.engine.predicting import Forecasts
 from raters.engine.results import Alert, Estimate
@@ -28,7 +28,7 @@ class Habits:
     def __init__(self, design: Design, forecasts: Forecasts) -> None:
         self._ratings, self._forecasts = design.ratings, forecasts
         ratings = design.ratings
-        self._sum = partial(np.bincount, ratings.rater, minlength=ratings.raters)
+        self._sum = partial(sums, ratings.rater, length=ratings.raters)
         self._count = self._sum()
         self._readings = np.bincount(ratings.rater[design.reading_first])
         moment = ratings.slot if ratings.time is None else ratings.time
@@ -70,12 +70,12 @@ class Habits:
         ), distance
 
     def _alert(self, rater: int) -> partial[Alert]:
-        return partial(Alert, rater=int(rater), since=int(self._first[rater]), ratings=int(self._count[rater]))
+        return partial(Alert, rater=rater, since=int(self._first[rater]), ratings=int(self._count[rater]))
 
     def _severity(self, severity: Estimate, unit: float) -> Iterator[Alert]:
         apart, distance = self._apart(severity.mean, severity.sd, SEVERITY * unit)
         slope = self._sum(self._forecasts.own.slope) / self._count
-        for rater in np.flatnonzero(apart):
+        for rater in np.flatnonzero(apart).tolist():
             yield self._alert(rater)(
                 kind="severity",
                 direction="harsher" if distance[rater] > 0 else "milder",
@@ -92,7 +92,9 @@ class Habits:
         apart, distance = self._apart(np.arctanh(observed) - np.arctanh(expected), error, CORRELATION)
         scatter = np.sqrt(np.maximum(self._variance + self._signal - 2 * self._covariance, 0)) - np.sqrt(self._noise)
         # Keeping to the middle of the scale lowers a correlation as well, but it adds no scatter.
-        for rater in np.flatnonzero(apart & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)):
+        for rater in np.flatnonzero(
+            apart & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)
+        ).tolist():
             yield self._alert(rater)(
                 kind="inconsistency",
                 direction="erratic",
@@ -125,7 +127,7 @@ class Habits:
         middle = np.sqrt((observed + 0.5) * (expected + 0.5))
         error = np.sqrt((1 / middle + 1 / (count + 1 - middle)) * np.sqrt(self._count / self._readings))
         apart, distance = self._apart(effect, np.where(count > 0, error, np.inf), ENDS)
-        for rater in np.flatnonzero(apart & (distance * effect > 0)):
+        for rater in np.flatnonzero(apart & (distance * effect > 0)).tolist():
             direction = "extreme" if effect[rater] > 0 else "narrow"
             yield self._range_alert(rater, observed[rater], expected[rater], count[rater])(direction=direction)
 
@@ -144,7 +146,7 @@ class Habits:
                 dip = use[k] - (use[k - 1] + use[k + 1]) / 2
                 apart, distance = self._apart(dip, np.where(expected[k] > 0, error, np.inf), AVOIDANCE)
                 avoided[k] = apart & (distance < 0) & (use[k] < np.minimum(use[k - 1], use[k + 1]).clip(max=0))
-            for rater in np.flatnonzero(avoided.any(axis=0)):
+            for rater in np.flatnonzero(avoided.any(axis=0)).tolist():
                 skipped: Indices = np.flatnonzero(avoided[:, rater])
                 counts = (
                     (observed[skipped, rater] - 0.5).sum(),

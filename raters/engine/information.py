@@ -9,7 +9,7 @@ from raters.engine.kernel.lanes import WIDTH
 from raters.engine.posterior import Posterior
 from raters.engine.results import category_probabilities
 
-# A sum over points 1.3 posterior SDs apart misses a normal integral by 2 exp(-2π² / 1.3²) = 2e-5 at most.
+# A sum over points 1.3 posterior SDs apart misses a normal integral by 2 exp(-2π² / 1.3²) = 2e-5.
 SPACING = 1.3
 REACH = 5.0  # prior SDs
 MOST_POINTS = 1024
@@ -90,7 +90,8 @@ def _reading_information(posterior: Posterior, halo: float, location: Floats) ->
 def _grid(posterior: Posterior, nodes: Floats, peak_information: Floats) -> Floats:
     natural, free_units = posterior.natural(nodes), posterior.cells.layout.free_units
     reading, _, unit = _reading_information(posterior, natural.halo, peak_information)
-    sharpest = max(reading.max(), unit[:free_units].max(initial=0))
+    # The very sharpest posteriors may be a little less exact (6e-3 at worst), or one in a million would set the cost.
+    sharpest = max(max(np.quantile(each, 0.98), each.max() / 2) for each in (reading, unit[:free_units]) if len(each))
     spacing = SPACING / np.sqrt(1 + max(natural.spread, natural.halo) ** 2 * sharpest)
 
     mean, variance = posterior.abilities(nodes)

@@ -7,12 +7,12 @@ from typing import Literal
 import numpy as np
 
 from raters.engine.design import ENOUGH_REPEATS, Design
-from raters.engine.graph import NOBODY, ZERO, Graph, Scale
+from raters.engine.graph import ZERO, Graph, Scale
 from raters.engine.inputs import Floats, Indices, Model
 
 D = 1.7
 UNIT, WIDE = Scale(median=D), Scale(median=3.0)
-LOG_SLOPE, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
+PUBLISHED_CONSISTENCY, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
 KEY_STRIDE = 2**20
 NO_HALO = -30.0  # as a log
 
@@ -22,7 +22,7 @@ class Settings:
     severity: Literal["walk", "static", "linear"] = "walk"
     level: Scale = UNIT  # of a rater's first severity, or of a line's intercept and slope
     walk: Scale = PUBLISHED_WALK
-    consistency: Scale | None = LOG_SLOPE
+    consistency: Scale | None = PUBLISHED_CONSISTENCY
     rater_steps: Scale | None = UNIT
     adaptive: bool = False  # raters are pooled; spread, cohort means and the panel's walk are estimated
 
@@ -57,7 +57,6 @@ class Parameters:
     panel: Indices  # by visit: the part of its severity that the whole panel shares
     log_consistency: Indices  # by rater
     difficulty: Indices  # by item
-    log_discrimination: Indices  # by item
     rater_steps: Indices  # (raters, scale lengths, coordinates)
     item_steps: Indices  # (items, coordinates)
     item_scale: Indices  # not nodes: each item's position among the scale lengths
@@ -80,11 +79,8 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     return Parameters(
         severity=severity,
         panel=visit_panel,
-        log_consistency=_log_slopes(graph, "consistency", ratings.raters, settings.consistency, of_raters=True),
+        log_consistency=_log_consistency(graph, ratings.raters, settings.consistency),
         difficulty=_difficulty(graph, design),
-        log_discrimination=_log_slopes(
-            graph, "discrimination", len(ratings.scales), settings.consistency and LOG_SLOPE, of_raters=False
-        ),
         rater_steps=rater_steps,
         item_steps=item_steps,
         item_scale=item_scale,
@@ -109,7 +105,7 @@ def _panel_walk(graph: Graph, design: Design) -> Indices:
         return np.full(len(design.linked), ZERO)
     chain = np.append(ZERO, graph.upcoming(len(moves)))
     graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=_coarseness(design), probed=True)
-    stretch = design.linked.cumsum()
+    stretch: Indices = design.linked.cumsum()
     return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
 
 
@@ -160,10 +156,10 @@ def _difficulty(graph: Graph, design: Design) -> Indices:
     return nodes
 
 
-def _log_slopes(graph: Graph, name: str, count: int, scale: Scale | None, *, of_raters: bool) -> Indices:
-    if scale is None or count == 1:
-        return np.full(count, ZERO)
-    return graph.centred(graph.normal(name, np.arange(count), scale, rater=np.arange(count) if of_raters else NOBODY))
+def _log_consistency(graph: Graph, raters: int, scale: Scale | None) -> Indices:
+    if scale is None or raters == 1:
+        return np.full(raters, ZERO)
+    return graph.centred(graph.normal("consistency", np.arange(raters), scale, rater=np.arange(raters)))
 
 
 def _step_basis(categories: int, most: int) -> Floats:

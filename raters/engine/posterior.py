@@ -7,7 +7,7 @@ from raters.engine.design import Design
 from raters.engine.graph import Graph
 from raters.engine.inputs import Floats, Indices, Model
 from raters.engine.kernel import density, summaries
-from raters.engine.kernel.compiling import Packed
+from raters.engine.kernel.compiling import Array, Packed
 from raters.engine.kernel.density import SCALE_LEVELS, Network
 from raters.engine.models import declare
 
@@ -126,7 +126,7 @@ class Posterior:
 
 
 def _network(graph: Graph, natural: int) -> Network:
-    def by_free_node(parts: list[Floats] | list[Indices]) -> Floats:
+    def by_free_node(parts: list[Array]) -> Array:
         return np.concatenate([np.empty(0, dtype=int), *parts])
 
     constants = np.zeros(graph.size)

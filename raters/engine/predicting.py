@@ -42,7 +42,7 @@ def forecast(posterior: Posterior, nodes: Floats, usual_steps: Floats) -> Foreca
     steady.location[:] += (mean[design.visit_rater] - own)[cells.cell_visit]
 
     usual = _copy(posterior, fitted)
-    usual.log_slope[:] = nodes[parameters.log_discrimination[cells.pair_item]]
+    usual.log_slope[:] = 0
     usual.steps[:] = np.nan_to_num(usual_steps[cells.pair_item])
     first = predict(usual)[0]
     surplus = np.bincount(ratings.rater, first.expected - ratings.score)

@@ -12,7 +12,7 @@ from raters.engine.posterior import Posterior
 from raters.engine.scales import Scales
 
 ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.01
-PROBES, KRYLOV_STEPS = 32, 10
+PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 4, 10
 MOST_DIRECTIONS = 96
 TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
@@ -100,7 +100,7 @@ def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[
 
 
 def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.random.Generator) -> Laplace:
-    """Takes the Hessian's inverse square root on a Krylov space, in which a large model needs only 320 gradients.
+    """Takes the Hessian's inverse square root on a Krylov space, in which a large model needs 320 gradients at most.
 
     The space holds the few directions, common to many raters, whose variance is far from 1. The rest of the covariance
     is carried by the probes, which are exact within a rater and random only between raters.
@@ -109,10 +109,7 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
     gradient = posterior.energy(centre)[1]
     whole = posterior.size <= 1.25 * PROBES * KRYLOV_STEPS
     probes = np.eye(posterior.size) if whole else _probes(posterior, random)
-    basis, images = _krylov(posterior, centre, gradient, probes, steps=1 if whole else KRYLOV_STEPS)
-    projected = basis @ images.T
-    curvatures, rotation = np.linalg.eigh((projected + projected.T) / 2)
-    variances = 1 / np.maximum(np.abs(curvatures), 1e-4)
+    basis, variances, rotation = _krylov(posterior, centre, gradient, probes, steps=1 if whole else KRYLOV_STEPS)
 
     ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
     far = ranked[(variances[ranked] > 2) | (variances[ranked] < 0.5)]
@@ -142,17 +139,25 @@ def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
 
 def _krylov(
     posterior: Posterior, centre: Floats, gradient: Floats, block: Floats, *, steps: int
-) -> tuple[Floats, Floats]:
-    """Block Lanczos: an orthonormal basis as rows, and the Hessian times each, by differences of gradients."""
-    step = float(np.clip(0.005 * np.sqrt(posterior.size), 0.05, 1))
-    width = len(block)
-    basis, images = np.empty((2, steps * width, posterior.size))
-    for done in range(0, steps * width, width):
+) -> tuple[Floats, Floats, Floats]:
+    """Block Lanczos, with the Hessian's products from differences of gradients, until the largest variance is found.
+
+    Returns an orthonormal basis as rows, and the inverse Hessian's eigenvalues and eigenvectors in that basis.
+    """
+    step, width = float(np.clip(0.005 * np.sqrt(posterior.size), 0.05, 1)), len(block)
+    basis, projected, largest = np.empty((steps * width, posterior.size)), np.zeros((steps * width,) * 2), 0.0
+    for end in range(width, len(basis) + 1, width):
+        earlier = basis[: end - width]
         for _ in range(2):
-            block = block - block @ basis[:done].T @ basis[:done]
+            block = block - block @ earlier.T @ earlier
             lengths, rotation = np.linalg.eigh(block @ block.T)
             block = (rotation / np.sqrt(np.maximum(lengths, 1e-20))).T @ block
-        basis[done : done + width] = block
+        basis[end - width : end] = block
         block = np.array([(posterior.energy(centre + step * row)[1] - gradient) / step for row in block])
-        images[done : done + width] = block
-    return basis, images
+        projected[end - width : end, :end] = block @ basis[:end].T
+        curvatures, rotation = np.linalg.eigh(projected[:end, :end], UPLO="L")
+        variances = 1 / np.maximum(np.abs(curvatures), 1e-4)
+        if end >= FEWEST_KRYLOV_STEPS * width and variances.max() < 1.05 * largest:
+            break
+        largest = variances.max()
+    return basis[:end], variances, rotation

@@ -119,8 +119,7 @@ class Fit:
         """(abilities, categories) probabilities at the rater's mean severity."""
         steps = self.steps[rater, item]
         gap = ability - self.mean_severity.mean[rater] - self.difficulty.mean[item]
-        slope = self.consistency.mean[rater] * self.discrimination[item]
-        return category_probabilities(gap, slope, steps[~np.isnan(steps)])
+        return category_probabilities(gap, self.consistency.mean[rater], steps[~np.isnan(steps)])
 
 
 @dataclass(frozen=True, kw_only=True)

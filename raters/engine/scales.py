@@ -35,7 +35,8 @@ class Scales:
         with self.matching_variances(self._posterior.values(np.zeros(len(log_sd)))) as own_pull:
             cavities(self._posterior.address, precision, pull)
         pull -= own_pull
-        wanted, means = np.zeros(len(log_sd)), [np.empty(0)]
+        wanted = np.zeros(len(log_sd))
+        means: list[Floats] = [np.empty(0)]
         for family, span, hierarchy in self._families:
             variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
             shrink = 1 / (1 + precision[span, None] * variance)

@@ -31,10 +31,10 @@ def abilities_at_mode(posterior: Posterior, laplace: Laplace, random: np.random.
     return Estimate.normal(mean, np.sqrt(variance))
 
 
-def fair_scores(ratings: Ratings, ability: Estimate, *, location: Floats, slope: Floats, steps: Floats) -> Estimate:
-    """The mean over items of one rater's expected score. `location`, `slope` and `steps` are that rater's, by item."""
+def fair_scores(ratings: Ratings, ability: Estimate, *, location: Floats, steps: Floats) -> Estimate:
+    """The mean over items of one rater's expected score. `location` and `steps` are that rater's, by item."""
     grid = np.linspace(ability.lower.min() - 0.1, ability.upper.max() + 0.1, 1024)
-    curve = (category_probabilities(grid[:, None] - location, slope, steps) * ratings.points).sum(axis=2).mean(axis=1)
+    curve = (category_probabilities(grid[:, None] - location, 1.0, steps) * ratings.points).sum(axis=2).mean(axis=1)
     mean, low, high, lower, upper = (
         np.interp(values, grid, curve)
         for values in (ability.mean, ability.mean - ability.sd, ability.mean + ability.sd, ability.lower, ability.upper)

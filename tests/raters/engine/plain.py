@@ -27,7 +27,7 @@ class Plain:
         )
         return log_chances(
             ability,
-            slope=np.exp(nodes[parameters.log_consistency[rater]] + nodes[parameters.log_discrimination[item]]),
+            slope=np.exp(nodes[parameters.log_consistency[rater]]),
             location=nodes[parameters.severity[self.design.visit[number]]] + nodes[parameters.difficulty[item]],
             steps=(parameters.step_basis[item] @ coordinates)[: len(ratings.scales[item]) - 1],
         )

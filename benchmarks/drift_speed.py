@@ -1,0 +1,122 @@
+"""Both tiers beside their peers: plain PyMC under nutpie, and R's TAM. Larger inputs are simulated.
+
+Parts: `sampling` (least bulk ESS per second), `large` (a full fit of 100,000 ratings), `tam`, `growth` (to a million).
+"""
+
+import argparse
+import multiprocessing
+import resource
+import runpy
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.drift_data import SHARED, hayashi
+from raters.engine import Ratings
+from raters.engine.fitting import fit
+from raters.engine.simulation import Season, simulate
+
+RATERS = {10_000: 50, 100_000: 200, 1_000_000: 2000}
+TAM = """
+suppressMessages(library(TAM))
+ratings <- read.csv(commandArgs(TRUE)[1])
+seconds <- system.time(invisible(capture.output(fitted <- tam.mml.mfr(
+  ratings["score"], facets = data.frame(rater = factor(ratings$rater)), pid = ratings$examinee,
+  formulaA = ~ rater + step, verbose = FALSE))))
+cat(seconds[["elapsed"]], fitted$iter)
+"""
+
+
+def simulated(count: int) -> Ratings:
+    return simulate(Season(examinees=count // 2, raters=RATERS[count], walk_sd=0.1)).ratings
+
+
+def frame(ratings: Ratings) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"examinee": ratings.examinee, "rater": ratings.rater, "slot": ratings.slot, "score": ratings.category}
+    )
+
+
+def sampling() -> None:
+    if not (SHARED / "plain_pymc.py").exists():
+        print("sampling: skipped, ../shared is not there")
+        return
+    plain_rate = runpy.run_path(str(SHARED / "plain_pymc.py"))["ess_per_second"]
+    for name, ratings, seeds in ("hayashi_all16", hayashi(), 5), ("10,000 ratings", simulated(10_000), 2):
+        plain = plain_rate(frame(ratings))
+        print(f"{name}: plain PyMC {plain:.2f} ESS a second of sampling", flush=True)
+        for model in "markov", "adaptive":
+            fits = [fit(ratings, model=model, seed=seed) for seed in range(seeds)]
+            rate = np.median([each.diagnostics.ess_min / each.seconds for each in fits])
+            seconds, converged = np.median([each.seconds for each in fits]), sum(f.diagnostics.converged for f in fits)
+            print(f"  {model}: {rate:.0f} a second of the whole fit, {rate / plain:.0f} times;", end=" ")
+            print(f"{seconds:.1f} s, converged in {converged} of {seeds} seeds", flush=True)
+
+
+def large() -> None:
+    fitted = fit(simulated(100_000))
+    checks = fitted.diagnostics
+    print(f"Full tier, adaptive, 100,000 ratings: {fitted.seconds:.0f} s, converged {checks.converged},", end=" ")
+    print(f"R-hat {checks.rhat_max:.3f}, least ESS {checks.ess_min:.0f} from {checks.draws} draws")
+
+
+def tam() -> None:
+    if not shutil.which("Rscript"):
+        print("tam: skipped, Rscript is not on PATH")
+        return
+    for count in 10_000, 100_000:
+        ratings = simulated(count)
+        ours = np.median([fit(ratings, tier="quick").seconds for _ in range(3)])
+        with tempfile.TemporaryDirectory() as folder:
+            frame(ratings).to_csv(path := Path(folder) / "ratings.csv", index=False)
+            path.with_suffix(".R").write_text(TAM)
+            seconds, iterations = subprocess.check_output(["Rscript", path.with_suffix(".R"), path], text=True).split()
+        print(
+            f"{count:,} ratings: quick tier {ours:.2f} s, TAM {float(seconds):.1f} s ({iterations} iterations),",
+            end=" ",
+        )
+        print(f"{float(seconds) / ours:.1f} times", flush=True)
+
+
+def _cold_and_warm(count: int) -> tuple[float, float, float, float]:
+    def peak() -> float:
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+    loaded, ratings = peak(), simulated(count)
+    cold = fit(ratings, tier="quick")
+    seconds, start, memory = cold.seconds, cold.warm_start, peak()
+    del cold
+    return seconds, fit(ratings, tier="quick", warm_start=start).seconds, memory, memory - loaded
+
+
+def growth() -> None:
+    results = []
+    for count in 100_000, 1_000_000:
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            results.append(fresh.apply(_cold_and_warm, [count]))
+        print(
+            "{:,} ratings: cold {:.2f} s, warm {:.2f} s, peak {:.0f} MB ({:.0f} above the libraries)".format(
+                count, *results[-1]
+            )
+        )
+    print(
+        "Growth: time {0:.1f}-fold, memory {2:.1f}-fold ({3:.1f} above the libraries)".format(
+            *np.divide(*results[::-1])
+        )
+    )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (growth, sampling, large, tam)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts, action="append")
+    for name in parser.parse_args().only or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()
