@@ -29,7 +29,8 @@ def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str
     fields = (
         table.ids(examinee).values(),
         table.text(text),
-        table.ids(task, allow_blank=True).values() if task else np.full(len(table), ""),
+        # Where some rows name a task, one that does not is a stray note and no blank script.
+        table.ids(task, allow_blank=table.cells[task].labels == [""]).values() if task else np.full(len(table), ""),
         _attempts(table),
         _benchmarks(table),
         table.rows,

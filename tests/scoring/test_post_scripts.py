@@ -109,6 +109,7 @@ def test_a_file_of_scripts_is_uploaded(lead, essay, ending):
     ("text", "message"),
     [
         ("examinee,essay_id\ne1,4\n", "No column is called “text”"),
+        ("examinee,task,text\ne1,t1,a\nExported on Monday,,\n", "row 3.*empty"),
         ("examinee,text,attempt\ne1,a,1.5\n", "row 2.*whole number"),
         ("examinee,text,benchmark\ne1,a,perhaps\n", "row 2.*yes or no"),
     ],
