@@ -74,20 +74,18 @@ def abler_cohort(seeds: int) -> None:
     print(f"  panel moves {max(moves):.3f} logits at most; equal ratings differ by {max(gaps):.4f} points at most")
 
 
-def harsher_panel(seeds: int) -> None:
+def harsher_panel(examinees: int, seeds: int) -> None:
     shifts, raw, fair, told = [], [], [], []
     for seed in range(seeds):
-        simulated = simulate(replace(SEASON, panel_shift=0.5, benchmark_share=0.05), seed=seed)
+        simulated = simulate(replace(SEASON, examinees=examinees, panel_shift=0.5, benchmark_share=0.05), seed=seed)
         fitted = fit(simulated.ratings, tier="quick")
         shifts.append(halves(fitted.panel_severity.mean))
         told.append(any(alert.rater is None for alert in fitted.alerts))
-        truth, scripts = simulated.ability[: SEASON.examinees], slice(SEASON.examinees)
+        truth, scripts = simulated.ability[:examinees], slice(examinees)
         for gaps, scores in (raw, fitted.raw_mean[scripts]), (fair, fitted.fair_score.mean[scripts]):
             gaps.append(halves(scores - np.polyval(np.polyfit(truth, scores, 3), truth)))
     close = np.mean(np.abs(np.array(shifts) - 0.5) < 0.15)
-    print(
-        f"Panel 0.5 harsher, 5% benchmark ratings, {seeds} seeds: shift {np.mean(shifts):.3f} ± {np.std(shifts):.3f},"
-    )
+    print(f"Panel 0.5 harsher, {examinees} scripts, {seeds} seeds: shift {np.mean(shifts):.3f} ± {np.std(shifts):.3f},")
     print(f"  within 0.15 in {close:.0%}, panel alert in {np.mean(told):.0%}; at equal ability, late less early is")
     print(f"  {np.mean(raw):.3f} points raw and {np.mean(fair):.3f} fair")
 
@@ -96,7 +94,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     seeds = parser.parse_args().seeds
-    harsher_panel(2 * seeds)
+    harsher_panel(SEASON.examinees, 2 * seeds)
+    harsher_panel(4 * SEASON.examinees, seeds)
     abler_cohort(seeds)
     for name, season in SCALES.items():
         alerts(name, season, seeds)

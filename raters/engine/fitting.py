@@ -78,7 +78,6 @@ def fit(
         reference_severity=reference,
         consistency=_exponential(known.of(parameters.log_consistency).estimate()),
         difficulty=difficulty,
-        discrimination=np.ones(len(ratings.scales)),
         steps=steps,
         usual_steps=usual_steps,
         ability=ability,

@@ -43,7 +43,7 @@ SETTINGS: dict[Model, Settings] = {
     ),
 }
 USUAL_STEPS = Scale(median=5.0)
-PANEL_WALK = Scale(median=0.03, family=0.5, own=1.1)
+PANEL_WALK = Scale(median=0.035, family=0.5, own=1.3)
 LOG_SPREAD = (float(np.log(1.5)), Scale(median=0.8))
 LOG_HALO = (float(np.log(0.4)), Scale(median=0.8))
 ASSUMED_HALO_SHARE = 0.3  # of the spread, where no script is read twice to show it

@@ -38,7 +38,9 @@ class Posterior:
     def use_grid(self, grid: Floats) -> None:
         self._layout = Packed(self.cells.layout._replace(grid=grid))
         self._network = Packed(self.network._replace(layout=self._layout.address))
-        self._space = density.new_space(self._layout.address)
+        # NumPy, unlike numba, asks for huge pages, which a table of a million ratings' cells needs.
+        space = np.empty(len(density.new_space(self._layout.address)) + 16, dtype=np.float32)
+        self._space = space[-(space.ctypes.data // 4) % 16 :]
 
     def with_free_scales(self, directions: Floats, stretches: Floats) -> Packed[Network]:
         """The network for sampling: the priors' scales come first in a position, as standard normal variables."""

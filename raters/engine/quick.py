@@ -13,7 +13,8 @@ from raters.engine.scales import Scales
 
 ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.01
 PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 4, 10
-MOST_DIRECTIONS = 96
+FAR, MOST_DIRECTIONS = 2.0, 96
+MANY_RATERS = 1000  # their errors average out, so that half the probes do
 TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
 
@@ -80,7 +81,9 @@ def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np
     moves = [TILT_REACH * (posterior.values(row) - origin) for row in signs]
     around = np.mean([posterior.likelihood(mode + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
     tilt, log_sd = (around - posterior.likelihood(mode)[1]) / TILT_REACH**2, network.log_sd.copy()
-    network.tilt[:] = tilt
+    for family, span in posterior.families:
+        # Consistency is left alone: its skew comes from a correlation with the steps that these moves do not have.
+        network.tilt[span] = tilt[span] * (family.name != "consistency")
     values = _descend(posterior, mode, iterations=20)[0]
     if np.abs(values - mode).max() < MOST_CORRECTION:
         values = _round(posterior, scales, values, probe=True, iterations=40)[0]
@@ -112,7 +115,7 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
     basis, variances, rotation = _krylov(posterior, centre, gradient, probes, steps=1 if whole else KRYLOV_STEPS)
 
     ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
-    far = ranked[(variances[ranked] > 2) | (variances[ranked] < 0.5)]
+    far = ranked[(variances[ranked] > FAR) | (variances[ranked] < 1 / FAR)]
     weights = probes @ basis.T @ rotation
     weights[:, far] = 0
     weights = np.vstack([np.eye(len(variances))[far], weights]) * np.sqrt(variances)
@@ -128,19 +131,20 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
 
 
 def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
-    """(PROBES, size): columns have length 1, and those of one rater are orthogonal, or else far apart in time."""
+    """(probes, size): columns have length 1, and those of one rater are orthogonal, or else far apart in time."""
     rater = np.concatenate([family.rater for family, _ in posterior.families]) + 1
+    probes = PROBES // 2 if rater.max() > MANY_RATERS else PROBES
     order = np.argsort(rater, kind="stable")
     column = np.empty_like(order)
-    column[order] = rank_within(rater[order]) % PROBES
-    signs = random.choice([-1.0, 1.0], (PROBES, rater.max() + 1))
-    return np.asarray(linalg.hadamard(PROBES)[:, column] * signs[:, rater] / np.sqrt(PROBES))
+    column[order] = rank_within(rater[order]) % probes
+    signs = random.choice([-1.0, 1.0], (probes, rater.max() + 1))
+    return np.asarray(linalg.hadamard(probes)[:, column] * signs[:, rater] / np.sqrt(probes))
 
 
 def _krylov(
     posterior: Posterior, centre: Floats, gradient: Floats, block: Floats, *, steps: int
 ) -> tuple[Floats, Floats, Floats]:
-    """Block Lanczos, with the Hessian's products from differences of gradients, until the largest variance is found.
+    """Block Lanczos, with the Hessian's products from differences of gradients, until the wide directions are found.
 
     Returns an orthonormal basis as rows, and the inverse Hessian's eigenvalues and eigenvectors in that basis.
     """
@@ -157,7 +161,8 @@ def _krylov(
         projected[end - width : end, :end] = block @ basis[:end].T
         curvatures, rotation = np.linalg.eigh(projected[:end, :end], UPLO="L")
         variances = 1 / np.maximum(np.abs(curvatures), 1e-4)
-        if end >= FEWEST_KRYLOV_STEPS * width and variances.max() < 1.05 * largest:
+        found = variances.max() < 1.05 * largest and (variances > FAR).sum() < width / 2
+        if found and end >= FEWEST_KRYLOV_STEPS * width:
             break
         largest = variances.max()
     return basis[:end], variances, rotation

@@ -97,7 +97,6 @@ class Fit:
     reference_severity: float  # of the rater who gives fair scores
     consistency: Estimate  # (raters,): α
     difficulty: Estimate  # (items,)
-    discrimination: Floats  # (items,): multiplies α
     steps: Floats  # (raters, items, most categories - 1); NaN past the end of an item's scale
     usual_steps: Floats  # (items, most categories - 1): the panel's
 

@@ -29,7 +29,7 @@ class Scales:
         self._widening = np.ones(posterior.size)
 
     def update(self) -> float:
-        """Moves every prior's SD towards its fixed point. Returns the root mean square of the moves."""
+        """Moves every prior's SD towards its fixed point. Returns the largest mean move of a family."""
         log_sd = self._posterior.network.log_sd
         precision, pull = np.empty((2, len(log_sd)))
         with self.matching_variances(self._posterior.values(np.zeros(len(log_sd)))) as own_pull:
@@ -55,7 +55,7 @@ class Scales:
         self._last, self.standardised = wanted, np.concatenate(means)
         move = np.clip(self._rate * wanted, -0.6, 0.6)
         log_sd += move
-        return float(np.sqrt(move @ move / max(len(move), 1)))
+        return max((abs(float(move[span].mean())) for _, span, _ in self._families), default=0.0)
 
     @contextmanager
     def matching_variances(self, values: Floats) -> Iterator[Floats]:

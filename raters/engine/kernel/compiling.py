@@ -65,7 +65,7 @@ class Packed(Generic[Record]):
             ],
             dtype=np.int64,
         )
-        self.record = cast(Record, type(record)(*self._fields))
+        self.record = type(record)(*self._fields)
         self.address = self._table.ctypes.data
 
 

@@ -76,6 +76,14 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
     builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
 
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    start = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    for line in range(0, 4 * WIDTH, 64):
+        builder.call(hint, [builder.gep(start, [cgutils.intp_t(line)]), *map(cgutils.int32_t, (0, 3, 1))])
+
+
 def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
@@ -119,6 +127,7 @@ def _log(builder: Any, x: Any) -> Any:
 
 load = intrinsic(lambda context, array, start: (LANES(array, types.intp), _load))
 store = intrinsic(lambda context, array, start, lanes: (types.void(array, types.intp, LANES), _store))
+prefetch = intrinsic(lambda context, array, start: (types.void(array, types.intp), _prefetch))
 repeat = _unary(LANES, lambda builder, vector: vector)
 exp = _unary(LANES, _exp)
 log = _unary(LANES, _log)

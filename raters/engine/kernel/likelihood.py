@@ -12,7 +12,7 @@ import math
 from typing import Any, NamedTuple
 
 from raters.engine.kernel.compiling import Array, Positions, Singles, inner, unpacker
-from raters.engine.kernel.lanes import WIDTH, divide, exp, largest, load, log, maximum, repeat, store, total
+from raters.engine.kernel.lanes import WIDTH, divide, exp, largest, load, log, maximum, prefetch, repeat, store, total
 
 LOG_SPREAD, LOG_HALO, COHORTS = 0, 1, 2
 
@@ -20,6 +20,8 @@ LOG_SPREAD, LOG_HALO, COHORTS = 0, 1, 2
 LOG_POSTERIOR, POSTERIOR, SHARE, TAPS, TAP_SLOPES, PADDED, READINGS = 0, 1, 2, 3, 4, 6, 8
 # The chance that a halo has any size at all. It keeps flatly contradictory readings within single precision.
 STRAY_HALO = 1e-14
+# Rows of a table with more entries than this come from main memory, and are asked for some units ahead.
+CACHED_ENTRIES, LOOK_AHEAD = 2**19, 12
 
 
 class Layout(NamedTuple):
@@ -203,6 +205,15 @@ def _count(layout: Layout, counts: Array, first: int, last: int, q: int, share: 
 
 
 @inner
+def _prefetch_unit(layout: Layout, table: Array, counts: Array, unit: int) -> None:
+    size, first, last = len(layout.grid), layout.unit_reading[unit], layout.unit_reading[unit + 1]
+    for rating in range(layout.reading_rating[first], layout.reading_rating[last]):
+        for q in range(0, size, WIDTH):
+            prefetch(table, layout.rating_row[rating] * size + q)
+            prefetch(counts, layout.rating_row[rating] * size + q)
+
+
+@inner
 def log_likelihood(layout: Layout, natural: Array, gradient: Array, space: Array) -> float:
     """Adds the gradient to `gradient`. `space` has room for two tables and the scratch rows."""
     size, cells = len(layout.grid), table_size(layout)
@@ -214,6 +225,8 @@ def log_likelihood(layout: Layout, natural: Array, gradient: Array, space: Array
 
     value, product, halo_gradient = 0.0, 1.0, 0.0
     for unit in range(len(layout.unit_cohort)):
+        if cells > CACHED_ENTRIES and unit + LOOK_AHEAD < len(layout.unit_cohort):
+            _prefetch_unit(layout, table, counts, unit + LOOK_AHEAD)
         prior = layout.unit_cohort[unit]
         scale, mass = posterior(layout, table, work, reach, unit, prior)
         value += scale
