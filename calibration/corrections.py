@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 import pandas as pd
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
-from calibration.models import KeyCorrection, Score, ScoreChange
-from calibration.scores import current_scores, score_sessions
+from calibration.models import Approval, KeyCorrection, Score, ScoreChange
+from calibration.scores import current_scores, rescore
 from calibration.selectors import counted_frame
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB, Response
@@ -28,7 +27,8 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
     stamp = request(*CALIBRATION_JOB)
     version.refresh_from_db()
     old_key, raw_before = join_letters(version.scoring_key), _raw_scores(version)
-    ability_before = dict(_scores(version).values_list("session", "ability"))
+    scores = list(_scores(version))
+    ability_before = {score.session_id: score.ability for score in scores}
     keys.correct_key(version=version, key=key, user=user, reason=reason)
 
     # Imported parameters owe nothing to the wrong key. Those estimated here describe the wrong option.
@@ -47,7 +47,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
         not_rescored=Response.objects.current().filter(version=version, score__gte=0).count(),
     )
     raw_after = dict.fromkeys(raw_before, 0) | _raw_scores(version)
-    rescored = score_sessions(session_ids=ability_before, stamp=stamp, reason=f"Key corrected: {correction}")
+    rescored = rescore(scores=scores, stamp=stamp, reason=f"Key corrected: {correction}")
     ability_after = {score.session_id: score.ability for score in rescored}
     changes = [
         ScoreChange(
@@ -71,17 +71,18 @@ def rescore_with_item(*, correction: KeyCorrection, user: User | None) -> int:
     """Once a corrected item has approved parameters again, bring it back into its sessions' scores."""
     require(user, MANAGERS, "rescore sessions")
     stamp = request(*CALIBRATION_JOB)
-    sessions = list(awaiting_rescore(correction).values_list("session", flat=True))
-    if not sessions:
+    scores = list(awaiting_rescore(correction))
+    if not scores:
         raise Conflict("No score is waiting for this item's new parameters.")
-    return len(score_sessions(session_ids=sessions, stamp=stamp, reason=f"Recalibrated after {correction}"))
+    return len(rescore(scores=scores, stamp=stamp, reason=f"Recalibrated after {correction}"))
 
 
 def awaiting_rescore(correction: KeyCorrection) -> QuerySet[Score]:
-    approved = correction.version.parameters.filter(stage=Stage.APPROVED).first()
-    if approved is None or not correction.withdrew_parameters:
+    later = Approval.objects.filter(stamp__gt=correction.stamp, changes__contains=[{"version": correction.version_id}])
+    approved_again = later.values_list("stamp", flat=True).order_by("stamp").first()
+    if approved_again is None or not correction.withdrew_parameters:
         return Score.objects.none()
-    return _scores(correction.version).filter(scored_at__lt=approved.updated_at)
+    return _scores(correction.version).filter(stamp__lt=approved_again)
 
 
 def change_table(correction: KeyCorrection) -> pd.DataFrame:
@@ -91,12 +92,14 @@ def change_table(correction: KeyCorrection) -> pd.DataFrame:
 
 
 def _scores(version: ItemVersion) -> QuerySet[Score]:
-    return current_scores().filter(session__in=version.responses.values("session"))
+    """Of the sessions in which this item counts."""
+    met = current_scores().filter(session__in=version.responses.values("session"))
+    return met.exclude(pretest_versions__contains=[version.pk])
 
 
 def _raw_scores(version: ItemVersion) -> dict[int, int]:
     """Points on all items, for each session that met this one."""
     responses = Response.objects.current().filter(session__in=version.responses.values("session"))
-    frame = counted_frame(responses, not_reached=settings.ITEMBANK_NOT_REACHED)
+    frame = counted_frame(responses)
     totals = frame["score"].astype(int).groupby(frame["session"]).sum()
     return dict(zip(totals.index.tolist(), totals.tolist(), strict=True))

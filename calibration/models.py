@@ -130,6 +130,8 @@ class Score(models.Model):
     raw_score = models.PositiveIntegerField()
     max_score = models.PositiveIntegerField()
     items = models.PositiveIntegerField()
+    pretest_versions = ArrayField(models.BigIntegerField(), help_text="Met in the session, and never counted.")
+    approval_stamp = models.BigIntegerField(help_text="Of the newest approval when the session finished.")
     stamp = models.BigIntegerField()
     reason = models.TextField(blank=True)
     scored_at = models.DateTimeField(db_default=Now())

@@ -1,6 +1,10 @@
-"""Scoring finished sessions. Only approved parameters count, never pre-test or predicted ones."""
+"""Scoring finished sessions. Only approved parameters count, never pre-test or predicted ones.
 
-from collections.abc import Collection
+Which items count, and on which parameters, is settled at the finish. A later score differs only by its correction.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,9 +12,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.functions import Now
 
-from calibration.irt import estimate_abilities
-from calibration.irt.arrays import Mask
-from calibration.models import Score
+from calibration.irt import ItemParameters, estimate_abilities
+from calibration.models import Approval, KeyCorrection, Score
 from calibration.selectors import as_item_parameters, as_responses, counted_frame
 from calibration.summaries import as_json
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
@@ -19,7 +22,7 @@ from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import Conflict
 from itembank.items.assembly.models import Slot, Use
 from itembank.items.formats.item import ItemType
-from itembank.items.models import Parameters, Stage, Status
+from itembank.items.models import ItemVersion, Parameters, Stage, Status
 from itembank.jobs.ledger import request
 
 
@@ -35,23 +38,35 @@ def finish_session(*, session: Session) -> Score:
     if score and not session.responses.filter(stamp__gt=score.stamp).exists():
         transaction.set_rollback(True)
         return score
-    if not score:
+    if score:
+        scores = rescore(scores=[score], stamp=request(*CALIBRATION_JOB), reason="A response was corrected.")
+    else:
         _record_unanswered(session)
-    stamp = request(*CALIBRATION_JOB)  # later than every response that the score rests on
-    scores = score_sessions(session_ids=[session.pk], stamp=stamp, reason="A response was corrected." if score else "")
+        approval_stamp = Approval.objects.values_list("stamp", flat=True).first() or 0
+        # The stamp is later than every response that the score rests on.
+        scores = _score({session.pk: _pretest_versions(session)}, approval_stamp, request(*CALIBRATION_JOB), "")
     if not scores:
         raise Conflict("No response in this session is to an item with approved parameters, so it cannot be scored.")
     Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=Now())
     return scores[0]
 
 
-def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> list[Score]:
-    """An item not reached is wrong here, or stopping early would protect a good start."""
-    frame = counted_frame(Response.objects.current().filter(session__in=session_ids), not_reached="wrong")
-    approved = Parameters.objects.filter(stage=Stage.APPROVED, version__in=frame["version"].unique().tolist())
-    parameters = as_item_parameters(approved.exclude(version__item__status=Status.PRETEST))
-    counts = frame["version"].isin(list(map(int, parameters.items))) & ~_in_pretest_slots(frame)
-    responses = as_responses(frame[counts])
+def rescore(*, scores: Iterable[Score], stamp: int, reason: str) -> list[Score]:
+    """Supersede these scores, from the responses and keys as they now stand."""
+    groups: dict[int, dict[int, list[int]]] = defaultdict(dict)
+    for score in scores:
+        groups[score.approval_stamp][score.session_id] = score.pretest_versions
+    return [new for approval_stamp, group in groups.items() for new in _score(group, approval_stamp, stamp, reason)]
+
+
+def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp: int, reason: str) -> list[Score]:
+    """`pretest_versions` has an entry for each session to score."""
+    # An item omitted or not reached is wrong here, or skipping and stopping early would protect a good start.
+    frame = counted_frame(Response.objects.current().filter(session__in=pretest_versions))
+    parameters = _approved_then(frame["version"].unique().tolist(), approval_stamp)
+    tried_out = [(session, version) for session, versions in pretest_versions.items() for version in versions]
+    in_pretest = pd.MultiIndex.from_frame(frame[["session", "version"]]).isin(tried_out)
+    responses = as_responses(frame[frame["version"].isin(list(map(int, parameters.items))) & ~in_pretest])
     if not len(responses):
         return []
     abilities = estimate_abilities(responses, parameters)
@@ -67,8 +82,31 @@ def score_sessions(*, session_ids: Collection[int], stamp: int, reason: str) -> 
         "items": abilities.answered,
     }
     rows = zip(*as_json([values.tolist() for values in columns.values()]), strict=True)
-    scores = [Score(stamp=stamp, reason=reason, **dict(zip(columns, row, strict=True))) for row in rows]
+    scores = [
+        Score(
+            stamp=stamp,
+            reason=reason,
+            approval_stamp=approval_stamp,
+            pretest_versions=pretest_versions[row[0]],
+            **dict(zip(columns, row, strict=True)),
+        )
+        for row in rows
+    ]
     return Score.objects.bulk_create(scores, batch_size=2000)
+
+
+def _approved_then(version_ids: list[int], approval_stamp: int) -> ItemParameters:
+    """Today's approved values, with later approvals undone. Values withdrawn with a wrong key never come back."""
+    rows = {row.version_id: row for row in Parameters.objects.filter(stage=Stage.APPROVED, version__in=version_ids)}
+    undoing = dict(rows)
+    for approval in Approval.objects.filter(stamp__gt=approval_stamp).order_by("-stamp"):
+        for change in approval.changes:
+            if change["before"] is None:
+                undoing.pop(change["version"], None)
+            elif row := undoing.get(change["version"]):
+                for name, value in change["before"].items():
+                    setattr(row, name, value)
+    return as_item_parameters(rows.values())
 
 
 def _record_unanswered(session: Session) -> None:
@@ -80,9 +118,14 @@ def _record_unanswered(session: Session) -> None:
     store_responses(responses=responses, user=None, source="Unanswered at the finish")
 
 
-def _in_pretest_slots(frame: pd.DataFrame) -> Mask:
-    """An item that a session's form only tried out does not count there, even once it has been approved."""
-    forms = dict(Session.objects.filter(pk__in=frame["session"].unique().tolist()).values_list("pk", "form"))
-    slots = Slot.objects.filter(use=Use.PRETEST, form__code__in=set(forms.values()))
-    placed = pd.MultiIndex.from_arrays([frame["session"].map(forms), frame["version"]])
-    return placed.isin(list(slots.values_list("form__code", "version")))
+def _pretest_versions(session: Session) -> list[int]:
+    """Those never approved, and those that the session's form, or else their status, says are being tried out."""
+    approved = Exists(Parameters.objects.filter(version=OuterRef("pk"), stage=Stage.APPROVED))
+    withdrawn = Exists(KeyCorrection.objects.filter(version=OuterRef("pk"), withdrew_parameters=True))
+    uses = dict(Slot.objects.filter(form__code=session.form).values_list("version", "use"))
+    answered = ItemVersion.objects.filter(pk__in=session.responses.values("version"))
+    return [
+        pk
+        for pk, status, was_approved in answered.values_list("pk", "item__status", approved | withdrawn)
+        if not was_approved or (uses[pk] == Use.PRETEST if pk in uses else status == Status.PRETEST)
+    ]

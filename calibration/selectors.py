@@ -16,7 +16,7 @@ from calibration.irt import ItemParameters, Responses
 from calibration.irt.review import Context
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
 from itembank.delivery.models import Response, Session
-from itembank.delivery.scoring import Treatment, counted_scores
+from itembank.delivery.scoring import Treatment, counted_scores, join_letters
 from itembank.delivery.selectors import chosen_letters, scored_frame, session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
 
@@ -46,14 +46,14 @@ def as_item_parameters(stored: Iterable[Parameters]) -> ItemParameters:
     )
 
 
-def counted_frame(responses: QuerySet[Response], *, not_reached: Treatment) -> pd.DataFrame:
+def counted_frame(
+    responses: QuerySet[Response], *, omitted: Treatment = "wrong", not_reached: Treatment = "wrong"
+) -> pd.DataFrame:
     """The rows of `scored_frame` that count, with omissions settled. `given` is false for those."""
     frame = scored_frame(responses)
     if (outdated := under_another_key(frame)).any():
         frame = frame[~outdated]
-    counts, scores = counted_scores(
-        frame["score"].to_numpy(), omitted=settings.ITEMBANK_OMITTED, not_reached=not_reached
-    )
+    counts, scores = counted_scores(frame["score"].to_numpy(), omitted=omitted, not_reached=not_reached)
     frame = frame if counts.all() else frame[counts]
     return frame.assign(given=frame["score"] >= 0, score=scores)
 
@@ -63,7 +63,7 @@ def under_another_key(frame: pd.DataFrame) -> "pd.Series[bool]":
     outdated = pd.Series(False, frame.index)
     for correction in KeyCorrection.objects.select_related("version").order_by("-stamp"):
         earlier = (frame["version"] == correction.version_id) & (frame["stamp"] < correction.stamp)
-        outdated[earlier] = correction.old_key != "|".join(correction.version.scoring_key)
+        outdated[earlier] = correction.old_key != join_letters(correction.version.scoring_key)
     return outdated & (frame["chosen"] == 0) & (frame["score"] >= 0)
 
 
@@ -80,7 +80,9 @@ def bank_responses(counter: int | None = None) -> Responses:
 
 def bank_data(counter: int | None) -> tuple[Responses, Context]:
     """The responses, and what else is known of them."""
-    frame = counted_frame(Response.objects.current(counter), not_reached=settings.ITEMBANK_NOT_REACHED)
+    frame = counted_frame(
+        Response.objects.current(counter), omitted=settings.ITEMBANK_OMITTED, not_reached=settings.ITEMBANK_NOT_REACHED
+    )
     responses = as_responses(frame)
     sessions = session_frame(Session.objects.all()).loc[list(map(int, responses.examinees))]
     cohort, cohorts = pd.factorize(sessions["cohort"])

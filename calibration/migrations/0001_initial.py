@@ -164,6 +164,18 @@ class Migration(migrations.Migration):
                 ("raw_score", models.PositiveIntegerField()),
                 ("max_score", models.PositiveIntegerField()),
                 ("items", models.PositiveIntegerField()),
+                (
+                    "pretest_versions",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(),
+                        help_text="Met in the session, and never counted.",
+                        size=None,
+                    ),
+                ),
+                (
+                    "approval_stamp",
+                    models.BigIntegerField(help_text="Of the newest approval when the session finished."),
+                ),
                 ("stamp", models.BigIntegerField()),
                 ("reason", models.TextField(blank=True)),
                 ("scored_at", models.DateTimeField(db_default=django.db.models.functions.datetime.Now())),

@@ -53,6 +53,7 @@ def test_a_form_says_which_items_count(take, bank):
     form = ExamForm.objects.create(code="spring", blueprint=Blueprint.objects.create(name="Spring", length=1))
     form.slots.create(position=1, version=bank["i2"], use=Use.PRETEST)
     form.slots.create(position=2, version=bank["i3"], use=Use.SCORED, a=0.8, b=1)
+    Item.objects.filter(code="i3").update(status=Status.PRETEST)  # as when its next version is being tried out
     assert take("s1", form="spring", i1="A", i2="A").json()["ability"] == expected("1.0")
     assert take("s2", form="autumn", i1="A", i2="A").json()["ability"] == expected("11.")
 
@@ -87,6 +88,28 @@ def test_correcting_a_key_rescores_and_reports_who_moved(take, bank):
     assert current_scores().get(session__code="gains").ability == expected("11.")
 
 
+def test_rescoring_keeps_the_items_and_parameters_of_the_finish(api, take, bank):
+    take("early", i1="A", i2="A", i4="A")
+    for later in (b"item,a,b\ni1,1,-3\ni4,2,2\n", b"item,a,b\ni1,1,-4\n"):
+        import_parameters(file=read_parameters(Source("later.csv", later), scaling=1), user=None)
+    assert take("late", i1="A", i2="A", i4="A").json()["items"] == 3
+
+    correct_key(version=bank["i4"], key=["B"], reason="Typed wrongly", user=None)
+    assert Session.objects.get(code="early").scores.count() == 1
+    correct_key(version=bank["i2"], key=["B"], reason="Typed wrongly", user=None)
+    assert current_scores().get(session__code="early").ability == expected("10.")
+    assert current_scores().get(session__code="late").items == 3
+    api.post(
+        "/api/v1/responses/", [{"session": "early", "item": "i2", "chosen": "B", "revision": 2, "reason": "Appeal"}]
+    )
+    assert api.post("/api/v1/sessions/early/finish/").json()["ability"] == expected("11.")
+
+
+def test_skipping_an_item_never_helps_a_score(take, settings):
+    settings.ITEMBANK_OMITTED = "ignored"
+    assert take("s1", i1="A", i2="omitted").json()["ability"] == expected("10.")
+
+
 def test_parameters_from_a_wrong_key_are_withdrawn_then_replaced(bank, recalibrate):
     sit("first", miskeyed="i3")
     recalibrate()
@@ -96,12 +119,13 @@ def test_parameters_from_a_wrong_key_are_withdrawn_then_replaced(bank, recalibra
 
     correction = correct_key(version=bank["i3"], key=["C"], reason="Typed wrongly", user=None)
     assert current_scores().get().items == 11
+    assert finish_session(session=Session.objects.last()).items == 11
     estimate = recalibrate().estimates.get(version=bank["i3"])
     assert estimate.record["a"] > 0.5
     assert not estimate.flags
     approve_all()
-    assert rescore_with_item(correction=correction, user=None) == 1
-    assert (current_scores().get().items, session.scores.count()) == (12, 3)
+    assert rescore_with_item(correction=correction, user=None) == 2
+    assert ([score.items for score in current_scores()], session.scores.count()) == ([12, 12], 3)
 
 
 def test_scores_given_under_a_wrong_key_stop_counting(bank):
