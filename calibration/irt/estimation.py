@@ -98,12 +98,14 @@ def _calibrate(
     fitted = _fitted_parameters(fit)
     cohorts = _cohorts(fit, covariance)
     prior_sd = _pooled_sd(cohorts) if specification.model == "1pl" and not len(anchors) else 1.0
-    abilities = estimate_abilities(fit.responses, fitted, prior_sd=prior_sd)
-    runaway = (np.abs(fitted.slope[source]) > RUNAWAY_SLOPE) & ~anchored
+    # Everybody is scored on the values reported, even where the fit gave a moved anchor others in some cohorts.
+    parameters = replace(fitted.take(source), items=responses.items)
+    abilities = estimate_abilities(responses, parameters, prior_sd=prior_sd)
+    runaway = (np.abs(parameters.slope) > RUNAWAY_SLOPE) & ~anchored
     return Calibration(
         model=specification.model,
-        parameters=replace(fitted.take(source), items=responses.items),
-        covariance=np.where(np.isfinite(fitted.slope[source, None, None]), covariance[source], np.nan),
+        parameters=parameters,
+        covariance=np.where(np.isfinite(parameters.slope[:, None, None]), covariance[source], np.nan),
         anchored=anchored,
         moved=moved,
         linked_set=fit.populations.item_set[source] + 1,

@@ -40,7 +40,9 @@ def test_a_moved_anchor_is_freed_and_estimated_where_it_moved():
     truth = simulate_items(rng, 25)
     early = simulate_responses(rng, truth, rng.normal(size=2000))
     late = simulate_responses(rng, made_easier(truth, 3, 1.0), rng.normal(0.5, 1, 800))
+    late.score[:25] = early.score[:25]
     calibration = calibrate(stacked(early, late), anchors=truth.take(range(15)))
+    assert calibration.abilities.eap[2000] == pytest.approx(calibration.abilities.eap[0], abs=1e-9)
     assert calibration.moved == {"i4": ("c2",)}
     assert calibration.anchored.sum() == 14
     assert calibration.parameters.difficulty[3] == pytest.approx(
