@@ -36,7 +36,11 @@ def test_sparse_blocks_give_what_dense_ones_do(monkeypatch):
     monkeypatch.setattr(design, "DENSE_FILL", 2.0)
     monkeypatch.setattr(design, "ALWAYS_DENSE_CELLS", 0)
     sparse = calibrate(responses, anchors=anchors)
-    assert_allclose(sparse.parameters.difficulty, dense.parameters.difficulty, atol=1e-5)
+    # Each adds up the examinees' posteriors in single precision, in its own order, and rounding errors grow as the root
+    # of their number. b = -d/a would magnify them by b/a, so the fitted a and d are compared.
+    rounding = np.finfo(np.float32).eps * np.sqrt(len(responses.examinees))
+    assert_allclose(sparse.parameters.slope, dense.parameters.slope, rtol=0, atol=rounding)
+    assert_allclose(sparse.parameters.intercept, dense.parameters.intercept, rtol=0, atol=rounding)
     assert_allclose(sparse.covariance, dense.covariance, atol=1e-5)
     assert_allclose(sparse.abilities.wle, dense.abilities.wle, atol=1e-5)
 
