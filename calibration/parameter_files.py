@@ -42,6 +42,10 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
     slope = slope * _scaling(table, scaling)
     guessing = np.nan_to_num(_optional(table, GUESSING, 0.0))
     known = np.isfinite(steps[:, 0])
+    if {"b_undetermined", "scale"} <= set(table.columns):  # our own items.csv
+        scale = table.numbers("scale")
+        problem = "This item is not linked to those above it. Keep the rows of one scale."
+        _refuse(table, known & (scale != scale[known.argmax()]), "scale", problem)
     _refuse(table, known & np.isnan(slope), table.find(SLOPE), "The item has a difficulty but no slope.")
     _refuse(table, np.abs(slope) > STEEPEST, table.find(SLOPE), f"A slope beyond {STEEPEST} is not in logits.")
     _refuse(table, known & (slope == 0), table.find(SLOPE), "A slope of 0 gives no curve.")

@@ -94,6 +94,7 @@ def test_parameter_files_of_other_systems(text, scaling):
         ("item,a,b\nq,1,500", 1, "not in logits"),
         ("item,a,b,c\nq,1,0,20", 1, "Guessing"),
         ("item,a,b\nq,,0", 1, "no slope"),
+        ("item_id,a,b,b_undetermined,scale\nq,1,0,False,1\nr,1,0,False,2", 1, "row 3.*not linked"),
     ],
 )
 def test_doubtful_parameters_are_refused(text, scaling, cause):

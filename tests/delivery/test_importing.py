@@ -60,6 +60,7 @@ def test_a_retake_needs_a_cohort_of_its_own():
     ("text", "cause"),
     [
         ("examinee,item,chosen\np1,q1,A\np1,q9,A\n", "row 3, item: The bank has no submitted item “q9”"),
+        ("q1,q2\n1,0\n0,1\n", "Add a column “examinee”"),
         ("id,q1,q9\np1,1,0\n", "no submitted item “q9”"),
         ("id,q1,q2\np1,A,E\n", "3 options, so E cannot be chosen"),
         ("examinee,item,score\np1,q1,0\np2,q1,2\n", "scored from 0 to 1"),

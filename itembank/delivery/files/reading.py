@@ -66,6 +66,8 @@ def read_responses(
     entries = read_entries(read_table(source, roles.IN_HEADER, named), keys or bank_keys or {}, codes)
     scores, chosen = score_entries(entries, codes, in_bank=bank_keys is not None)
     table, index = entries.table, entries.index
+    if bank_keys is not None and not entries.examinee_column:
+        raise table.error("Add a column “examinee”. Numbered by row, these would be taken for another file's people.")
     columns = {
         "row": table.rows.astype(np.int32)[index],
         "examinee": _categories(_examinees(entries))[index],
