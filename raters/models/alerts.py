@@ -4,7 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
-from itembank.changes.triggers import Kind, feed
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from raters.models.assessments import Assessment
 from raters.models.ratings import Rater
 

@@ -3,7 +3,8 @@ from typing import Self
 from django.db import models
 from django.db.models import Q
 
-from itembank.changes.triggers import Kind, feed
+from itembank.changes.models import Kind
+from itembank.changes.triggers import feed
 from raters.models.assessments import Assessment
 
 

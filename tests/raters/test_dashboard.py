@@ -1,7 +1,6 @@
 import re
 
 import pandas as pd
-import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
@@ -96,7 +95,7 @@ def test_hayashis_ratings_posted_in_batches_show_the_drift_without_a_reload(
     expect(card).to_contain_text(re.compile("Acknowledged by .*Retrained"))
 
 
-@pytest.mark.parametrize("tab", TABS)
-def test_pages_before_the_first_rating(client_for, tab):
+def test_pages_before_the_first_rating(client_for):
     make_assessment()
-    assert client_for(Role.SCORING_LEAD).get(f"/assessments/essay/{tab}").status_code == 200
+    client = client_for(Role.SCORING_LEAD)
+    assert {client.get(f"/assessments/essay/{tab}").status_code for tab in TABS} == {200}

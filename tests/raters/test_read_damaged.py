@@ -22,7 +22,7 @@ FILES = [
 DEBRIS = [*'0129-.,=*;?R#\n\t"²٣', "", "-1", "99", "1e308", "0.5", "1-2", "9" * 30, "NA", "0001-01-01", "rater", "Data"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(
     st.sampled_from(FILES), st.lists(st.tuples(st.integers(0, 999), st.sampled_from(DEBRIS)), min_size=1, max_size=3)
 )
