@@ -10,7 +10,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -25,6 +25,11 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 
 Rows = Sequence[Sequence[str]]
+
+# A row or cell, its address if it has one, and its end: a slash there means that it is empty.
+_PLACE = re.compile(rb"""<(?:\w+:)?(row|c)(?=[\s/>])(?:[^<>]*?\sr\s*=\s*["']([A-Za-z]{0,9})(\d{1,12}))?([^<>]*)""")
+_SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+_SHARED_USE = re.compile(rb"""\st=["']s["'][^<>]*>\s*<(?:\w+:)?v>(\d{1,12})""")
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,8 @@ def _read_delimited(source: Source, known: set[str]) -> Grid:
         lines = io.StringIO(text[: 4 * limits.MEGABYTE], newline="")
         rows: list[list[str]] = []
         with contextlib.suppress(csv.Error):  # An endless cell: the full parse below names it.
-            rows.extend(itertools.islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEADER_WITHIN))
+            for row in itertools.islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), HEADER_WITHIN):
+                rows.append(row[: limits.TABLE_COLUMNS + 1])  # enough to be refused
         return rows or [[]]
 
     def fit(separator: str) -> tuple[int, int, int]:
@@ -79,7 +85,7 @@ def _read_delimited(source: Source, known: set[str]) -> Grid:
     # A row of words goes first, or pandas would read a column of 007s as numbers.
     data = f"{separator.join(['text'] * width)}\n{text}".encode()
     text = ""  # Large files should not be held three times.
-    _check_size(source, max(data.count(b"\n"), data.count(b"\r")), width, limits.TABLE_CELLS)
+    _check_size(source, max(data.count(b"\n"), data.count(b"\r")), width - 1, limits.TABLE_CELLS)
     try:
         cells = pd.read_csv(
             io.BytesIO(data),
@@ -115,17 +121,40 @@ def _check_size(source: Source, rows: int, columns: int, most_cells: int) -> Non
 
 
 def _check_workbook_size(source: Source) -> None:
-    """The parser lays a sheet out densely, so one far-off cell could take all memory."""
+    """The parser lays a sheet out densely and copies a shared text into each cell, so small files can fill memory."""
+    too_large = f"The workbook unpacks to over {limits.UNPACKED_BYTES // limits.MEGABYTE} MB."
+    lengths: list[int] = []
+    uses: Counter[bytes] = Counter()
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
-            most = limits.UNPACKED_BYTES // limits.MEGABYTE
-            raise InputError(f"The workbook unpacks to over {most} MB.", source=source.name)
-        for name in archive.namelist():
-            rows = columns = 0
-            for cell in re.finditer(rb"""\sr=["']([A-Za-z]{1,7})(\d{1,10})["'][^>/]*>""", archive.read(name)):
-                rows = max(rows, int(cell[2]))
-                columns = max(columns, _column_number(cell[1]))
-            _check_size(source, rows, columns, limits.SHEET_CELLS)
+            raise InputError(too_large, source=source.name)
+        for member in archive.infolist():
+            # Other methods unpack without regard to the size that the directory declares.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise zipfile.BadZipFile
+            with archive.open(member) as file:
+                xml = file.read(member.file_size + 1)
+            if member.filename.lower().endswith("sharedstrings.xml"):
+                lengths = list(map(len, _SHARED_TEXT.split(xml)[1:]))
+            for rows, columns in _extents(xml):
+                _check_size(source, rows, columns, limits.SHEET_CELLS)
+            uses.update(_SHARED_USE.findall(xml))
+    if sum(count * lengths[int(at)] for at, count in uses.items() if int(at) < len(lengths)) > limits.UNPACKED_BYTES:
+        raise InputError(too_large, source=source.name)
+
+
+def _extents(xml: bytes) -> Iterator[tuple[int, int]]:
+    """A sheet's rows and columns, whenever they grow. A row or cell with no address follows the one before it."""
+    row = column = rows = columns = 0
+    for place in _PLACE.finditer(xml):
+        tag, letters, number, rest = place.groups()
+        if tag == b"row":
+            row, column = int(number or row + 1), 0
+            continue
+        own_row, column = (int(number), _column_number(letters)) if letters else (row, column + 1)
+        if (own_row > rows or column > columns) and not rest.endswith(b"/"):
+            rows, columns = max(rows, own_row), max(columns, column)
+            yield rows, columns
 
 
 @functools.cache
@@ -138,8 +167,13 @@ def _read_workbook(source: Source, known: set[str]) -> Grid:
         if source.data.startswith(b"PK"):
             _check_workbook_size(source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-        sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in workbook.sheet_names}
-    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+        sheets, size = {}, 0
+        for name in workbook.sheet_names:
+            sheets[name] = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            last_row, last_column = sheets[name].end or (0, 0)
+            if (size := size + (last_row + 1) * (last_column + 1)) > limits.SHEET_CELLS:
+                raise InputError(f"The workbook has more than {limits.SHEET_CELLS:,} cells.", source=source.name)
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError("This is not a workbook, or it is damaged or locked.", source=source.name) from error
 
     def cells(name: str, rows: int | None = None) -> list[list[str]]:

@@ -8,7 +8,6 @@ import pytest
 
 from itembank.items.formats.files import read_file
 from itembank.items.formats.problems import Severity
-from itembank.items.formats.spreadsheet import read_items
 from itembank.tables import Source
 from tests.formats.helpers import SHARED, needs_samples
 
@@ -66,5 +65,5 @@ def test_item_sets_read_as_typed(name):
         rows = list(csv.DictReader(file))
     assert [
         (item.id, html.unescape(item.stem.replace("<br>", "\n")), item.key_letters)
-        for item in read_items(Source.open(path))
+        for item in read_file(Source.open(path)).items
     ] == [(row["item_id"], row["stem"].strip(), row["key"]) for row in rows]

@@ -6,8 +6,7 @@ import pytest
 
 from itembank.errors import InputError
 from itembank.items.formats.item import ItemType, PassageData
-from itembank.items.formats.spreadsheet import read_items, write
-from itembank.tables import Source
+from itembank.items.formats.spreadsheet import write
 from tests.formats.helpers import messages, read
 
 HEADER = "item_id,stem,option_a,option_b,option_c,key"
@@ -15,7 +14,9 @@ CLEAN = f"{HEADER},b\n007,a < b か,NA,None,1/2,B,-0.5\n"
 
 
 def items(text, encoding="utf-8"):
-    return read_items(Source("items.csv", text.encode(encoding)))
+    reading = read("items.csv", text.encode(encoding))
+    reading.raise_errors()
+    return reading.items
 
 
 def test_cells_stay_as_typed():

@@ -11,7 +11,7 @@ from itembank.items.formats.item import ItemData, ItemType
 from itembank.items.formats.markup import as_typed, from_text
 from itembank.items.formats.plain import plain_text
 from itembank.items.formats.problems import UnsupportedItemError
-from itembank.items.formats.reading import Reading
+from itembank.items.formats.reading import Reading, numbered_lines
 
 ANSWER = re.compile(r"^[ \t]*ANSWER[ \t]*[:：](.*)$", re.IGNORECASE | re.MULTILINE)
 _OPTION = re.compile(r"([A-Za-zＡ-Ｚ])(?:[.)](?:\s+|$)|[)）．])(.*)")
@@ -26,7 +26,7 @@ class _Question:
 
 
 def read(text: str, reading: Reading) -> None:
-    for question in _questions(text):
+    for question in reading.counted(_questions(text)):
         with reading.entry(f"line {question.line}") as entry:
             letters = [_letters(letter) for letter, _ in question.options]
             if letters != list(ascii_uppercase[: len(letters)]):
@@ -43,7 +43,7 @@ def read(text: str, reading: Reading) -> None:
 
 def _questions(text: str) -> Iterator[_Question]:
     question = None
-    for line_number, raw in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    for line_number, raw in numbered_lines(text):
         if not (line := raw.strip()):
             continue
         if question is None:

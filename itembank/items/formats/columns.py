@@ -45,11 +45,11 @@ class Columns:
             return next((free.pop(name) for name in names if name in free), None)
 
         def exact(role: ColumnRole) -> list[str]:
-            return [squash(table.named.get(role.name, role.name)), *map(squash, role.aliases)]
+            return list(map(squash, (role.name, *role.aliases)))
 
         # `question` is the text and `question id` the id, so texts are found by their exact names.
         found = {role.name: take(exact(role)) for role in (STEM, KEY, *OTHERS, ColumnRole("passage"))}
-        found[ID.name] = take([squash(table.named[ID.name])] if ID.name in table.named else ID.spellings)
+        found[ID.name] = take(ID.spellings)
         if found[STEM.name] is None:
             raise table.error(f"No column is called “stem” or “question”. Found: {', '.join(table.columns[:20])}.")
         options = _option_columns(table, free)

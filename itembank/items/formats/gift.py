@@ -8,7 +8,7 @@ from itembank.items.formats import moodle_text
 from itembank.items.formats.item import ItemData, ItemType
 from itembank.items.formats.markup import without_control_characters
 from itembank.items.formats.problems import UnsupportedItemError
-from itembank.items.formats.reading import FEEDBACK, Entry, Reading, number
+from itembank.items.formats.reading import FEEDBACK, Entry, Reading, number, numbered_lines
 
 # While a question is split up, each escaped character hides behind a control character.
 _ESCAPES = dict(zip("\\~=#{}:n", "\x01\x02\x03\x04\x05\x06\x07\x08", strict=True))
@@ -21,7 +21,7 @@ _TRUTH = {"T": 0, "TRUE": 0, "F": 1, "FALSE": 1}
 
 def read(text: str, reading: Reading) -> None:
     subject: list[str] = []
-    for line_number, comments, lines in _blocks(text):
+    for line_number, comments, lines in reading.counted(_blocks(text)):
         if lines[0].startswith("$CATEGORY:"):
             subject = moodle_text.read_category(lines.pop(0).removeprefix("$CATEGORY:").strip())
         if lines:
@@ -40,7 +40,7 @@ def _blocks(text: str) -> Iterator[tuple[int, str, list[str]]]:
     start = 0
     comments: list[str] = []
     lines: list[str] = []
-    for line_number, raw in enumerate([*re.split(r"\r\n?|\n", text), ""], start=1):
+    for line_number, raw in numbered_lines(text):
         line = without_control_characters(raw).strip()
         if line.startswith("//"):
             comments.append(line)

@@ -34,7 +34,7 @@ _FEEDBACK_TAGS = (
 
 def read(root: Element, reading: Reading) -> None:
     subject: list[str] = []
-    for question in root.iterfind("question"):
+    for question in reading.counted(root.iterfind("question")):
         if question.get("type") == "category":
             subject = moodle_text.read_category(text_at(question, "category/text"))
             continue

@@ -30,7 +30,7 @@ _ESSAY_TYPES = {"essay_question", "cc.essay.v0p1"}
 
 
 def read(root: Element, reading: Reading, find_file: FindFile, path: str = "") -> None:
-    for item in root.iter("item"):
+    for item in reading.counted(root.iter("item")):
         title = item.get("title", "")
         place = f"{path} line {item.sourceline}".strip() + (f" ({title[:60]})" if title else "")
         with reading.entry(place, find_file) as entry:

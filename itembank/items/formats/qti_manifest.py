@@ -21,7 +21,7 @@ _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
 
 def read_package(package: Package, reading: Reading) -> None:
-    for path, metadata in _item_files(package).items():
+    for path, metadata in reading.counted(_item_files(package).items()):
         root = None
         with reading.entry(path, package.files_beside(path)) as entry:
             found = package.locate(path, beside="")

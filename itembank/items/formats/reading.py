@@ -3,6 +3,7 @@
 import base64
 import binascii
 import hashlib
+import itertools
 import json
 import re
 import unicodedata
@@ -10,18 +11,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 from urllib.parse import unquote
 
 from itembank.errors import InputError
 from itembank.items.formats.foreign import adopt
 from itembank.items.formats.item import MEDIA_TYPES, ItemData, ItemType, MediaFile, PassageData
 from itembank.items.formats.limits import MAX_ITEMS, MAX_OPTIONS
-from itembank.items.formats.markup import media_names
+from itembank.items.formats.markup import check_length, media_names
 from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError, raise_errors
 from itembank.limits import ID_LENGTH
 
 FindFile: TypeAlias = Callable[[str], bytes | None]
+_Found = TypeVar("_Found")
 
 FEEDBACK = "Feedback and hints are not carried over."
 PARTIAL_CREDIT = "Partial credit is not carried over: the item is scored right or wrong."
@@ -37,6 +39,11 @@ def no_files(_address: str) -> None:
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """One at a time, and always with an empty one last."""
+    return enumerate((line[1] for line in re.finditer(r"([^\r\n]*)(?:\r\n?|\n|\Z)", text)), start=1)
 
 
 def choice_type(options: Sequence[str], *, multiple: bool) -> ItemType:
@@ -59,12 +66,17 @@ class Reading:
     _repeats: Counter[str] = field(default_factory=Counter)
     _entries: int = 0
 
+    def counted(self, entries: Iterable[_Found]) -> list[_Found]:
+        """A file's entries, counted before any is read so that too many are refused at once."""
+        found = list(itertools.islice(entries, MAX_ITEMS - self._entries + 1))
+        self._entries += len(found)
+        if self._entries > MAX_ITEMS:
+            raise InputError(f"There are more than {MAX_ITEMS:,} items.", source=self.source)
+        return found
+
     @contextmanager
     def entry(self, place: str, find_file: FindFile | None = None) -> Iterator["Entry"]:
         """Read one item. A fault in it is listed, and reading goes on with the next."""
-        self._entries += 1
-        if self._entries > MAX_ITEMS:
-            raise InputError(f"There are more than {MAX_ITEMS:,} items.", source=self.source)
         try:
             yield Entry(self, place, find_file or self.find_file)
         except UnsupportedItemError as error:
@@ -157,6 +169,8 @@ class Entry:
             tags=tuple(dict.fromkeys(filter(None, map(str.strip, tags)))),
             fields=fields or {},
         )
+        for text in (item.title, *item.fields.values()):
+            check_length(text)
         if item_id and item.id != wanted:
             self.note(f"The id {wanted} is used twice, so this item is {item.id}.")
         if names := media_names(*item.texts):

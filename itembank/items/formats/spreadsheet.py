@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from string import ascii_lowercase
 
 import pandas as pd
@@ -28,16 +28,9 @@ _TYPES = {
 _UNSUPPORTED_TYPES = re.compile("match|order|numeric|shortanswer|blank|cloze")
 
 
-def read_items(source: Source, named: Mapping[str, str] | None = None) -> list[ItemData]:
-    """The items of a table, or an error that names each bad row."""
-    reading = Reading(source.name)
-    read(source, reading, named)
-    reading.raise_errors()
-    return reading.items
-
-
-def read(source: Source, reading: Reading, named: Mapping[str, str] | None = None) -> None:
-    table = read_table(source, ROLES, named)
+def read(source: Source, reading: Reading) -> None:
+    table = read_table(source, ROLES)
+    row_numbers = reading.counted(table.rows)
     columns = Columns.of(table)
     for note in table.notes:
         reading.note(source.name, note)
@@ -48,7 +41,7 @@ def read(source: Source, reading: Reading, named: Mapping[str, str] | None = Non
         if table.decimal_comma and table.is_numeric(column):
             cells[column] = [cell.replace(",", ".") for cell in cells[column]]
     sheet = _Sheet(columns, [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)])
-    for row_number, row in zip(table.rows, sheet.rows, strict=True):
+    for row_number, row in zip(row_numbers, sheet.rows, strict=True):
         with reading.entry(f"row {row_number}") as entry:
             sheet.read_row(entry, row)
 
