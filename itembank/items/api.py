@@ -84,16 +84,18 @@ class VersionSerializer(serializers.ModelSerializer[ItemVersion]):
 
     def to_representation(self, instance: ItemVersion) -> dict[str, Any]:
         shown = super().to_representation(instance)
-        if not has_scope(self.context["request"], Scope.KEYS):
-            del shown["key"], shown["rubric"]
-        return shown
+        hidden = () if has_scope(self.context["request"], Scope.KEYS) else ("key", "rubric", "custom_fields")
+        return {name: value for name, value in shown.items() if name not in hidden}
 
 
 class ItemSerializer(VersionSerializer):
     status = serializers.ChoiceField(Status.choices, source="item.status")
     subject = serializers.CharField(source="item.subject", allow_null=True)
     tags = serializers.ListField(source="item.tags", child=serializers.CharField())
-    custom_fields = serializers.DictField(source="item.fields", child=serializers.CharField())
+    # An imported column such as "rationale" gives the key away.
+    custom_fields = serializers.DictField(
+        source="item.fields", child=serializers.CharField(), required=False, help_text=_KEYS_ONLY
+    )
     parameters = ParametersSerializer(many=True, help_text="Score with the approved stage only.")
     updated_at = serializers.DateTimeField(source="item.updated_at")
 
@@ -159,7 +161,7 @@ class NewItemSerializer(serializers.Serializer[Any]):
             passage=passage and PassageData(passage["code"], tidy(passage["body"]), passage["title"]),
             subject=tuple(filter(None, attrs["subject"].split(SEPARATOR))),
             tags=tuple(dict.fromkeys(attrs["tags"])),
-            fields=names | ({MAX_SCORE: str(attrs["max_score"])} if essay and attrs["max_score"] > 1 else {}),
+            fields=names | ({MAX_SCORE: str(attrs["max_score"])} if essay else {}),
         )
 
 

@@ -18,11 +18,11 @@ from itembank.items.media import read_media, store_media
 from itembank.items.models import Action, Item, ItemVersion, Media, Status
 from itembank.items.passages import match_passages, store_passages
 from itembank.items.review import blocking_faults, freeze, take_step
-from itembank.items.storage import Change, write_changes
+from itembank.items.storage import Change, subject_path, write_changes
 from itembank.limits import ID_LENGTH
 
 _LONGEST_SUBJECT = 200
-_DEEPEST_SUBJECT = 20
+_LONGEST_PATH = 600  # an entry of a PostgreSQL index holds about 2,700 bytes
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def store_items(*, items: Sequence[ItemData], user: User | None, status: str = S
     """Add new ids and revise known ones. New content gets `status`, or stays a draft if it is not ready for it."""
     if status not in (Status.DRAFT, Status.SUBMITTED):
         require(user, MANAGERS, "bring in items that skip review")
-    _one_at_a_time()
+    one_at_a_time()
     outcome, changes = _plan(items, user, Item.objects.select_for_update(no_key=True).order_by("pk"))
     store_media(files=(file for change in changes for file in change.data.media), user=user)
     store_passages([change.passage for change in changes if change.passage and not change.passage.pk], user)
@@ -60,7 +60,7 @@ def store_items(*, items: Sequence[ItemData], user: User | None, status: str = S
 @transaction.atomic
 def submit_item(*, data: ItemData, user: User) -> tuple[Item, bool]:
     """Store one item and send it to review, or store nothing. Also says whether anything changed."""
-    _one_at_a_time()
+    one_at_a_time()
     known = Item.objects.filter(code=data.id).first()
     if known and not may_edit(user, known):
         raise Conflict(f"Another item has the code {data.id}.", field="code")
@@ -82,7 +82,7 @@ def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
     return [replace(item, media=tuple(map(read, own))) for item, own in zip(items, names, strict=True)]
 
 
-def _one_at_a_time() -> None:
+def one_at_a_time() -> None:
     """New ids have no row to lock, so a file sent twice at once would otherwise collide with itself."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('items.store', 0))")
@@ -140,6 +140,10 @@ def _check_names(items: Sequence[ItemData]) -> None:
         for code in (item.id, item.passage.id if item.passage else item.id):
             if not 0 < len(code) <= ID_LENGTH:
                 raise InputError(f"The id “{code[:40]}” must have from 1 to {ID_LENGTH} characters.")
-        if len(item.subject) > _DEEPEST_SUBJECT or any(len(name) > _LONGEST_SUBJECT for name in item.subject):
-            limit = f"{_DEEPEST_SUBJECT} levels of {_LONGEST_SUBJECT} characters"
+        if any(len(tag) > ID_LENGTH for tag in item.tags):
+            raise InputError(f"A tag of {item.id} is too long; the limit is {ID_LENGTH} characters.")
+        if len(subject_path(item.subject)) > _LONGEST_PATH or any(
+            len(name) > _LONGEST_SUBJECT for name in item.subject
+        ):
+            limit = f"{_LONGEST_SUBJECT} characters a level and {_LONGEST_PATH} in all"
             raise InputError(f"The subject of {item.id} is too long; the limit is {limit}.")

@@ -1,5 +1,6 @@
 """Between stored items and `ItemData`, which the editor, the API and every file format share."""
 
+import re
 from collections.abc import Iterable
 from string import ascii_uppercase
 from typing import Any
@@ -23,9 +24,13 @@ def positions(key: Iterable[str]) -> tuple[int, ...]:
 
 
 def _max_score(data: ItemData) -> int | None:
-    typed = data.fields.get(MAX_SCORE, "")
-    usable = data.type == ItemType.ESSAY and typed.isdecimal() and len(typed) < 5 and 1 < int(typed) <= HIGHEST_SCORE
-    return int(typed) if usable else None
+    # A column with gaps is often saved as 4.0.
+    typed = data.type == ItemType.ESSAY and re.fullmatch(r"(\d{1,4})([.,]0*)?", data.fields.get(MAX_SCORE, ""))
+    return int(typed[1]) if typed and 1 <= int(typed[1]) <= HIGHEST_SCORE else None
+
+
+def top_score_field(version: ItemVersion) -> dict[str, str]:
+    return {MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}
 
 
 def own_fields(data: ItemData) -> dict[str, str]:
@@ -88,7 +93,7 @@ def item_data(version: ItemVersion) -> ItemData:
         passage=passage_data(version.passage),
         subject=item.subject.names if item.subject else (),
         tags=tuple(item.tags),
-        fields=item.fields | ({MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}),
+        fields=item.fields | top_score_field(version),
     )
 
 

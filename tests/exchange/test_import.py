@@ -142,3 +142,41 @@ def test_every_sample_goes_into_one_bank_once(shared_data):
         # Some of the samples hold the very same item.
         assert done.created + done.unchanged == count, expected["file"]
         assert preview_import(source=source, user=None).counts == {"created": 0, "changed": 0, "unchanged": count}
+
+
+def with_passage(code, text):
+    return f"item_id,stem,option_a,option_b,key,passage_id,passage\n{code},Who?,She,He,A,P1,{text}\n"
+
+
+def test_two_files_that_each_have_a_passage_p1_give_two_passages():
+    run(with_passage("1", "A lighthouse"))
+    assert run(with_passage("2", "A volcano")) == (1, 0, 0)
+    assert "Another passage" in Import.objects.first().problems[0]["message"]
+    assert run(with_passage("2", "A volcano")) == (0, 0, 1)
+    run(with_passage("3", "A volcano"))
+    run(with_passage("4", "A lighthouse"))
+    run(with_passage("1", "A tall lighthouse"), on_clash=OnClash.UPDATE)
+    shown = {item.code: item.version.passage for item in Item.objects.all()}
+    assert shown["2"] == shown["3"]
+    assert shown["2"].code != "P1"
+    assert [(shown[code].code, shown[code].number) for code in "41"] == [("P1", 1), ("P1", 2)]
+
+
+def test_an_import_adds_no_version_to_the_passage_of_another_author(make_user):
+    run(with_passage("1", "A lighthouse"), user=make_user(Role.AUTHOR))
+    run(with_passage("2", "A lighthouse"), user=make_user(Role.AUTHOR))
+    assert Item.objects.get(code="2").version.passage.code != "P1"
+
+
+@pytest.mark.parametrize("typed", ["6", "6.0", "６"])
+def test_a_top_score_is_read_as_it_is_saved(typed):
+    run(f"item_id,type,stem,max_score\nE,essay,Why?,{typed}\n")
+    item = Item.objects.get()
+    assert (item.version.max_score, item.fields) == (6, {})
+
+
+@pytest.mark.parametrize("column", ["tags", "subject"])
+def test_filing_that_is_too_long_for_an_index_is_refused_by_name(column):
+    text = " / ".join("".join(map(chr, range(start, start + 150))) for start in range(0x4E00, 0x5400, 150))
+    with pytest.raises(InputError, match="of Q is too long"):
+        run(f"item_id,stem,option_a,option_b,{column}\nQ,Who?,She,He,{text}\n")

@@ -47,12 +47,21 @@ def test_a_refused_item_stores_nothing(api, fault, cause):
 
 
 def test_keys_and_rubrics_need_the_keys_scope(api, api_for):
-    make_item(status=Status.APPROVED, rubric="Ducks have feathers")
+    make_item(status=Status.APPROVED, rubric="Ducks have feathers", fields={"rationale": "A is right"})
     make_item("DRAFT")
     [plain] = api.get(ITEMS).json()["results"]
-    assert not {"key", "rubric"} & set(plain)
+    assert not {"key", "rubric", "custom_fields"} & set(plain)
     assert api.get(ITEMS, {"q": "feathers"}).json()["results"] == []
-    assert api_for(Scope.ITEMS, Scope.KEYS).get(f"{ITEMS}BIRD/").json()["key"] == ["A"]
+    whole = api_for(Scope.ITEMS, Scope.KEYS).get(f"{ITEMS}BIRD/").json()
+    assert (whole["key"], whole["custom_fields"]) == (["A"], {"rationale": "A is right"})
+
+
+def test_a_resubmitted_essay_can_go_back_to_one_point(api, reviewer):
+    essay = {"code": "E", "type": "essay", "stem": "Why?"}
+    api.post(ITEMS, essay | {"max_score": 4})
+    take_step(item=Item.objects.get(), action=Action.CHANGES_REQUESTED, user=reviewer, comment="Too many points")
+    assert api.post(ITEMS, essay | {"max_score": 1}).json()["max_score"] == 1
+    assert Item.objects.get().fields == {}
 
 
 def test_media_go_in_and_come_out(api):

@@ -132,3 +132,10 @@ def test_drafts_follow_a_passage_and_submitted_items_do_not(author, client_for):
 
     client.post(edit_url(submitted), opened(client, edit_url(submitted)) | {"newest_passage": "on"})
     assert list(submitted.versions.order_by("number").values_list("passage__body", flat=True)) == ["Twice", "Thrice"]
+
+
+def test_a_tag_that_is_too_long_is_refused_and_the_text_is_kept(author, client_for):
+    answer = client_for(author).post(reverse("items:new"), TYPED | {"tags": "語" * 201})
+    assert (answer.status_code, Item.objects.count()) == (400, 0)
+    assert "A tag can have 200 characters" in answer.text
+    assert "語" * 201 in answer.text

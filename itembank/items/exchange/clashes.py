@@ -1,23 +1,25 @@
 """What becomes of a file's item whose id is already in the bank."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 from django.db import models
 
 from itembank.accounts.models import User
-from itembank.items.access import editable_items
-from itembank.items.content import MAX_SCORE, has_content, is_passage
+from itembank.items.access import editable_items, visible_passages
+from itembank.items.content import has_content, is_passage, top_score_field
 from itembank.items.exchange.models import Origin
-from itembank.items.formats.item import ItemData, ItemType
+from itembank.items.formats.item import ItemData, ItemType, PassageData
 from itembank.items.formats.problems import Problem, Severity
 from itembank.items.formats.reading import Reading, digest
-from itembank.items.models import Item, Status
+from itembank.items.models import Item, Passage, Status
 from itembank.limits import ID_LENGTH
 
 _ONE_ANSWER = (ItemType.SINGLE_CHOICE, ItemType.TRUE_FALSE)
 _SUFFIX_LENGTH = 6
 _RENAMED = "Another item in the bank has its id, so it gets a new one."
+_PASSAGE_RENAMED = "Another passage in the bank has its id, so this passage gets a new one."
 
 
 class OnClash(models.TextChoices):
@@ -49,9 +51,13 @@ def sort_items(reading: Reading, on_clash: OnClash, user: User | None) -> Sorted
     origins = Origin.objects.filter(fingerprint__in=fingerprints, item__in=editable_items(user))
     came_in_as = dict(origins.values_list("fingerprint", "item__code"))
 
+    passages = _renamed_passages(reading, own.values() if on_clash == OnClash.UPDATE else (), user)
+
     result = Sorted()
     for item, fingerprint in zip(reading.items, fingerprints, strict=True):
         held, place = own.get(item.id), reading.places[item.id]
+        if passage := item.passage and passages.get(item.passage):
+            item = replace(item, passage=passage)
         revised = _as_revision(item, held, reading) if held else item
         is_same = held is not None and _is_same(held, revised)
         is_locked = held is None or held.status == Status.RETIRED
@@ -62,15 +68,37 @@ def sort_items(reading: Reading, on_clash: OnClash, user: User | None) -> Sorted
         if item.id in taken and not is_same:
             result.clashes += 1
             if on_clash == OnClash.KEEP_BOTH:
-                suffix = digest(fingerprint, user and user.pk)[:_SUFFIX_LENGTH]
-                item = replace(item, id=f"{item.id[: ID_LENGTH - _SUFFIX_LENGTH - 1]}-{suffix}")
+                item = replace(item, id=_other_id(item.id, fingerprint, user))
                 result.problems.append(Problem(Severity.NOTE, f"{place} → {item.id}", _RENAMED))
             elif on_clash == OnClash.STOP or is_locked:
                 result.problems.append(Problem(Severity.ERROR, place, _refusal(item.id, held)))
                 continue
+        if passage and not is_same:
+            result.problems.append(Problem(Severity.NOTE, f"{place} → {passage.id}", _PASSAGE_RENAMED))
         result.to_store.append(revised if item.id == revised.id else item)
         result.fingerprints[item.id] = fingerprint
     return result
+
+
+def _other_id(wanted: str, content: str, user: User | None) -> str:
+    """The same on a second run."""
+    return f"{wanted[: ID_LENGTH - _SUFFIX_LENGTH - 1]}-{digest(content, user and user.pk)[:_SUFFIX_LENGTH]}"
+
+
+def _renamed_passages(reading: Reading, updated: Collection[Item], user: User | None) -> dict[PassageData, PassageData]:
+    """Another text under a known id is another passage, unless the file updates an item that shows the known one."""
+    revised = {item.version.passage.code for item in updated if item.version.passage}
+    wanted = {item.passage for item in reading.items if item.passage and item.passage.id not in revised}
+    namesakes = Passage.objects.filter(code__in={data.id for data in wanted}).exclude(body="")
+    taken = set(namesakes.values_list("code", flat=True))
+    versions = defaultdict(list)
+    for passage in visible_passages(user).filter(code__in=taken):
+        versions[passage.code].append(passage)
+    return {
+        data: replace(data, id=_other_id(data.id, data.text, user))
+        for data in wanted
+        if data.id in taken and not any(is_passage(one, replace(data, title="")) for one in versions[data.id])
+    }
 
 
 def _refusal(item_id: str, held: Item | None) -> str:
@@ -87,9 +115,8 @@ def _as_revision(item: ItemData, held: Item, reading: Reading) -> ItemData:
     if item.type in _ONE_ANSWER and version.type in _ONE_ANSWER:
         return replace(item, type=ItemType(version.type))  # files tell these apart by the options alone
     if item.type == ItemType.ESSAY and version.is_essay:
-        top_score = {MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}
         rubric = version.rubric if reading.format == "gift" else item.rubric
-        return replace(item, rubric=rubric, fields={**top_score, **item.fields})
+        return replace(item, rubric=rubric, fields={**top_score_field(version), **item.fields})
     return item
 
 

@@ -5,14 +5,14 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from django.core.files.base import ContentFile
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.files import delete_file
 from itembank.items.access import WRITERS, require, visible_media
-from itembank.items.bank import Outcome, compare_items, store_items
+from itembank.items.bank import Outcome, compare_items, one_at_a_time, store_items
 from itembank.items.exchange.clashes import OnClash, Sorted, sort_items, usual_choice
 from itembank.items.exchange.models import Import, Origin, Upload
 from itembank.items.formats.files import read_file
@@ -71,9 +71,7 @@ def import_items(
     reading = _read(source, user, find_file)
     on_clash = on_clash or usual_choice(reading)
     with transaction.atomic():
-        with connection.cursor() as cursor:
-            # Rows that do not exist yet cannot be locked, and a double click would add them twice.
-            cursor.execute("SELECT pg_advisory_xact_lock(hashtext('import items'))")
+        one_at_a_time()
         items = sort_items(reading, on_clash, user)
         raise_errors([*reading.problems, *items.problems], source.name)
         done = Preview(reading, on_clash, items, store_items(items=items.to_store, user=user, status=status))

@@ -6,6 +6,7 @@ from django import forms
 
 from itembank.accounts.models import User
 from itembank.items.access import READERS, REVIEWERS, WRITERS, users_with
+from itembank.items.forms.editor import short_tags
 from itembank.items.models import Action, Subject
 from itembank.items.review import STEPS
 
@@ -46,7 +47,7 @@ class BulkForm(_Colleagues):
     }
 
     everything = forms.BooleanField(required=False)
-    tags = forms.CharField(required=False, max_length=2000)
+    tags = forms.CharField(required=False, max_length=2000, validators=[short_tags])
     subject = forms.ModelChoiceField(Subject.objects.all(), required=False, empty_label="Choose…")
 
     def __init__(self, *args: Any, user: User) -> None:

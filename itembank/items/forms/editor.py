@@ -28,6 +28,11 @@ def split_tags(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (tag.strip() for tag in re.split("[,、]", text)))))
 
 
+def short_tags(text: str) -> None:
+    if any(len(tag) > ID_LENGTH for tag in split_tags(text)):
+        raise forms.ValidationError(f"A tag can have {ID_LENGTH} characters at most.")
+
+
 class NotationField(forms.CharField):
     def __init__(self, *, rows: int = 4, required: bool = False, **kwargs: Any) -> None:
         widget = forms.Textarea({"rows": rows, "data-notation": ""})
@@ -102,7 +107,9 @@ class ItemForm(_Typesetter):
     code = forms.CharField(max_length=ID_LENGTH)
     title = forms.CharField(required=False, help_text="Optional, for lists.", max_length=MAX_TEXT_LENGTH)
     subject = forms.ModelChoiceField(Subject.objects.all(), required=False, empty_label="None")
-    tags = forms.CharField(required=False, max_length=2000, help_text="Separate them with commas.")
+    tags = forms.CharField(
+        required=False, max_length=2000, validators=[short_tags], help_text="Separate them with commas."
+    )
 
     def __init__(self, data: QueryDict | None, *, user: User, item: Item | None, **kwargs: Any) -> None:
         super().__init__(data, user=user, **kwargs)
@@ -175,8 +182,8 @@ class ItemForm(_Typesetter):
     def _further_fields(self, values: dict[str, Any], *, essay: bool) -> dict[str, str]:
         fields = dict(self.item.fields) if self.item else {}
         fields |= {definition.name: values.get(name, "") for name, definition in self.definitions.items()}
-        if essay and (values.get("max_score") or 1) > 1:
-            fields[MAX_SCORE] = str(values["max_score"])
+        if essay:
+            fields[MAX_SCORE] = str(values.get("max_score") or 1)
         return {name: value for name, value in fields.items() if value}
 
     def _passage(self, values: dict[str, Any]) -> tuple[Passage | None, PassageData | None]:
