@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from itembank.items.models import Item
 from itembank.jobs.ledger import request
+from tests.items.browsing import faults_on, take_over, watch
 from tests.items.samples import picture
-from tests.items.test_accessibility import faults_on
 from tests.predictions.banks import import_bank
 from tests.virtual.banks import SMALL, vocabulary
 
@@ -37,13 +37,19 @@ def write(page):
     expect(page.get_by_text("much longer than every distractor")).to_be_visible()
 
 
-def test_from_draft_to_published_form(sign_in, settings, run_jobs, author, reviewer, psychometrician):
+def test_from_draft_to_published_form(
+    page, live_server, client_for, settings, run_jobs, author, reviewer, psychometrician
+):
+    def sign_in(user):
+        take_over(page, client_for(user), f"{live_server.url}/")
+
     settings.PREDICTOR_ENCODER, settings.PREDICTOR_SOLVER = SMALL.encoder, SMALL.solver
     import_bank(*vocabulary(30))
     request("training", "bank")
     run_jobs("training")
 
-    page = sign_in(author)
+    watch(page)
+    sign_in(author)
     write(page)
     assert faults_on(page) == {}
     press(page, "Save draft")
