@@ -73,7 +73,7 @@ def discard_draft(*, item: Item, user: User | None) -> None:
     if item.status != Status.RETIRED:
         item.status = draft.status_before
     item.revision += 1
-    index([item])
+    index([item], [item.pk])
     item.save()
     draft.delete()
     copy_to_items([item.version.pk])

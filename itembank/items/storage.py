@@ -52,7 +52,7 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
     """A draft is overwritten; a submitted version is followed by a new draft. Call inside a transaction."""
     subjects = {path: _subject(path) for path in {subject_path(change.data.subject) for change in changes}}
     items = [change.item for change in changes]
-    revising = any(item.pk for item in items)
+    known = [item.pk for item in items if item.pk]
     reserve_ids(items)
     rewritten, events = [], []
     for change in changes:
@@ -70,14 +70,15 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
         events += [Event(item=item, version_number=number, action=deed, user=user, text=text) for deed, text in deeds]
 
     versions = [change.item.version for change in rewritten]
+    overwritten = [version.pk for version in versions if version.pk]
     save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
     for version in versions:
         version.item.current = version  # now that it has an id
     save_all(items, ["current", "status", "reviewer", "subject", "tags", "fields", "revision", "updated_at"])
     save_all(events)
-    _link_media(rewritten, user)
-    index(items)
-    if revising:
+    _link_media(rewritten, overwritten, user)
+    index(items, known)
+    if known:
         remove_parameters(version_ids=[version.pk for version in versions], stages=[Stage.PREDICTED])
     if rewritten:
         request("prediction", "bank")
@@ -102,13 +103,13 @@ def _draft(change: Change, user: User | None) -> None:
         setattr(item.current, name, value)
 
 
-def index(items: Sequence[Item]) -> None:
-    """Bring what a search finds these items by up to date."""
-    SearchEntry.objects.filter(item__in=[item.pk for item in items]).delete()
+def index(items: Sequence[Item], known: list[int]) -> None:
+    """Bring what a search finds these items by up to date. `known` holds the ids of those that have an entry."""
+    SearchEntry.objects.filter(item__in=known).delete()
     copy_rows(SearchEntry, ["item", "words"], [(item.pk, search_vector(searchable_texts(item))) for item in items])
 
 
-def _link_media(changes: Sequence[Change], user: User | None) -> None:
+def _link_media(changes: Sequence[Change], overwritten: list[int], user: User | None) -> None:
     link = ItemVersion.media.through
     pairs = [
         (change.item.version.pk, name)
@@ -116,7 +117,7 @@ def _link_media(changes: Sequence[Change], user: User | None) -> None:
         for name in media_names(change.data.stem, *change.data.options, change.data.rubric)
     ]
     require_media({name for _, name in pairs}, user)
-    link.objects.filter(itemversion__in=[change.item.version.pk for change in changes]).delete()
+    link.objects.filter(itemversion__in=overwritten).delete()
     link.objects.bulk_create([link(itemversion_id=pk, media_id=name) for pk, name in pairs], batch_size=5000)
 
 
@@ -124,4 +125,4 @@ def _subject(path: str) -> Subject | None:
     if not path:
         return None
     above, _, name = path.rpartition(SEPARATOR)
-    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": _subject(above)})[0]
+    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": lambda: _subject(above)})[0]
