@@ -46,6 +46,7 @@ def main(name, methods, batches):
     for method in methods:
         with timed(f"{name}: train {method}, with its held-out accuracy and loading its models"):
             predictor, _ = train(bank, resolved(Settings(method=method), bank.questions))
+        print(f"  {predictor.accuracy}", flush=True)
         for count in batches if method == "auto" else ():
             items = recombined(bank.questions, count)
             with timed(f"  predict {count:,}"):

@@ -4,7 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import F, Q
 
-from calibration.virtual.results import Basis, Evaluation
+from calibration.virtual.results import INTERVAL_Z, Basis, Evaluation
 from itembank.items.models import ItemVersion
 
 
@@ -81,6 +81,14 @@ class Prediction(models.Model):
 
     def __str__(self) -> str:
         return f"Prediction for version {self.version_id}"
+
+    @property
+    def sd_b(self) -> float:
+        return self.sd_intercept / abs(self.a)
+
+    @property
+    def b_interval(self) -> tuple[float, float]:
+        return self.b - INTERVAL_Z * self.sd_b, self.b + INTERVAL_Z * self.sd_b
 
     @property
     def note(self) -> str:

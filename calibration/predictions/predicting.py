@@ -109,7 +109,7 @@ def _parameters(prediction: Prediction) -> Parameters:
         b=prediction.b,
         c=prediction.c,
         se_a=prediction.sd_a,
-        se_b=prediction.sd_intercept / abs(prediction.a),
+        se_b=prediction.sd_b,
         p_correct=prediction.p_correct,
         source=f"Virtual examinees, predictor {prediction.predictor_id}",
     )

@@ -51,7 +51,7 @@ def scorecard() -> Scorecard | None:
     if not rows:
         return None
     best = best_parameters([row.version_id for row in rows])
-    actual = np.array([_proportion_correct(best[row.version_id]) for row in rows])
+    actual = np.array([proportion_correct(best[row.version_id]) for row in rows])
     predicted, lower, upper = np.array([(row.p_correct, row.p_lower, row.p_upper) for row in rows]).T
     errors = curves.log_odds(actual) - curves.log_odds(predicted)
     plot = Plot("Past predictions against pre-tests", "Predicted proportion correct", "Measured", (0, 1), (0, 1))
@@ -69,7 +69,8 @@ def scorecard() -> Scorecard | None:
     )
 
 
-def _proportion_correct(row: Parameters) -> float:
+def proportion_correct(row: Parameters) -> float:
+    """As measured, or for imported parameters as their curve implies."""
     if row.p_correct is not None:
         return row.p_correct
     return float(curves.proportion_correct(np.array([row.a]), np.array([-row.a * row.b]), row.c)[0])

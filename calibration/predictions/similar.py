@@ -6,6 +6,7 @@ from django.contrib.postgres.search import SearchQuery, SearchRank
 from django.db.models import F
 
 from calibration.predictions import selectors
+from calibration.predictions.progress import proportion_correct
 from itembank.accounts.models import User
 from itembank.items.access import visible_items, visible_versions
 from itembank.items.models import ItemVersion, Parameters, Stage
@@ -22,6 +23,10 @@ class Similar:
     version: ItemVersion
     is_near_copy: bool
     parameters: Parameters | None  # measured, never predicted
+
+    @property
+    def p_correct(self) -> float | None:
+        return proportion_correct(self.parameters) if self.parameters else None
 
 
 def similar_items(*, version: ItemVersion, user: User) -> list[Similar]:

@@ -19,10 +19,10 @@ from calibration.predictions.models import Predictor
 from calibration.predictions.predicting import loaded
 from calibration.predictions.services import check_method
 from calibration.selectors import bank_responses
-from calibration.virtual.bank import Bank, Sample
+from calibration.virtual.bank import MOST_ITEMS, Bank, Sample
 from calibration.virtual.curves import Floats
 from calibration.virtual.results import Evaluation, root_mean_square
-from calibration.virtual.settings import FEWEST_ITEMS, FEWEST_RESPONSES, BankTooSmall, ModelUnavailable, Settings
+from calibration.virtual.settings import BankTooSmall, ModelUnavailable, Settings
 from itembank.items.parameters import best_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
@@ -63,10 +63,10 @@ def calibrated_bank() -> tuple[Bank, ItemParameters]:
     rows = best_parameters(versions).values()
     a, b, c = ([getattr(row, name) for row in rows] for name in "abc")
     parameters = ItemParameters.from_difficulties([str(row.version_id) for row in rows], a, b, c)
-    answered = sum(row.responses >= FEWEST_RESPONSES for row in rows)
-    if answered >= max(FEWEST_ITEMS, len(questions) / 2):
-        with suppress(BankTooSmall):  # The counts may have come with imported parameters.
-            return Bank.from_responses(questions, bank_responses()), parameters
+    with suppress(BankTooSmall):
+        answered = Bank.from_responses(questions, bank_responses())
+        if len(answered) >= min(len(questions), MOST_ITEMS) / 2:
+            return answered, parameters
     return Bank.from_parameters(questions, parameters), parameters
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from calibration.virtual import curves
-from calibration.virtual.results import Evaluation
+from calibration.virtual.results import INTERVAL_Z, Evaluation
 from calibration.virtual.settings import METHODS
 from itembank.plots import Plot
 
@@ -39,9 +39,11 @@ def by_ability(evaluation: Evaluation) -> Plot:
 
 def response_curve(slope: float, intercept: float, guessing: float, intercept_sd: float) -> Plot:
     """The band is where the curve lies nine times in ten, going by the error in its intercept."""
-    shifts = 1.645 * intercept_sd * np.array([-1.0, 0.0, 1.0])
+    shifts = INTERVAL_Z * intercept_sd * np.array([-1.0, 0.0, 1.0])
     lower, middle, upper = curves.probabilities(np.full(3, slope), intercept + shifts, guessing, THETA)
-    plot = Plot("Predicted response curve", "Ability (θ)", "Chance of a right answer", (-3, 3), (0, 1), height=260)
+    plot = Plot(
+        "Predicted response curve", "Ability (θ)", "Chance of a right answer", (-3, 3), (0, 1), width=440, height=260
+    )
     return plot.band(THETA, lower, upper, label="90% interval").line(THETA, middle, label="Predicted")
 
 

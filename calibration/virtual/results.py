@@ -11,6 +11,7 @@ from calibration.virtual.curves import Floats
 
 # One-sided, so a predictor of noise passes about once in a hundred banks.
 SIGNIFICANT_Z = 2.33
+INTERVAL_Z = 1.645  # 90%
 
 
 class Basis(StrEnum):

@@ -23,8 +23,8 @@ def upload(frame):
 
 
 def test_predictions_are_on_the_scale_that_anchors_hold(db, run_jobs):
-    import_bank(QUESTIONS[:10], TRUTH.take(range(10)).rescaled(2, 3))
-    store_questions(QUESTIONS[10:])
+    import_bank(QUESTIONS[:20], TRUTH.take(range(20)).rescaled(2, 3))
+    store_questions(QUESTIONS[20:])
     upload(response_table(answered(TRUTH, people=400)))
     version = submit(options=HARD)
     run_jobs(*JOBS)
