@@ -35,6 +35,7 @@ def post_by_day(server, page, slug, ratings):
         rows = batch.assign(id=batch.index, assessment=slug, rated_at=rated_at).drop(columns="day")
         server.api("ratings/", rows.astype(str).assign(score=batch["score"]).to_dict("records"))
         expect(page.locator("#fitted")).to_contain_text(f"{(ratings['day'] <= day).sum():,}", **PATIENT)
+    expect(page.locator("[data-rater] circle")).to_have_count(len(ratings.groupby(["rater", "day"])))
 
 
 def plotted_severities(page, rater):
@@ -86,7 +87,7 @@ def test_ratings_are_refitted_and_a_new_item_is_predicted(server, page, tmp_path
     run(server.env, "import", "items", tmp_path / "items.csv", "--status", "operational")
     run(server.env, "import", "responses", tmp_path / "responses.csv")
     expect(panel.get_by_role("img", name="Predicted response curve")).to_be_visible(**PATIENT)
-    expect(panel).to_contain_text(re.compile(r"Difficulty \(b\)\s+−?\d\.\d\d\s+Discrimination \(a\)\s+\d\.\d\d"))
+    expect(panel).to_contain_text(re.compile(r"Difficulty \(b\)\s+−?\d\.\d\d .* to .*\s+Discrimination \(a\)\s+\d\.\d\d"))
     assert page.evaluate("window.neverReloaded")
     assert [predictor["method"] for predictor in server.api.rows("predictors/")] == ["finetuned"]
 

@@ -35,7 +35,9 @@ def rater_drift(design: Design, steady: Predictions, severity: Floats, unit: flo
     ratings = design.ratings
     weight = steady.slope / steady.variance
     moment = ratings.slot if ratings.time is None else ratings.time
-    order = np.lexsort((moment[design.reading_first], ratings.rater[design.reading_first]))
+    # Readings of one moment are shuffled: in a file sorted by score, neighbours would look too much alike.
+    shuffled = np.random.default_rng(0).permutation(ratings.examinees)[ratings.examinee]
+    order = np.lexsort([key[design.reading_first] for key in (shuffled, moment, ratings.rater)])
     pull, information, slope, marks = (
         sums(design.reading, values)[order]
         for values in (weight * (steady.expected - ratings.score), weight * steady.slope, steady.slope, None)
