@@ -12,8 +12,9 @@ from raters.engine.posterior import Posterior
 from raters.engine.scales import Scales
 
 ROUNDS, SCALE_UPDATES, SETTLED = 12, 5, 0.01
-PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 4, 10
+PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 3, 8
 FAR, MOST_DIRECTIONS = 2.0, 96
+FEW_RATINGS = 50_000  # gradients are cheap enough for twice the probes
 MANY_RATERS = 1000  # their errors average out, so that half the probes do
 TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
@@ -103,16 +104,17 @@ def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[
 
 
 def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.random.Generator) -> Laplace:
-    """Takes the Hessian's inverse square root on a Krylov space, in which a large model needs 320 gradients at most.
+    """Takes the Hessian's inverse square root on a Krylov space, in which a large model needs a few hundred gradients.
 
     The space holds the few directions, common to many raters, whose variance is far from 1. The rest of the covariance
     is carried by the probes, which are exact within a rater and random only between raters.
     """
     centre = posterior.coordinates(values)
     gradient = posterior.energy(centre)[1]
-    whole = posterior.size <= 1.25 * PROBES * KRYLOV_STEPS
+    whole = posterior.size <= 2 * PROBES * KRYLOV_STEPS
     probes = np.eye(posterior.size) if whole else _probes(posterior, random)
-    basis, variances, rotation = _krylov(posterior, centre, gradient, probes, steps=1 if whole else KRYLOV_STEPS)
+    steps = 1 if whole else min(KRYLOV_STEPS, posterior.size // len(probes))
+    basis, variances, rotation = _krylov(posterior, centre, gradient, probes, steps=steps)
 
     ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
     far = ranked[(variances[ranked] > FAR) | (variances[ranked] < 1 / FAR)]
@@ -131,14 +133,25 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
 
 
 def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
-    """(probes, size): columns have length 1, and those of one rater are orthogonal, or else far apart in time."""
+    """(probes, size): columns have length 1, and those of one rater are orthogonal, or else far apart in time.
+
+    Nodes that belong to no rater move every rater, so they get probes of their own.
+    """
     rater = np.concatenate([family.rater for family, _ in posterior.families]) + 1
-    probes = PROBES // 2 if rater.max() > MANY_RATERS else PROBES
+    count = 2 * PROBES if len(posterior.design.ratings) <= FEW_RATINGS else PROBES
+    if rater.max() > MANY_RATERS:
+        count //= 2
     order = np.argsort(rater, kind="stable")
     column = np.empty_like(order)
-    column[order] = rank_within(rater[order]) % probes
-    signs = random.choice([-1.0, 1.0], (probes, rater.max() + 1))
-    return np.asarray(linalg.hadamard(probes)[:, column] * signs[:, rater] / np.sqrt(probes))
+    column[order] = rank_within(rater[order])
+    signs = random.choice([-1.0, 1.0], (count, rater.max() + 1))
+    own = linalg.hadamard(count)[:, column % count] * signs[:, rater] * (rater > 0) / np.sqrt(count)
+    shared = (
+        (column % (count // 2) == np.arange(count // 2)[:, None])
+        * random.choice([-1.0, 1.0], len(rater))
+        * (rater == 0)
+    )
+    return np.vstack([own, shared[shared.any(axis=1)]])
 
 
 def _krylov(
