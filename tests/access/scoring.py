@@ -57,10 +57,7 @@ def table(users):
         "admin:scoring_erasure_changelist": Rule([]),
         "api:scripts": Rule(WRITE, method="POST"),
         "api:scoring_plan": [Rule(WRITE + READ, one), Rule(WRITE, one, "PATCH")],
-        **{
-            f"api:{name}": [Rule(WRITE + READ, one), Rule(WRITE, one, "POST")]
-            for name in ("members", "referrals")
-        },
+        **{f"api:{name}": [Rule(WRITE + READ, one), Rule(WRITE, one, "POST")] for name in ("members", "referrals")},
         "api:releases": [Rule(READ + RELEASE, one), Rule(RELEASE, one, "POST")],
         "api:release": Rule(READ + RELEASE, (*one, 1)),
         "api:release_preview": Rule(READ + RELEASE, one),
