@@ -13,6 +13,7 @@ from raters.scales import Scale
 ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
 CONDITIONS = ("blank", "off_topic", "unreadable", "withdrawn")  # why a rating may have no score
 REASON_LENGTH = 500
+LAST_ATTEMPT = 999
 MAX_ITEMS = 1000
 MAX_RATERS = 20_000
 MAX_RATER_ITEMS = 1_000_000  # each pair has steps of its own

@@ -19,6 +19,7 @@ DEFAULT_COUNT = 50
 UNITS = {"hour": "%-d %b %Y %H:00", "day": "%-d %b %Y", "week": "week of %-d %b %Y", "month": "%b %Y", "year": "%Y"}
 NUMPY_UNITS = {"hour": "M8[h]", "day": "M8[D]", "month": "M8[M]", "year": "M8[Y]"}
 RULES = ("auto", "column", "hour", "day", "week", "month", "count")
+MONTHS = {name.lower() for name in (*calendar.month_name, *calendar.month_abbr)}
 NAMED_TIMES = {
     name.lower(): number
     for names in (calendar.day_name, calendar.day_abbr, calendar.month_name, calendar.month_abbr)
@@ -64,7 +65,8 @@ def assign_slots(frame: pd.DataFrame, rule: str = "auto", count: int = DEFAULT_C
         slot, numbers = _close_gaps(number)
         thin = rule == "auto" and len(numbers) > 40 and _typical_load(frame, slot) < 2
         if len(numbers) <= MAX_SLOTS and not thin:
-            return Slots(slot, time, [labels.get(n, "") for n in numbers], "as the slot column gives them")
+            names = [labels.get(n, "") for n in numbers]
+            return Slots(slot, time, names, "as the slot column gives them" + _order_of(names))
         rule = "count"  # the column numbers the ratings, not the days
     if rule == "count":
         if time is None:
@@ -77,6 +79,12 @@ def assign_slots(frame: pd.DataFrame, rule: str = "auto", count: int = DEFAULT_C
     if rule != "auto":
         raise InputError(f"Slots of one {rule} need time stamps, and the ratings have none.")
     return Slots(np.zeros(len(frame), dtype=np.int64), None, ["all"], "no times are given, so drift cannot be seen")
+
+
+def _order_of(labels: list[str]) -> str:
+    """Spelled out where it rests on words, and so may be a guess."""
+    words = [label for label in labels if label and not re.search(r"\d", label)]
+    return f", in the order {', '.join(words[:12])}{', …' * (len(words) > 12)}" if len(words) > 1 else ""
 
 
 def _number_labels(slot: "pd.Series[str]") -> tuple[NDArray[np.int64], dict[int, str]]:
@@ -92,10 +100,19 @@ def _number_labels(slot: "pd.Series[str]") -> tuple[NDArray[np.int64], dict[int,
         named = [NAMED_TIMES.get(label.lower(), -1) for label in labels]
         if min(named) >= 0:
             numbers = np.array(named)
+            if all(label.lower() in MONTHS for label in labels):
+                numbers = _after_longest_pause(numbers)
         elif len({re.sub(r"\d+", "0", label) for label in labels}) == 1:
             numbers = np.argsort(sorted(range(len(labels)), key=lambda index: natural_order(labels[index])))
     names = [f"slot {label}" if re.fullmatch(r"[-\d.]+", label) else label for label in labels]
     return numbers[slot.cat.codes.to_numpy()], dict(zip(numbers.tolist(), names, strict=True))
+
+
+def _after_longest_pause(months: NDArray[np.int64]) -> NDArray[np.int64]:
+    """A season may run from November to February."""
+    used = np.unique(months)
+    start = used[np.diff(used, prepend=used[-1] - 12).argmax()]
+    return np.asarray((months - start) % 12)
 
 
 def _close_gaps(number: NDArray[np.int64]) -> tuple[NDArray[np.int64], list[int]]:

@@ -8,8 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", ".", "-"}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "#null!", "<na>", ".", "-", "–", "—"}
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.ASCII | re.IGNORECASE)
+# Zero-width spaces, byte-order marks and direction marks, which come along with pasted text.
+INVISIBLE = re.compile("[\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -19,8 +21,13 @@ class CellError(Exception):
         self.message = message
 
 
+def as_seen(cell: str) -> str:
+    """Without full-width forms and invisible characters."""
+    return cell if cell.isascii() else unicodedata.normalize("NFKC", INVISIBLE.sub("", cell))
+
+
 def plain(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    return as_seen(cell).replace("\N{MINUS SIGN}", "-")
 
 
 def quoted(cell: str) -> str:

@@ -18,7 +18,12 @@ COMPOSABLE = re.compile("[^\uf900-\ufaff\U0002f800-\U0002fa1f]+")
 SUMMARY_LABELS = {"total", "totals", "grandtotal", "sum", "mean", "average", "合計", "平均"}
 
 
-def read_table(source: Source, roles: Iterable[ColumnRole] = COMMON, named: Mapping[str, str] | None = None) -> Table:
+def read_table(
+    source: Source,
+    roles: Iterable[ColumnRole] = COMMON,
+    named: Mapping[str, str] | None = None,
+    ignore: Iterable[str] = (),
+) -> Table:
     """Read CSV or XLSX. `roles` help to find the header; `named` maps a role's name to the user's choice of column."""
     roles, named = list(roles), dict(named or {})
     known = {spelling for role in roles for spelling in role.spellings} | set(map(squash, named.values()))
@@ -53,7 +58,7 @@ def read_table(source: Source, roles: Iterable[ColumnRole] = COMMON, named: Mapp
         table = table.select(table.rows < table.rows[-1])
     if not len(table):
         raise InputError("There are no rows below the header.", source=source.name, row=grid.header_row)
-    return table
+    return table.without(ignore)
 
 
 def _tidy(cell: str) -> str:

@@ -1,7 +1,7 @@
 """A table of text cells, and its columns as ids, numbers or times."""
 
-import unicodedata
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -12,13 +12,16 @@ from numpy.typing import NDArray
 from itembank import limits
 from itembank.errors import InputError
 from itembank.tables.columns import ColumnRole, squash
-from itembank.tables.numbers import CellError, is_missing, parse_numbers
+from itembank.tables.numbers import CellError, as_seen, is_missing, parse_numbers
 from itembank.tables.times import parse_times
+
+WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
+ROUNDED_ID = re.compile(r"\d[.,]\d+[Ee]\+[1-9]\d")
 
 
 def clean_id(text: str) -> str:
     """Ids that differ only by stray spaces or full-width characters are one id."""
-    return " ".join(unicodedata.normalize("NFKC", text).split())
+    return " ".join(as_seen(text).split())
 
 
 @dataclass(frozen=True)
@@ -66,17 +69,19 @@ class Table:
     def select(self, keep: NDArray[np.bool_]) -> Self:
         return replace(self, cells={name: ids.select(keep) for name, ids in self.cells.items()}, rows=self.rows[keep])
 
+    def without(self, headers: Iterable[str]) -> Self:
+        unwanted = {self._column(header) for header in headers}
+        return replace(self, cells={name: ids for name, ids in self.cells.items() if name not in unwanted})
+
     def error(self, message: str, *, index: int | None = None, column: str | None = None) -> InputError:
         """An error at the `index`-th data row."""
         row = None if index is None else int(self.rows[index])
         return InputError(message, source=self.name, row=row, field=column and f"column “{column}”")
 
     def find(self, role: ColumnRole) -> str | None:
-        by_name = {squash(column): column for column in reversed(self.columns)}
         if chosen := self.named.get(role.name):
-            if squash(chosen) not in by_name:
-                raise self.error(f"There is no column “{chosen}”. {self._listing()}")
-            return chosen if chosen in self.cells else by_name[squash(chosen)]
+            return self._column(chosen)
+        by_name = {squash(column): column for column in reversed(self.columns)}
         free = by_name.keys() - set(map(squash, self.named.values()))
         return next((by_name[spelling] for spelling in role.spellings if spelling in free), None)
 
@@ -97,7 +102,32 @@ class Table:
         if too_long.any():
             message = f"An id may have {limits.ID_LENGTH} characters at most."
             raise self.error(message, index=int(too_long.argmax()), column=column)
+        if rounded := next(filter(ROUNDED_ID.fullmatch, ids.labels), None):
+            message = f"A spreadsheet has rounded a long id to “{rounded}”. Save the original again with ids as text."
+            raise self.error(message, index=int(ids.where(rounded.__eq__).argmax()), column=column)
         return Ids(ids.codes.astype(np.int32), ids.labels)
+
+    def names(self, column: str, *, allow_blank: bool = False) -> Ids:
+        """Ids of people or tasks. Among numbered ones, `8.0` is `8` after a statistics package, and `NA` is nobody."""
+        ids = self.ids(column, allow_blank=allow_blank)
+        others = [label for label in ids.labels if not label.isdecimal()]
+        missing = {label for label in others if not WHOLE_NUMBER.fullmatch(label)}
+        if others and len(missing) < len(ids.labels) and all(map(is_missing, missing)):
+            if missing and not allow_blank:
+                raise self.error("The id is missing.", index=int(ids.where(is_missing).argmax()), column=column)
+            ids = ids.mapped(lambda id_: id_.partition(".")[0])
+        first: dict[str, str] = {}
+        for label in filter(None, ids.labels):
+            if (twin := first.setdefault(label.casefold().lstrip("0"), label)) != label:
+                self.notes.append(
+                    f"“{twin}” and “{label}” in “{column}” are kept apart. If they are one, spell it alike."
+                )
+                break
+        return ids
+
+    def groups(self, column: str) -> Ids:
+        """Blank where the group is not known."""
+        return self.names(column, allow_blank=True).mapped(lambda id_: "" if is_missing(id_) else id_)
 
     def missing(self, column: str) -> NDArray[np.bool_]:
         """Blank, `NA`, `.` and the like."""
@@ -127,6 +157,13 @@ class Table:
         if note:
             self.notes.append(note)
         return times.take(cells.codes)
+
+    def _column(self, header: str) -> str:
+        """The one that a user means."""
+        alike = [column for column in self.columns if squash(column) == squash(header)]
+        if not alike:
+            raise self.error(f"There is no column “{header}”. {self._listing()}")
+        return header if header in alike else alike[0]
 
     def _cell_error(self, column: str, error: CellError) -> InputError:
         return self.error(

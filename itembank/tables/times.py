@@ -13,12 +13,26 @@ HAS_OFFSET = r":\d\d(?:\.\d+)? ?(?:[AaPp][Mm] ?)?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)
 HAS_DATE = r"^\d{4}-\d|^\d{8}(?:T|$)|\d.*[A-Za-z]{3}.*\d\d|[A-Za-z]{3}.*\d.*\d{4}"
 SERIAL_DAYS = r"^[3-6]\d{4}(?:[.,]\d+)?$"
 UNIX_SECONDS = r"^[12]\d{9}(?:\.\d+)?$"
+RESPELLINGS = (
+    (YEAR_FIRST, r"\1-\2-\3"),
+    (r"\([月火水木金土日]\)", ""),
+    (r" ?(\d{1,2})時(\d\d)分(\d\d)秒$", r" \1:\2:\3"),
+    (r" ?(\d{1,2})時(\d\d)分$", r" \1:\2"),
+    (r"^(\d\d[A-Za-z]{3}\d{4}):", r"\1 "),  # SAS
+    (r"^([12]\d{9})(\d{3})$", r"\1.\2"),  # Unix milliseconds
+    # Google Forms and JavaScript mean nine hours east by GMT+9, which the parser would take as west.
+    (r"(?:GMT|UTC)([-+])(\d)(:\d\d)?$", r"\g<1>0\2\3"),
+    (r"(?:GMT|UTC)([-+]\d\d(?::?\d\d)?)(?: \(.*\))?$", r"\1"),
+)
 
 
 def parse_times(cells: Sequence[str], *, zone: str, day_first: bool | None) -> tuple[pd.DatetimeIndex, str | None]:
     """The times, and a note where the order of day and month was inferred from more than the dates themselves."""
     typed = pd.Series(list(map(plain, cells)), dtype="str")
-    text = typed.mask(typed.str.lower().isin(MISSING), "").str.replace(YEAR_FIRST, r"\1-\2-\3", regex=True)
+    text = typed.mask(typed.str.lower().isin(MISSING), "")
+    for spelling, usual in RESPELLINGS:
+        found = text.str.count(spelling) > 0
+        text[found] = text[found].str.replace(spelling, usual, regex=True)
     text, note = _put_year_first(text, day_first)
 
     serial, unix = text.str.contains(SERIAL_DAYS), text.str.contains(UNIX_SECONDS)
@@ -50,16 +64,26 @@ def _put_year_first(text: "pd.Series[str]", day_first: bool | None) -> tuple["pd
     if day_first is None:
         day_first, note = _infer_order(parts, text)
     day, month = ("first", "second") if day_first else ("second", "first")
-    year = parts["year"].str.replace(r"^(\d\d)$", r"20\1", regex=True)
+    year = parts["year"].str.replace(r"^([7-9]\d)$", r"19\1", regex=True).str.replace(r"^(\d\d)$", r"20\1", regex=True)
     return text.mask(text.index.isin(parts.index), year + "-" + parts[month] + "-" + parts[day] + parts["clock"]), note
 
 
 def _infer_order(parts: pd.DataFrame, text: "pd.Series[str]") -> tuple[bool, str | None]:
     first, second = parts["first"].astype(int), parts["second"].astype(int)
-    if (first > 12).any() or (parts["mark"] == ".").all() or (first == second).all():
+    # Read day first, 26/03/10 and 26/03/11 would be the same day of different years.
+    if (first > 12).all() and parts["year"].str.len().max() == 2 and parts["year"].nunique() > first.nunique():
+        position = int(parts.index[0])
+        raise CellError(
+            position,
+            f"{quoted(text[position])} could begin with the year or the day. "
+            "Say that the day comes first, or write dates like 2026-03-31.",
+        )
+    if (first > 12).any():
         return True, None
     if (second > 12).any():
         return False, None
+    if (parts["mark"] == ".").all() or (first == second).all():
+        return True, None
     # Clock times on a run of days in one month are no monthly series, and sort alike under either reading.
     if parts["year"].nunique() == 1 and parts["clock"].str.contains(r":.*[1-9]").any():
         for day_first, day, month in ((True, first, second), (False, second, first)):

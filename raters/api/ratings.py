@@ -13,8 +13,7 @@ from itembank.api.batches import IdField, NumberField, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
 from raters.api.assessments import assessment_of, by_assessment
 from raters.models import Rating
-from raters.models.ratings import LAST_ATTEMPT
-from raters.rating_set import CONDITIONS, REASON_LENGTH
+from raters.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
 from raters.storing import NewRating, store_ratings
 
 

@@ -50,7 +50,8 @@ class Specification:
 
 
 def is_specification(source: Source) -> bool:
-    return bool(re.search(rb"(?im)^\W{0,3} *fa[a-z ]{0,14}= *\d", source.data[:100_000].replace(b"\0", b"")))
+    top = source.data[:100_000].replace(b"\0", b"").replace(b"\r", b"\n")
+    return bool(re.search(rb"(?im)^\W{0,3} *fa[a-z ]{0,14}= *\d", top))
 
 
 def read_specification(

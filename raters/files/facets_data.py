@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itembank import limits
 from itembank.errors import InputError
 from itembank.tables import Source, read_table
-from itembank.tables.numbers import is_missing
+from itembank.tables.numbers import is_missing, plain
 
 Companion = Callable[[str], Source]
 Line = tuple[int, str]
@@ -21,7 +21,7 @@ def numbered_lines(text: str) -> list[Line]:
 
 
 def fields(line: str) -> list[str]:
-    return [field.strip().strip('"') for field in re.split(r"[,=\t]", line)]
+    return [field.strip().strip('"') for field in re.split(r"[,=\t]", plain(line))]
 
 
 def data_lines(source: Source) -> list[Line]:
@@ -43,7 +43,7 @@ def observations(
     for number, line in lines:
         cells = fields(line)
         if len(cells) == 1:
-            cells = line.split()
+            cells = plain(line).split()
         copies = 1
         if numbered and (replication := REPLICATION.fullmatch(cells[0])):
             if not replication[1].isdigit():

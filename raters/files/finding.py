@@ -3,14 +3,22 @@
 import re
 from itertools import filterfalse, islice
 
-from itembank.tables import Table
+from itembank import limits
+from itembank.tables import ColumnRole, Table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import is_missing
 from raters.files import roles
 from raters.files.layouts import describes, score_like
 from raters.rating_set import CONDITIONS, combine
 
-DATE = re.compile(r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d")
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+# With those that lack a year or are in another language, which as slots' labels would sort wrongly.
+DATE = re.compile(
+    r"\d[-/.年]\s?\d+[-/.月]\s?\d|^\d{8}|^[3-6]\d{4}\b|[a-z]{3}.*\d{4}|\d-[a-z]{3}-\d|\d\.? \w+\.? \d{4}"
+    rf"|^\d\d?[-. ]*{MONTH}|^{MONTH}[a-z]*[-. ]*\d|^\d\d?/\d\d?(?: |$)|\d月\d",
+    re.IGNORECASE,
+)
+MOST_ESSAYS = 20  # of one examinee
 CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 
 
@@ -22,7 +30,7 @@ def find_roles(table: Table) -> dict[str, str]:
         if (
             name
             and name not in found.values()
-            and (role is roles.SCORE or not all(map(is_missing, table.cells[name].labels)))
+            and (role in (roles.SCORE, roles.RATER) or not all(map(is_missing, table.cells[name].labels)))
         ):
             found[role.name] = name
     if "examinee" not in found:
@@ -30,8 +38,29 @@ def find_roles(table: Table) -> dict[str, str]:
     for role_name in [name for name in found if name not in table.named]:
         if _misleads(table, role_name, found):
             del found[role_name]
+    if "task" not in found and (essay := _numbers_essays(table, found)):
+        found["task"] = essay
     _sort_out_times(table, found)
     return found
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    labels = _some_labels(table, name)
+    return bool(labels) and all(DATE.search(label) and len(label) < 60 and not label.isdecimal() for label in labels)
+
+
+def _some_labels(table: Table, name: str) -> list[str]:
+    return list(islice(filterfalse(is_missing, table.cells[name].labels), 1000))
+
+
+def _numbers_essays(table: Table, found: dict[str, str]) -> str | None:
+    """Beside a column of examinees, an `essay` that takes a few values is the task."""
+    name = table.find(ColumnRole("essay"))
+    if name is None or name in found.values() or "score" not in found or table.missing(name).any():
+        return None
+    labels = table.cells[name].labels
+    few = len(labels) <= min(MOST_ESSAYS, len(table.cells[found["examinee"]].labels) / 2)
+    return name if few and max(map(len, labels)) <= limits.ID_LENGTH else None
 
 
 def _unnamed_examinee(table: Table, found: dict[str, str]) -> str:
@@ -53,6 +82,8 @@ def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
     name = found[role]
     if role == "condition":
         return not set(table.cells[name].labels) <= {"", *CONDITIONS}
+    if role == "reason":
+        return table.find(roles.SUPERSEDES) is None
     if role == "score":
         others = score_like(table, [other for other in table.columns if other not in found.values()])
         return "rater" not in found or bool(others and describes(table, name, found["examinee"]))
@@ -76,7 +107,7 @@ def _sort_out_times(table: Table, found: dict[str, str]) -> None:
     names = [found.pop(role) for role in ("slot", "time") if role in found]
     names += [name for name in table.columns if squash(name) in ("time", "date") and name not in names]
     for name in names:
-        labels = list(islice(filterfalse(is_missing, table.cells[name].labels), 1000))
+        labels = _some_labels(table, name)
         if labels and all(map(CLOCK.fullmatch, labels)):
             found.setdefault("clock", name)
         elif any(map(DATE.search, labels)):

@@ -4,10 +4,9 @@ import re
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from itembank.tables import Table
-from itembank.tables.columns import squash
+from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.numbers import NUMBER, is_missing, plain
 from raters.files import roles
 from raters.rating_set import combine
@@ -21,6 +20,10 @@ NOT_A_SCORE = re.compile(
     re.I,
 )
 WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
+READING = re.compile(r"(.*?)(?<![^\W_])(first|second|third|[a-d])(?![^\W_])(.*)", re.I)
+TIMED = set(roles.TIME.spellings)
+DATED = {name for name in TIMED if "time" not in name.replace("timestamp", "").replace("datetime", "")}
+FEWEST_FOR_TOTAL = 10  # rows, below which a column may add up the others by chance
 
 
 class ScoreColumn(NamedTuple):
@@ -30,6 +33,7 @@ class ScoreColumn(NamedTuple):
     rater: str = ""
     rater_column: str = ""
     criterion: str = ""
+    time_column: str = ""
 
 
 def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[list[ScoreColumn], str]:
@@ -39,13 +43,15 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
             return [ScoreColumn(found["score"], rater_column=found["rater"])], "a row for each rating"
         people = (found["examinee"], found["rater"])
         names = [name for name in score_like(table, free) if not any(describes(table, name, who) for who in people)]
+        names = _without_totals(table, names) or list(filter(None, [table.find(roles.TOTAL)]))
         alone = len(names) == 1
         columns = [ScoreColumn(name, rater_column=found["rater"], criterion="" if alone else name) for name in names]
         layout = "a row for each rating" if alone else "a column for each criterion"
     elif columns := _paired(table, free):
         layout = "a rater column and score columns for each reading"
     else:
-        names = score_like(table, free)
+        background = set(BACKGROUND.spellings)
+        names = _without_totals(table, [name for name in score_like(table, free) if squash(name) not in background])
         columns = _numbered_raters(names) or [ScoreColumn(name, rater=name) for name in names]
         layout = "a column for each rater"
         if len(columns) < 2:
@@ -74,6 +80,25 @@ def score_like(table: Table, free: list[str]) -> list[str]:
     return names
 
 
+def _without_totals(table: Table, names: list[str]) -> list[str]:
+    """Drop a column that is the sum or mean of the others, whatever it is called."""
+    if len(names) < 3 or not all(table.is_numeric(name) for name in names):
+        return names
+    top = table.select(np.arange(len(table)) < 2000)
+    values = np.column_stack([top.numbers(name) for name in names]).clip(-1e9, 1e9)
+    sums, counts = np.nansum(values, axis=1), np.isfinite(values).sum(axis=1)
+    # A row of equal marks would make each of them the mean of the rest.
+    telling = (counts > 2) & (np.fmax.reduce(values, axis=1) > np.fmin.reduce(values, axis=1))
+    for name, own in zip(names, values.T, strict=True):
+        rows = telling & np.isfinite(own)
+        rest = (sums - own)[rows]
+        if rows.sum() >= FEWEST_FOR_TOTAL and any(
+            (np.abs(own[rows] - summary) < 0.051).all() for summary in (rest, rest / (counts[rows] - 1))
+        ):
+            return [other for other in names if other != name]
+    return names
+
+
 def describes(table: Table, name: str, people: str) -> bool:
     """A number that is always the same for an examinee, or for a rater, is a fact about them and not a mark."""
     value, who = table.cells[name].codes, table.cells[people]
@@ -97,22 +122,32 @@ def _numbered_raters(names: list[str]) -> list[ScoreColumn]:
 
 
 def _paired(table: Table, free: list[str]) -> list[ScoreColumn]:
-    """`rater1, score1, rater2, score2`: the same number in the headers ties a rater to their scores."""
-    numbered = pd.DataFrame(
-        [(name, match[1], match[0].replace(match[1], "")) for name in free if (match := _one_number(name))],
-        columns=["name", "number", "rest"],
-    )
-    holds_rater = numbered["rest"].map(squash).isin([*roles.RATER.spellings, "rid"])
-    raters = dict(zip(numbered["number"][holds_rater], numbered["name"][holds_rater], strict=True))
-    scores = numbered[~holds_rater & numbered["number"].isin(raters) & numbered["name"].isin(score_like(table, free))]
-    if len(raters) < 2 or set(scores["number"]) != set(raters):
+    """`rater1, score1, date1, rater2, …`: a number or letter in the headers ties a reading's columns together."""
+    readings = {name: reading for name in free if (reading := _reading(name))}
+    rank = {spelling: place for place, spelling in enumerate([*roles.RATER.spellings, "rid"])}
+    named = [(rank[squash(rest)], key, name) for name, (key, rest) in readings.items() if squash(rest) in rank]
+    raters = {key: name for _, key, name in sorted(named, reverse=True)}  # an id goes before a name
+    if len(raters) < 2:
         return []
-    criteria = [re.sub(rf"^({RATER_WORD}|r)[\W_]+", "", rest, flags=re.I).strip(" _-.") for rest in scores["rest"]]
+    own = {name: (key, _without_rater(rest)) for name, (key, rest) in readings.items() if name != raters.get(key, name)}
+    times = {key: name for name, (key, rest) in own.items() if squash(rest) in DATED and not table.is_numeric(name)}
+    scores = {name: own[name] for name in score_like(table, list(own)) if squash(own[name][1]) not in TIMED}
+    if {key for key, _ in scores.values()} != set(raters):
+        return []
+    alone = len({criterion for _, criterion in scores.values()}) == 1
+    timed = times.keys() == raters.keys()
     return [
-        ScoreColumn(name, rater_column=raters[number], criterion="" if len(set(criteria)) == 1 else criterion)
-        for name, number, criterion in zip(scores["name"], scores["number"], criteria, strict=True)
+        ScoreColumn(name, "", raters[key], "" if alone else criterion, times[key] if timed else "")
+        for name, (key, criterion) in scores.items()
     ]
 
 
-def _one_number(name: str) -> re.Match[str] | None:
-    return re.fullmatch(r"\D*(\d+)\D*", name)
+def _reading(name: str) -> tuple[str, str] | None:
+    """Which reading a header belongs to, and the rest of the header."""
+    spaced = WORDS.sub(" ", name)
+    match = re.fullmatch(r"(\D*)(\d+)(?:st|nd|rd|th)?(\D*)", name) or READING.fullmatch(spaced)
+    return (match[2].lower(), match[1] + match[3]) if match else None
+
+
+def _without_rater(rest: str) -> str:
+    return re.sub(rf"^({RATER_WORD}|r)[\W_]+", "", rest.strip(" _-."), flags=re.I).strip(" _-.")

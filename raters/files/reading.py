@@ -2,8 +2,11 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from itembank.errors import InputError
 from itembank.tables import ColumnRole, Source, read_table
+from itembank.tables.columns import squash
 from raters.files.facets import is_specification, read_specification
 from raters.files.facets_data import Companion
 from raters.files.options import ReadingOptions
@@ -31,7 +34,17 @@ def read_ratings(
     frame, scales, score_notes = settle_scores(frame, options.scales, source.name)
     if not scales or frame["score"].isna().all():
         raise InputError("Every score is a code for no score.", source=source.name)
-    return RatingSet(tidy_labels(frame), scales, anchors, notes + score_notes)
+    return RatingSet(tidy_labels(frame), scales, anchors, [*notes, *score_notes, *_note_repeats(frame)])
+
+
+def _note_repeats(frame: pd.DataFrame) -> list[str]:
+    """A rater may read a script again, so these stay. Rows that were pasted twice look the same."""
+    repeats = frame.index[frame.duplicated()]
+    if repeats.empty:
+        return []
+    return [
+        f"Ratings that repeat an earlier one exactly, and count again: {len(repeats):,} (first in row {repeats[0]})."
+    ]
 
 
 def current_ratings(ratings: RatingSet) -> RatingSet:
@@ -49,12 +62,14 @@ def current_ratings(ratings: RatingSet) -> RatingSet:
 def read_anchors(source: Source) -> list[Anchor]:
     table = read_table(source, ANCHOR_ROLES)
     facet, name, value = map(table.require, ANCHOR_ROLES)
-    anchors = []
-    rows = zip(table.text(facet), table.ids(name).values(), table.numbers(value).tolist(), strict=True)
-    for index, (kind, label, logits) in enumerate(rows):
-        if kind.lower() not in ANCHOR_FACETS:
-            raise table.error(f"“{kind}” is not one of {', '.join(ANCHOR_FACETS)}.", index=index, column=facet)
+    anchors: dict[tuple[str, str], float] = {}
+    rows = zip(table.text(facet), table.names(name).values(), table.numbers(value).tolist(), strict=True)
+    for index, (typed, label, logits) in enumerate(rows):
+        if (kind := squash(typed).removesuffix("s")) not in ANCHOR_FACETS:
+            raise table.error(f"“{typed}” is not one of {', '.join(ANCHOR_FACETS)}.", index=index, column=facet)
         if not abs(logits) <= LARGEST_ANCHOR:
-            raise table.error(f"An anchor lies within {LARGEST_ANCHOR} logits of 0.", index=index, column=value)
-        anchors.append(Anchor(kind.lower(), label, logits))
-    return anchors
+            message = f"An anchor needs a value within {LARGEST_ANCHOR} logits of 0."
+            raise table.error(message, index=index, column=value)
+        if anchors.setdefault((kind, label), logits) != logits:
+            raise table.error(f"An earlier row anchors the {kind} {label} at another value.", index=index, column=value)
+    return [Anchor(*key, logits) for key, logits in anchors.items()]

@@ -8,7 +8,9 @@ EXAMINEE = ColumnRole(
     (*columns.EXAMINEE.aliases, "testee", "ratee", "writer", "applicant", "script", "essay", "response", "output"),
 )
 SCORE = ColumnRole("score", (*columns.SCORE.aliases, "grade", "band", "value"))
-TASK = ColumnRole("task", ("prompt", "question", "topic", "station", "課題"))
+# Only where the file has no other scores.
+TOTAL = ColumnRole("score", ("final score", "final mark", "final grade", "total score", "total mark", "total"))
+TASK = ColumnRole("task", ("prompt", "question", "topic", "station", "essay set", "課題"))
 CRITERION = ColumnRole("criterion", ("criteria", "trait", "domain", "dimension", "aspect", "item", "rubric", "観点"))
 ATTEMPT = ColumnRole("attempt", ("sitting",))
 GROUP = ColumnRole(
@@ -16,9 +18,16 @@ GROUP = ColumnRole(
 )
 TIME = ColumnRole(
     "time",
-    ("rated at", "scored at", "marked at", "rated on", "rating date", "rating time", "date rated", "date scored",
-     "scoring date", *columns.TIME.aliases, "created at"),
-)  # fmt: skip
+    (
+        *(
+            form.format(word)
+            for form in ("{} at", "{} on", "{} timestamp", "{} date", "date {}", "date of {}", "{} time", "time of {}")
+            for word in ("rated", "scored", "marked", "graded", "rating", "scoring", "marking", "grading")
+        ),
+        *columns.TIME.aliases,
+        "created at",
+    ),
+)
 SLOT = ColumnRole(
     "slot",
     (

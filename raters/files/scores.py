@@ -91,9 +91,14 @@ def _find_codes(scores: NDArray[np.float64], apart_from_all: list[float], rating
         if stray and (ratings >= ENOUGH or np.abs(others - value).min() >= MAX_POINTS):
             span = f"{others.min():g} to {others.max():g}"
             raise BadScore(value, f"{value:g} lies far from the other scores, which run from {span}. {ADVICE}")
-    highest = np.unique(others)[-2:].tolist()
-    if len(scores) >= ENOUGH and highest[1:] == [9] and highest[0] <= 7:
-        raise BadScore(9, f"Nobody gave an 8, so 9 could be the highest score or a code for no score. {ADVICE}")
+    given = np.unique(others).tolist()
+    if len(scores) >= ENOUGH and given[-1:] == [9]:
+        for unused in (8, 7):
+            if given[0] < unused and not any(unused - 1 < value < unused + 1 for value in given):
+                message = f"Nobody gave {unused}, so 9 could be the highest score or a code for no score. {ADVICE}"
+                raise BadScore(9, message)
+    if given[:2] == [-2, -1] and given[-1] > 2:
+        raise BadScore(-2, f"-2 and -1 could be the lowest scores or codes for no score. {ADVICE}")
     return [value for value in apart if value in USUAL_CODES]
 
 

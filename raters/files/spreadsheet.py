@@ -1,32 +1,27 @@
 """Ratings from a CSV or XLSX table in any layout, as a row a rating."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from pandas.api.types import union_categoricals
 
 from itembank.errors import InputError
 from itembank.tables import Ids, Source, Table, read_table
-from itembank.tables.columns import squash
-from itembank.tables.numbers import NUMBER, is_missing
+from itembank.tables.numbers import NUMBER
 from raters.files import roles
-from raters.files.finding import find_roles
+from raters.files.finding import find_roles, holds_dates
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
-from raters.rating_set import REASON_LENGTH
-
-WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
+from raters.rating_set import LAST_ATTEMPT, REASON_LENGTH
 
 
 def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:
     """The ratings, indexed by file row and with the `column` that each score stood in, and notes on the reading."""
     if unknown := set(options.columns) - {role.name for role in roles.ROLES}:
         raise InputError(f"“{min(unknown)}” is not one of {', '.join(role.name for role in roles.ROLES)}.")
-    table = read_table(source, roles.ROLES, options.columns)
-    ignored = set(map(squash, options.ignore))
-    table = replace(table, cells={name: cells for name, cells in table.cells.items() if squash(name) not in ignored})
+    table = read_table(source, roles.ROLES, options.columns, options.ignore)
     found = find_roles(table)
     columns, layout = find_scores(table, found, [name for name in table.columns if name not in found.values()])
 
@@ -39,19 +34,21 @@ def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFr
     blank = sum(int(np.isnan(values).sum()) for values in scores.values())
     table = table.select(keep)
     shared = _describe_rows(table, found, options)
-    parts = [_ratings_in(table, column, scores[column.name][keep], shared) for column in columns]
+    parts = [_ratings_in(table, column, scores[column.name][keep], shared, options) for column in columns]
     labelled = [name for name, dtype in parts[0].dtypes.items() if dtype == "category"]
     frame = pd.concat([part.drop(columns=labelled) for part in parts])
     frame = frame.assign(**{str(name): union_categoricals([part[name] for part in parts]) for name in labelled})
 
-    used = {*found.values(), *scores, *(column.rater_column for column in columns)}
+    used = {*found.values(), *scores, *(name for each in columns for name in (each.rater_column, each.time_column))}
     notes = [f"The file has {layout}, with scores in {_listing(list(scores))}."]
     notes.append("Columns: " + ", ".join(f"{role} “{name}”" for role, name in found.items() if role != "score") + ".")
     if unused := [name for name in table.columns if name not in used]:
         notes.append(f"Not used: {_listing(unused)}.")
+    if not {"rated_at", "slot"} & set(frame) and (dated := [name for name in unused if holds_dates(table, name)]):
+        notes.append(f"“{dated[0]}” holds dates. If they are those of rating, name it as the time column (--column).")
     if blank:
         notes.append(f"Score cells that are blank or marked as missing: {blank:,}.")
-    return frame.sort_index(kind="stable"), [*table.notes, *notes]
+    return frame.sort_index(kind="stable"), [*dict.fromkeys(table.notes), *notes]
 
 
 def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
@@ -68,64 +65,68 @@ def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
 
 def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions) -> pd.DataFrame:
     rows = pd.DataFrame(index=table.rows)
-    for role in ("examinee", "task", "criterion", "group"):
-        ids = _ids(table, found[role], allow_blank=role != "examinee") if role in found else _constant("", len(table))
-        rows[role] = _categorical(ids.mapped(lambda id_: "" if is_missing(id_) else id_) if role == "group" else ids)
+    blank = _constant("", len(table))
+    for role in ("examinee", "task", "criterion"):
+        rows[role] = _categorical(table.names(found[role], allow_blank=role != "examinee") if role in found else blank)
+    rows["group"] = _categorical(table.groups(found["group"]) if "group" in found else blank)
     for role in ("slot", "id", "supersedes", "condition"):
         if role in found:
             rows[role] = _categorical(table.ids(found[role], allow_blank=role != "slot"))
     if "reason" in found and "supersedes" in found:
         rows["reason"] = _categorical(table.cells[found["reason"]].mapped(lambda reason: reason[:REASON_LENGTH]))
-    rows["attempt"] = 1
-    if "attempt" in found:
-        attempt = np.nan_to_num(table.numbers(found["attempt"]), nan=1)
-        if (bad := ~np.isin(attempt, np.arange(1000))).any():
-            message = "An attempt is a whole number below 1,000."
-            raise table.error(message, index=int(bad.argmax()), column=found["attempt"])
-        rows["attempt"] = attempt.astype(np.int64)
+    rows["attempt"] = read_attempts(table, found.get("attempt"))
+    if "slot" in found:
+        _require_times(table, found["slot"])
     if "time" in found:
         name = found["time"]
         if "clock" in found and not any(":" in label for label in table.cells[name].labels):
             codes, stamps = pd.factorize(table.text(name) + " " + table.text(found["clock"]))
             table = replace(table, cells={name: Ids(codes, [stamp.strip() for stamp in stamps])})
-        rows["rated_at"] = table.times(name, zone=options.zone, day_first=options.day_first)
-    for role in {"slot", "time"}.intersection(found):
-        missing = table.missing(found[role]) if role == "slot" else rows["rated_at"].isna().to_numpy()
-        if missing.any():
-            raise table.error("This rating has no time.", index=int(missing.argmax()), column=found[role])
+        rows["rated_at"] = _times(table, name, options)
     return rows
 
 
-def _ratings_in(table: Table, column: ScoreColumn, scores: np.ndarray, shared: pd.DataFrame) -> pd.DataFrame:
+def read_attempts(table: Table, column: str | None) -> NDArray[np.int64]:
+    """The first, where the file does not say."""
+    if column is None:
+        return np.ones(len(table), dtype=np.int64)
+    attempts = np.nan_to_num(table.numbers(column), nan=1)
+    if (wrong := ~np.isin(attempts, np.arange(LAST_ATTEMPT + 1))).any():
+        message = f"An attempt is a whole number up to {LAST_ATTEMPT}."
+        raise table.error(message, index=int(wrong.argmax()), column=column)
+    return attempts.astype(np.int64)
+
+
+def _times(table: Table, column: str, options: ReadingOptions) -> pd.DatetimeIndex:
+    _require_times(table, column)
+    return table.times(column, zone=options.zone, day_first=options.day_first)
+
+
+def _require_times(table: Table, column: str) -> None:
+    if (missing := table.missing(column)).any():
+        raise table.error("This rating has no time.", index=int(missing.argmax()), column=column)
+
+
+def _ratings_in(
+    table: Table, column: ScoreColumn, scores: np.ndarray, shared: pd.DataFrame, options: ReadingOptions
+) -> pd.DataFrame:
     keep = ~np.isnan(scores)
     if "condition" in shared:
         keep |= (shared["condition"] != "").to_numpy()
     count = int(keep.sum())
-    if column.rater_column:
-        rater = replace(table, cells={column.rater_column: table.cells[column.rater_column]}).select(keep)
-        raters = _ids(rater, column.rater_column)
-    else:
-        raters = _constant(column.rater, count)
+    own = replace(table, cells={name: table.cells[name] for name in (column.rater_column, column.time_column) if name})
+    own = own.select(keep)
+    raters = own.names(column.rater_column) if column.rater_column else _constant(column.rater, count)
     part: pd.DataFrame = shared[keep].assign(
         score=scores[keep], rater=_categorical(raters), column=_categorical(_constant(column.name, count))
     )
+    if column.time_column:
+        part["rated_at"] = _times(own, column.time_column, options)
     if column.criterion:
         if shared["criterion"].cat.categories.tolist() != [""]:
             part["task"] = part["criterion"] if (part["task"] == "").all() else part["task"]
         part["criterion"] = _categorical(_constant(column.criterion, count))
     return part
-
-
-def _ids(table: Table, column: str, *, allow_blank: bool = False) -> Ids:
-    """Among numbered ids, `8.0` is `8` after a trip through a statistics package, and `NA` is nobody."""
-    ids = table.ids(column, allow_blank=allow_blank)
-    others = [label for label in ids.labels if not label.isdecimal()]
-    missing = {label for label in others if not WHOLE_NUMBER.fullmatch(label)}
-    if not others or len(missing) == len(ids.labels) or not all(map(is_missing, missing)):
-        return ids
-    if missing and not allow_blank:
-        raise table.error("The id is missing.", index=int(ids.where(is_missing).argmax()), column=column)
-    return ids.mapped(lambda id_: id_.partition(".")[0])
 
 
 def _constant(label: str, count: int) -> Ids:

@@ -8,9 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from itembank import limits
 from itembank.delivery.models import Examinee
 from raters.models.assessments import Assessment
-from raters.rating_set import CONDITIONS, REASON_LENGTH
-
-LAST_ATTEMPT = 999
+from raters.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
 
 
 class Rater(models.Model):

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from itembank.errors import ItembankError
 from itembank.tables import ColumnRole, Source, Table, columns, read_table
 from raters.files.roles import ATTEMPT
+from raters.files.spreadsheet import read_attempts
 from raters.models import Assessment
-from raters.models.ratings import LAST_ATTEMPT
 from raters.scoring.scripts import LONGEST_TEXT, NewScript, store_scripts
 
 EXAMINEE = ColumnRole("examinee", (*columns.EXAMINEE.aliases, "writer", "applicant"))
@@ -26,12 +26,14 @@ def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str
     if (too_long := table.cells[text].where(lambda cell: len(cell) > LONGEST_TEXT)).any():
         message = f"A script may have {LONGEST_TEXT:,} characters at most."
         raise table.error(message, index=int(too_long.argmax()), column=text)
+    if len(table) > 1 and table.cells[text].labels == [""] and not _benchmarks(table).all():
+        raise table.error("Every script is empty. Name the column that holds the texts (--column).", column=text)
     fields = (
-        table.ids(examinee).values(),
+        table.names(examinee).values(),
         table.text(text),
         # Where some rows name a task, one that does not is a stray note and no blank script.
-        table.ids(task, allow_blank=table.cells[task].labels == [""]).values() if task else np.full(len(table), ""),
-        _attempts(table),
+        table.names(task, allow_blank=table.cells[task].labels == [""]).values() if task else np.full(len(table), ""),
+        read_attempts(table, table.find(ATTEMPT)),
         _benchmarks(table),
         table.rows,
     )
@@ -53,17 +55,6 @@ def _text_column(table: Table) -> str:
         if name in by_name:
             return by_name[name]
     raise table.error("No column is called “text”, “essay” or the like.")
-
-
-def _attempts(table: Table) -> NDArray[np.int64]:
-    if not (column := table.find(ATTEMPT)):
-        return np.ones(len(table), dtype=np.int64)
-    attempts = np.nan_to_num(table.numbers(column), nan=1)
-    if (wrong := ~np.isin(attempts, np.arange(LAST_ATTEMPT + 1))).any():
-        raise table.error(
-            f"An attempt is a whole number up to {LAST_ATTEMPT}.", index=int(wrong.argmax()), column=column
-        )
-    return attempts.astype(np.int64)
 
 
 def _benchmarks(table: Table) -> NDArray[np.bool_]:

@@ -88,3 +88,8 @@ def test_facets_are_found_by_name_and_a_day_facet_gives_slots():
 def test_what_cannot_be_read_is_named(text, cause):
     with pytest.raises(InputError, match=cause):
         read(text)
+
+
+def test_old_mac_line_ends_and_full_width_digits():
+    text = f"{HEAD}Data=\n{DATA}".replace("2,1,1-2,3", "２，１，１-２，３").replace("\n", "\r")
+    assert rows(read(text), COLUMNS) == EXPECTED

@@ -4,8 +4,9 @@ import pytest
 from itembank.errors import InputError
 from itembank.tables import Source, table_bytes
 from raters.design import make_design
-from raters.files import read_ratings
-from tests.raters.samples import crossed, read, rows
+from raters.files import read_anchors, read_ratings
+from raters.rating_set import Anchor
+from tests.raters.samples import crossed, read, rows, source_of
 
 WITH_CRITERION = ("examinee", "rater", "criterion", "score")
 
@@ -146,3 +147,72 @@ def test_a_rating_without_its_time_is_refused():
 def test_a_correction_replaces_the_rating_that_it_supersedes():
     ratings = read("id,examinee,rater,score,supersedes\n1,a,x,1,\n2,b,x,2,\n3,a,x,3,1\n")
     assert rows(ratings) == [("a", "x", 3), ("b", "x", 2)]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "rater_a,score_a,rater_b,score_b",
+        "First Marker,First Mark,Second Marker,Second Mark",
+        "RaterA,ScoreA,RaterB,ScoreB",
+        "1st reader,1st score,2nd reader,2nd score",
+    ],
+)
+def test_readings_may_be_lettered_or_spelled_out(header):
+    ratings = read(f"student,{header}\ns1,3,1,4,2\ns2,4,3,,\n")
+    assert rows(ratings, WITH_CRITERION) == [("s1", "3", "", 1), ("s1", "4", "", 2), ("s2", "4", "", 3)]
+
+
+def test_each_reading_may_have_its_own_date():
+    ratings = read("id,rater1,score1,date1,rater2,score2,date2\na,x,1,2026-03-04,y,2,2026-03-09\nb,y,3,2026-03-05,,,\n")
+    assert ratings.frame["rated_at"].dt.day.tolist() == [4, 9, 5]
+
+
+@pytest.mark.parametrize("summary", ["sum", "mean"])
+def test_a_total_under_any_name_is_no_rater_and_no_criterion(summary):
+    long = crossed()
+    wide = long.pivot(index="examinee", columns="rater", values="score").astype(float)
+    wide = wide.assign(overall=wide.agg(summary, axis=1).round(1)).reset_index()
+    assert rows(read(wide.assign(grade=[3, 4] * 20))) == rows(long)
+    assert read(wide.assign(marker="Ann")).frame["criterion"].cat.categories.tolist() == ["r0", "r1", "r2"]
+
+
+def test_a_final_score_counts_where_there_is_no_other():
+    assert rows(read(crossed().rename(columns={"score": "final_score"}))) == rows(crossed())
+
+
+def test_an_examinees_numbered_essays_are_tasks():
+    ratings = read(pd.concat([crossed().assign(essay=1), crossed().assign(essay=2)]))
+    assert ratings.frame["task"].cat.categories.tolist() == ["1", "2"]
+
+
+def test_an_empty_rater_column_is_not_a_wide_layout():
+    with pytest.raises(InputError, match="row 2, column “rater”"):
+        read(crossed().assign(rater=""))
+
+
+@pytest.mark.parametrize("name", ["Date of rating", "scored_on", "Marking date", "rating_timestamp"])
+def test_usual_names_for_the_time_of_rating(name):
+    assert set(read(crossed().assign(**{name: "2026-03-04"})).frame["rated_at"].dt.day) == {4}
+
+
+def test_dates_that_go_unused_are_pointed_out():
+    assert any("“submitted” holds dates" in note for note in read(crossed().assign(submitted="2026-03-04")).notes)
+
+
+@pytest.mark.parametrize("cell", ["31-Mar", "31/3", "Mar 31", "31. März 2026"])
+def test_a_date_that_cannot_be_read_is_not_taken_for_a_slots_label(cell):
+    with pytest.raises(InputError, match="row 2.*not a date"):
+        read(crossed().assign(date=cell))
+
+
+def test_rows_pasted_twice_are_pointed_out():
+    notes = read(pd.concat([crossed(), crossed().head(7)])).notes
+    assert "Ratings that repeat an earlier one exactly, and count again: 7 (first in row 122)." in notes
+
+
+def test_anchors_as_typed_and_in_conflict():
+    text = "Facet,Name,Value\nRaters,8.0,0.5\nrater,8,0.5\n"
+    assert read_anchors(source_of(text)) == [Anchor("rater", "8", 0.5)]
+    with pytest.raises(InputError, match="row 4.*another value"):
+        read_anchors(source_of(text + "rater,8,0.7\n"))

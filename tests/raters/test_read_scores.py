@@ -21,8 +21,9 @@ def with_cell(value, scores=(1, 2, 3, 4, 5)):
 @given(lowest=st.integers(-10, 10), points=st.integers(2, 20), step=st.sampled_from([0.5, 1.0]))
 def test_any_scale_is_found(lowest, points, step):
     scale = Scale(lowest, lowest + (points - 1) * step, step)
-    # A scale that starts at -1 looks like one with a code for no score, and must be stated.
-    ratings = read(crossed(scale.scores), scales={"": scale} if lowest == -1 else {})
+    # A scale from -1, or from -2 to beyond 2, looks like one with codes for no score, and must be stated.
+    doubtful = lowest == -1 or (lowest == -2 and step == 1 and scale.highest > 2)
+    ratings = read(crossed(scale.scores), scales={"": scale} if doubtful else {})
     assert (ratings.scales, len(ratings.frame)) == ({ONLY: scale}, 120)
 
 
@@ -50,6 +51,8 @@ def test_a_code_is_found_even_when_it_is_the_commonest_value():
         (2.5, (1, 2, 3, 4, 5), "half point among whole"),
         (-1, (0, 1), "lowest score or a code"),
         (9, range(1, 8), "highest score or a code"),
+        (9, (1, 2, 3, 4, 5, 6, 8), "highest score or a code"),
+        (-2, (-1, 0, 1, 2, 3, 4), "lowest scores or codes"),
         ("off topic", (1, 2, 3), "not a number"),
     ],
 )

@@ -88,3 +88,9 @@ def test_a_column_that_numbers_each_raters_scripts_gives_their_order():
 def test_calendar_slots_need_time_stamps():
     with pytest.raises(InputError, match="time stamps"):
         assign_slots(read(crossed()).frame, "day")
+
+
+def test_named_months_may_cross_the_new_year_and_their_order_is_stated():
+    slots = assign_slots(read(crossed().assign(month=["Jan", "Nov", "Dec"] * 40)).frame)
+    assert slots.slot[:3].tolist() == [2, 0, 1]
+    assert slots.description.endswith("in the order Nov, Dec, Jan")

@@ -162,3 +162,34 @@ def test_a_column_under_a_number_stays_text():
 @given(st.text(st.characters(codec="utf-8", exclude_categories=["Cc"], exclude_characters="\ufeff"), min_size=1))
 def test_any_utf8_is_read_as_it_is(text):
     assert Source("note.txt", text.encode()).text() == text
+
+
+def test_invisible_characters_are_no_part_of_an_id_or_number():
+    assert content(read(CLEAN.replace("007", "007\u200b").replace("3.5", "\u202a3.5\u202c"))) == content(read(CLEAN))
+
+
+def test_an_id_that_a_spreadsheet_has_rounded_is_refused():
+    with pytest.raises(InputError, match="row 3, column “examinee”.*rounded"):
+        content(read(CLEAN.replace("008", "2.02604E+11")))
+
+
+@pytest.mark.parametrize("twins", [("Ann", "ann"), ("007", "7")])
+def test_ids_that_look_like_one_stay_apart_with_a_note(twins):
+    table = read("rater\n" + "\n".join(twins))
+    assert table.names("rater").labels == list(twins)
+    assert "kept apart" in table.notes[0]
+
+
+@pytest.mark.parametrize("header", ["Student Name,Marker Name,Score", "受験番号,採点者,点数"])
+def test_other_usual_headers(header):
+    assert content(read(CLEAN.replace("examinee,rater,score", header))) == content(read(CLEAN))
+
+
+def test_an_id_column_goes_before_a_name_column():
+    assert read("Examinee Name,Candidate No\nAnn,1\n").require(EXAMINEE) == "Candidate No"
+
+
+def test_a_column_to_ignore_must_exist():
+    assert read(CLEAN, ignore=["Rater"]).columns == ["examinee", "score"]
+    with pytest.raises(InputError, match="no column “rate”"):
+        read(CLEAN, ignore=["rate"])

@@ -26,6 +26,14 @@ def times(*cells, **options):
         "March 31, 2026 18:00",
         "46112.75",
         "1774947600",
+        "1774947600000",
+        "2026/03/31 6:00:00 PM GMT+9",
+        "2026/03/31 2:30:00 PM GMT+5:30",
+        "Tue Mar 31 2026 05:00:00 GMT-0400 (Eastern Daylight Time)",
+        "2026年3月31日(火) 18時00分",
+        "2026年3月31日18時00分00秒",
+        "31MAR2026:18:00:00",
+        "03.31.2026 18:00",
         "２０２６-０３-３１ １８:００",
     ],
 )
@@ -56,3 +64,10 @@ def test_what_is_no_date_is_refused(cell):
 
 def test_a_missing_time_is_missing():
     assert times("2026-03-31", "NA").isna().tolist() == [False, True]
+
+
+def test_a_short_year_that_could_come_first_is_refused_until_the_user_says():
+    with pytest.raises(InputError, match="row 2.*the year or the day"):
+        times("26/03/10", "26/03/11")
+    assert times("26/03/10", "26/03/11", day_first=True).year.tolist() == [2010, 2011]
+    assert times("30/12/99", "02/01/00").year.tolist() == [1999, 2000]

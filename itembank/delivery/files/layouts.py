@@ -11,7 +11,7 @@ from itembank.delivery.files.cells import UNREADABLE, Codes, as_number
 from itembank.delivery.files.keys import collect_keys
 from itembank.delivery.scoring import NOT_SHOWN
 from itembank.tables import Ids, Table
-from itembank.tables.columns import squash
+from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.table import clean_id
 
 KEY_ROW_NAMES = {"key", "keys", "answerkey", "answer", "answers", "correct", "correctanswer", "正答", "正解"}
@@ -96,7 +96,7 @@ def _item_columns(
     table: Table, names: list[str], keys: Mapping[str, str], codes: Codes, *, keyed: bool
 ) -> tuple[list[str], bool]:
     """The columns that are items, and whether they hold chosen options rather than scores."""
-    background = set(roles.BACKGROUND.spellings) | set(roles.ROW_NAME.spellings)
+    background = set(BACKGROUND.spellings) | set(roles.ROW_NAME.spellings)
     filled = {name: [cell for cell in table.cells[name].labels if codes.absence(cell) is None] for name in names}
     empty = [name for name in names if all(codes.absence(cell) == NOT_SHOWN for cell in table.cells[name].labels)]
     candidates = [n for n in names if n not in empty and (clean_id(n) in keys or squash(n) not in background)]

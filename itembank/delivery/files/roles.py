@@ -17,13 +17,3 @@ TIME = ColumnRole("time", ("answered at", "responded at", "taken at", "test date
 
 # Not the key, which may as well be the name of a row.
 IN_HEADER = (EXAMINEE, ROW_NAME, ITEM, SCORE, CHOSEN, COHORT, SESSION, GROUP, TIME)
-
-# Facts about people, which may be coded just as scores are.
-BACKGROUND = ColumnRole(
-    "gender",
-    (
-        *("sex", "female", "male", "age", "grade", "year", "class", "school", "form", "booklet", "version"),
-        *("language", "country", "region", "ethnicity", "race", "weight", "pass", "passed", "rank", "percent"),
-        *("total", "total score", "raw score", "sum", "sum score", "score", "ability", "theta", "duration"),
-    ),
-)

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from itembank.accounts.scopes import Scope
 from itembank.api.batches import IdField, validate_batch
 from raters.api.assessments import by_assessment
-from raters.models.ratings import LAST_ATTEMPT
+from raters.rating_set import LAST_ATTEMPT
 from raters.scoring.scripts import LONGEST_TEXT, NewScript, store_scripts
 
 
