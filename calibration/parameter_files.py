@@ -10,10 +10,12 @@ from calibration.irt.arrays import Floats, Mask
 from itembank.delivery.files.roles import ITEM, ROW_NAME
 from itembank.tables import ColumnRole, Source, Table, read_table
 
-SLOPE = ColumnRole("a", ("slope", "discrimination", "a1", "a param", "irt a"))
-DIFFICULTY = ColumnRole("b", ("difficulty", "location", "measure", "b param", "irt b"))
+SLOPE = ColumnRole(
+    "a", ("slope", "discrimination", "a1", "a param", "irt a", "a parameter", "alpha", "disc", "discr", "dscrmn")
+)
+DIFFICULTY = ColumnRole("b", ("difficulty", "location", "measure", "b param", "irt b", "b parameter", "dffclt"))
 INTERCEPT = ColumnRole("intercept")
-GUESSING = ColumnRole("c", ("g", "guessing", "c param", "irt c"))
+GUESSING = ColumnRole("c", ("g", "guessing", "c param", "irt c", "c parameter", "guess", "gussng"))
 SCALING = ColumnRole("scaling", ("scaling constant",))
 
 STEEPEST = 50
@@ -37,6 +39,12 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
     repeated[np.unique(ids.codes, return_index=True)[1]] = False
     _refuse(table, repeated, item, "This item has an earlier row too.")
 
+    if not table.find(SLOPE):
+        table.notes.append("No column is called “a”, “slope” or the like, so every slope is 1 before scaling.")
+    if table.find(ColumnRole("d1")) and not table.find(ColumnRole("b1")):
+        raise table.error("Programs differ in what d1, d2, … mean. Give each step's difficulty as b1, b2, …")
+    if "u" in table.columns and table.is_numeric("u"):
+        _refuse(table, table.numbers("u") < 1, "u", "An upper asymptote below 1 is not supported.")
     slope = _optional(table, SLOPE, 1.0)
     steps = _step_difficulties(table, slope)
     slope = slope * _scaling(table, scaling)

@@ -8,7 +8,7 @@ import click
 
 from itembank.errors import InputError
 from itembank.local.database import database
-from itembank.options import column_option, day_first_option, input_file, out_option
+from itembank.options import column_option, day_first_option, ignore_option, input_file, out_option
 
 if TYPE_CHECKING:
     from raters.engine import Model
@@ -22,7 +22,7 @@ MODELS = ["adaptive", "markov", "static", "linear", "markov-shared-steps", "line
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         day_first_option,
-        click.option("--ignore", multiple=True, metavar="HEADER", help="A column to leave out."),
+        ignore_option,
         click.option("--missing", multiple=True, metavar="CODE", help="A code that stands for no score, such as 0."),
         column_option,
     ):

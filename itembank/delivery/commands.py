@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from itembank.local.database import database
-from itembank.options import column_option, day_first_option, input_file
+from itembank.options import column_option, day_first_option, ignore_option, input_file
 
 Command = Callable[..., None]
 
@@ -17,6 +17,7 @@ def reading_options(command: Command) -> Command:
     """Options of every command that reads responses. They arrive as `read_responses` takes them."""
 
     @column_option
+    @ignore_option
     @click.option("--omitted-code", multiple=True, metavar="VALUE", help="Seen but skipped; “blank” is the empty cell.")
     @click.option("--not-reached-code", multiple=True, metavar="VALUE", help="Not reached before time ran out.")
     @click.option("--not-shown-code", multiple=True, metavar="VALUE", help="Never shown, as blank, 9, 99 and -1 are.")

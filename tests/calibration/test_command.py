@@ -79,6 +79,8 @@ def test_the_estimation_code_needs_neither_django_nor_numba():
         ("Item;Slope;Difficulty;Guessing\nq;1;0,5;0,2", 1.7),
         ("item,a,b,c,D\nq,1,0.5,0.2,1.7", None),
         (",a1,d,g,u\nq,1.7,-0.85,0.2,1", 1),
+        (",Gussng,Dffclt,Dscrmn\nq,0.2,0.5,1.7", 1),
+        ("item,a_parameter,difficulty,guess\nq,1.7,0.5,0.2", 1),
     ],
 )
 def test_parameter_files_of_other_systems(text, scaling):
@@ -94,6 +96,8 @@ def test_parameter_files_of_other_systems(text, scaling):
         ("item,a,b\nq,1,500", 1, "not in logits"),
         ("item,a,b,c\nq,1,0,20", 1, "Guessing"),
         ("item,a,b\nq,,0", 1, "no slope"),
+        ("item,a,b,g,u\nq,1,0,0.2,0.9", 1, "row 2.*upper asymptote"),
+        ("item,a,b,d1,d2\nq,1,0,0.5,-0.5", 1, "b1, b2"),
         ("item_id,a,b,b_undetermined,scale\nq,1,0,False,1\nr,1,0,False,2", 1, "row 3.*not linked"),
     ],
 )

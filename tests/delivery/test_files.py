@@ -1,5 +1,6 @@
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -37,6 +38,11 @@ def scores(frame):
         ",q1,q2,q3\np1,1,0,1\np2,0,,1\n",
         "Candidate,q1,q2,unused,q3\np1,1,0,,1\n,,,,\np3,,,,\np2,0,,,1\n",
         "id,Name,Gender,Age,q1,q2,q3,Total\np1,Ann,1,17,1,0,1,2\np2,Bo,0,18,0,,1,1\n",
+        "id,q1,q2,q3\nPoints Possible,1,1,1\np1,1,0,1\np2,0,,1\n",
+        "id,q1,q2,q3\nkey,TRUE,FALSE,FALSE\np1,T,T,F\np2,F,,F\n",
+        "id,q1,q2,q3\nkey,T,F,F\np1,True,True,False\np2,False,,False\n",
+        "examinee,item,answer,correct\np1,q1,A,A\np1,q2,C,B\np1,q3,C,C\np2,q1,B,A\np2,q3,C,C\n",
+        "Student Name,item,score,time\np1,q1,1,0:12\np1,q2,0,1:05\np1,q3,1,\np2,q1,0,0:09\np2,q3,1,0:30\n",
         "id,q1,q2,q3,Summe\np1,1,0,1,2\np2,0,,1,1\n",
         'id,q1,q2,q3\nKEY,A,B,BD\np1,a,C,D|B\np2,B,,"b, d"\n',
         "id,q1,q2,q3\nKey,1,2,2|4\np1,1,3,4|2\np2,2,9,2|4\n",
@@ -119,6 +125,13 @@ TWELVE = "id,q1,q2,q3\n" + "".join(f"p{n},{n % 2},1,0\n" for n in range(12))
         ("id,q1,q2\np1,A,B\n", 2, "has no key"),
         ("id,q1,q2\np1,1,3\np2,4,2\n", None, "No score is 0"),
         ("id,q1,q2\nkey,A,B\np1,A,B\np2,?,B\np3,A,B\n", 4, "not an option's letter"),
+        ("id,q1,q2\nkey,1,3\np1,0,3\np2,2,1\n", 2, "--omitted-code 0"),
+        ("id,q1,q2\n" + "".join(f"p{n},{n % 4},{(0, 1, 2, 3, 8, 9)[n % 6]}\n" for n in range(12)), 6, "stands apart"),
+        ("id,q1,q2\n" + "".join(f"p{n},1,-1\n" for n in range(20)), None, "unless -1 means wrong"),
+        ("id,q1,q2\nkey,A,B\n" + "".join(f"p{n},Y,N\n" for n in range(20)), None, "No response matches"),
+        ("id,who,item,score\n" + "".join(f"{n},p{n // 2},q{n % 2},1\n" for n in range(50)), None, "number the rows"),
+        ("question,p1,p2\nq1,1,0\nq2,0,1\n", None, "Each row is an item"),
+        ("student,item,score\n1,q1,1\nNA,q1,0\n", 3, "id is missing"),
         ("examinee,score\np1,1\n", None, "neither columns for item and score"),
         ("examinee,item,score\np1,q1,\n", None, "no responses"),
         ("examinee,item,score,group\np1,q1,1,x\np1,q2,1,y\n", 3, "another group"),
@@ -144,3 +157,53 @@ def test_long_and_wide_agree(rows):
 @given(st.integers(1, 2**26 - 1))
 def test_options_survive_as_bits(bits):
     assert to_bits(as_choice(from_bits(bits))) == bits
+
+
+SHEET = pd.DataFrame(np.random.default_rng(0).integers(2, size=(30, 6)), columns=[f"q{n}" for n in range(6)])
+
+
+def read_sheet(sheet, **options):
+    return read(sheet.to_csv(index_label="id"), **options)
+
+
+def test_subtotals_under_any_name_are_not_items_but_an_essay_is():
+    first, right = SHEET.iloc[:, :3].sum(axis=1), SHEET.sum(axis=1)
+    essay = np.arange(30) % 4
+    sheet = SHEET.assign(essay=essay, reading=first, listening=right - first, wrong=6 - right, overall=right + essay)
+    assert scores(read_sheet(sheet).scored()) == scores(read_sheet(SHEET.assign(essay=essay)).scored())
+    assert read_sheet(sheet).frame["item"].nunique() == 7
+
+
+def test_a_column_named_unlike_the_items_is_pointed_out_and_can_be_left_out():
+    sheet = SHEET.assign(treated=[0, 1] * 15)
+    assert any("Read as items too: treated" in note for note in read_sheet(sheet).notes)
+    assert scores(read_sheet(sheet, ignore=["Treated"]).scored()) == scores(read_sheet(SHEET).scored())
+
+
+def test_the_tests_score_beside_an_items_is_not_taken_for_it():
+    long = SHEET.rename_axis("person").reset_index().melt("person", var_name="item", value_name="correct")
+    text = long.assign(score=long.groupby("person")["correct"].transform("sum")).to_csv(index=False)
+    assert scores(read(text).scored()) == scores(read_sheet(SHEET).scored())
+
+
+def test_t_and_f_are_true_and_false_only_where_there_are_no_other_options():
+    file = read("id,q1,q2\np1,T,F\np2,F,C\n", keys={"q1": "B", "q2": "F"})
+    assert (file.frame["chosen"].tolist(), file.frame["score"].tolist()) == (["A", "F", "B", "C"], [0, 1, 1, 0])
+
+
+def test_option_numbers_with_zeros_are_not_taken_for_scores():
+    text, keys = "id,q1,q2\np1,0,3\np2,2,1\n", {"q1": "B", "q2": "C"}
+    with pytest.raises(InputError, match="row 2.*--omitted-code 0"):
+        read(text, keys=keys)
+    assert read(text, keys=keys, codes=Codes(omitted=("0",))).frame["score"].tolist() == [OMITTED, 1, 1, 0]
+
+
+def test_na_is_no_group():
+    assert read("person,item,score,group\np1,q1,1,NA\np2,q1,0,x\n").frame["group"].tolist() == ["", "x"]
+
+
+def test_true_and_false_on_true_false_items_are_never_taken_for_scores():
+    keys = {"q1": "A", "q2": "B"}
+    assert read("person,item,answer\np1,q1,TRUE\np1,q2,TRUE\n", keys=keys).frame["score"].tolist() == [1, 0]
+    with pytest.raises(InputError, match="answers or their scores"):
+        read("id,q1,q2\np1,TRUE,TRUE\n", keys=keys)

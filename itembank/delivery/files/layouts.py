@@ -1,5 +1,7 @@
 """Long and wide tables, both brought to one entry for each examinee and item."""
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,12 +11,18 @@ from numpy.typing import NDArray
 from itembank.delivery.files import roles
 from itembank.delivery.files.cells import UNREADABLE, Codes, as_number
 from itembank.delivery.files.keys import collect_keys
+from itembank.delivery.files.totals import without_totals
 from itembank.delivery.scoring import NOT_SHOWN
-from itembank.tables import Ids, Table
+from itembank.tables import ColumnRole, Ids, Table
 from itembank.tables.columns import BACKGROUND, squash
+from itembank.tables.numbers import is_missing
 from itembank.tables.table import clean_id
 
 KEY_ROW_NAMES = {"key", "keys", "answerkey", "answer", "answers", "correct", "correctanswer", "正答", "正解"}
+HIGHEST_ROW_NAMES = {"pointspossible", "maxscore", "maxpoints", "maxmarks", "maximum", "maximumscore", "配点", "満点"}
+CORRECT = ColumnRole("correct", ("is correct", "item score"))
+OPTION_NUMBERS = "Options count from 1. If 0 stands for no response, say --omitted-code 0."
+ENOUGH = 20  # rows, from which a pattern is no accident
 
 
 @dataclass(frozen=True)
@@ -41,14 +49,27 @@ def read_entries(table: Table, keys: Mapping[str, str], codes: Codes) -> Entries
 
 def _long(table: Table, examinee: str, item: str, keys: Mapping[str, str], codes: Codes) -> Entries:
     score, chosen, items = table.find(roles.SCORE), table.find(roles.CHOSEN), table.ids(item)
-    if key := table.find(roles.KEY):
+    if not table.find(roles.EXAMINEE) and len(table.cells[examinee].labels) == len(table) > 2 * ENOUGH:
+        raise table.error("These ids number the rows. Name the examinees' column (--column).", column=examinee)
+    key = table.find(roles.KEY)
+    if score and "score" not in table.named:
+        if _is_one_for_each(table, score, examinee):  # the test's score, beside the item's
+            score = table.find(CORRECT) or score
+        if chosen and not key and squash(score) == "correct" and _holds_choices(table.cells[score].labels, {}, codes):
+            key, score = score, None
+    if key:
         cells = table.cells[key]
         _, firsts = np.unique(items.codes.astype(np.int64) * len(cells.labels) + cells.codes, return_index=True)
         found = ((int(i), items.labels[items.codes[i]], cells.labels[cells.codes[i]]) for i in np.sort(firsts))
         keys = {**collect_keys(table, found), **keys}
-    if chosen and not score and not _holds_choices(table.cells[chosen].labels, keys, codes):
+    answers = table.cells[chosen].labels if chosen else []
+    if (
+        chosen
+        and not score
+        and not (_holds_choices(answers, keys, codes) or _true_or_false(answers, items.labels, keys))
+    ):
         score, chosen = chosen, None
-    elif chosen and score and any(codes.choice(cell)[0] == UNREADABLE for cell in table.cells[chosen].labels):
+    elif chosen and score and any(codes.choice(cell)[0] == UNREADABLE for cell in answers):
         table.notes.append(f"Left out “{chosen}”, which holds more than option letters.")
         chosen = None
     used = {"examinee": examinee, "item": item, "score": score, "chosen": chosen, "key": key}
@@ -58,11 +79,23 @@ def _long(table: Table, examinee: str, item: str, keys: Mapping[str, str], codes
     return Entries(table, examinee, index, items, score_cells, chosen_cells, keys, wide=False)
 
 
+def _is_one_for_each(table: Table, column: str, examinee: str) -> bool:
+    cells, who = table.cells[column].codes, table.cells[examinee]
+    last = np.zeros(len(who.labels), cells.dtype)
+    last[who.codes] = cells
+    return len(table) >= len(last) + ENOUGH and bool((last[who.codes] == cells).all())
+
+
 def _wide(table: Table, examinee: str | None, keys: Mapping[str, str], codes: Codes) -> Entries:
     taken = {examinee, *(table.find(role) for role in (roles.COHORT, roles.SESSION, roles.GROUP, roles.TIME))}
     rest = [name for name in table.columns if name not in taken]
     if examinee is None and rest and _names_rows(table.cells[rest[0]], codes):
         examinee = rest.pop(0)
+        if examinee == table.find(roles.ITEM):
+            raise table.error("Each row is an item. Give each examinee a row instead.", column=examinee)
+    if examinee and (highest := table.cells[examinee].where(lambda id_: squash(id_) in HIGHEST_ROW_NAMES)).any():
+        table.notes.append(f"Left out row {table.rows[highest][0]}, which holds the highest scores.")
+        table = table.select(~highest)
     key_rows = table.cells[examinee].where(lambda id_: squash(id_) in KEY_ROW_NAMES) if examinee else None
     key_table = None
     if key_rows is not None and key_rows.any():
@@ -73,6 +106,10 @@ def _wide(table: Table, examinee: str | None, keys: Mapping[str, str], codes: Co
     if key_table is not None and choices:
         found = ((i, clean_id(name), cell) for name in names for i, cell in enumerate(key_table.text(name)))
         keys = {**collect_keys(key_table, found), **keys}
+    elif key_table is not None and any(codes.score(cell) > 1 for name in names for cell in key_table.text(name)):
+        raise key_table.error(f"This is a key, but the cells below are not all options. {OPTION_NUMBERS}", index=0)
+    elif not choices and _true_or_false([cell for name in names for cell in table.cells[name].labels], names, keys):
+        raise table.error("TRUE and FALSE could be the answers or their scores. Write T and F, or else 1 and 0.")
     who = f"examinee = “{examinee}”" if examinee else "examinees numbered by row"
     table.notes.append(f"One row an examinee: {who}, {len(names):,} items from “{names[0]}” to “{names[-1]}”.")
 
@@ -117,7 +154,7 @@ def _item_columns(
 
     items = [name for name in candidates if is_item(name)]
     if not choices and len(items) > 2:
-        items = _without_totals(table, items, codes)
+        items = without_totals(table, items, codes)
     if len(items) < 2 and not keys.keys() & set(items):
         raise table.error(
             "Found neither columns for item and score, nor a column of scores or letters for each item. "
@@ -127,16 +164,18 @@ def _item_columns(
         table.notes.append(f"Left out empty columns: {', '.join(empty)}.")
     if others := [name for name in names if name not in {*items, *empty}]:
         table.notes.append(f"Left out columns that are not items: {', '.join(others)}.")
+    if odd := _named_apart([name for name in items if clean_id(name) not in keys]):
+        table.notes.append(f"Read as items too: {', '.join(odd)}. Leave out any that is not one with --ignore.")
     return items, choices
 
 
-def _without_totals(table: Table, items: list[str], codes: Codes) -> list[str]:
-    """Drop a column that counts the others' right answers, whatever it is called."""
-    scores = [np.array(list(map(codes.score, table.cells[n].labels)), np.int8)[table.cells[n].codes] for n in items]
-    widest = max(range(len(items)), key=lambda at: scores[at][scores[at] != 9].max(initial=0))
-    others = sum(np.where((s > 0) & (s != 9), s, 0).astype(int) for at, s in enumerate(scores) if at != widest)
-    is_total = scores[widest].max() > 1 and np.all((scores[widest] == others) | (scores[widest] == UNREADABLE))
-    return [name for at, name in enumerate(items) if at != widest or not is_total]
+def _named_apart(names: list[str]) -> list[str]:
+    """The few that are not numbered as the rest are."""
+    shapes = [re.sub(r"\d+", "0", name) for name in names]
+    usual = Counter(shapes).most_common(1)
+    if not usual or 2 * usual[0][1] <= len(names):
+        return []
+    return [name for name, shape in zip(names, shapes, strict=True) if shape != usual[0][0]][:20]
 
 
 def _holds_choices(cells: list[str], keys: Mapping[str, str], codes: Codes, keyed: bool = False) -> bool:
@@ -148,6 +187,13 @@ def _holds_choices(cells: list[str], keys: Mapping[str, str], codes: Codes, keye
     if keyed and all(as_number(cell) is None for cell in cells):
         return True
     return (keyed or any(keys.values())) and 0 not in scores and bool(scores & set(range(2, 9)))
+
+
+def _true_or_false(cells: list[str], items: list[str], keys: Mapping[str, str]) -> bool:
+    """Whether these could be the answers to true/false items, some of which are false."""
+    own = {keys.get(clean_id(item), "") for item in items} - {""}
+    words = {cell.casefold() for cell in cells if not is_missing(cell)}
+    return bool(own & {*"BF"}) and own <= {*"ABTF"} and bool(words) and words <= {"true", "false"}
 
 
 def _names_rows(column: Ids, codes: Codes) -> bool:

@@ -1,6 +1,7 @@
 """From a response file to one row for each response."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +18,7 @@ from itembank.errors import InputError
 from itembank.tables import Ids, Source, Table, read_table
 
 Repeats = Literal["refuse", "first", "last"]
+DURATION = re.compile(r"(\d+(:\d\d){1,2}(\.\d+)?)?")
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ def read_responses(
     keys: Mapping[str, str] | None = None,
     bank_keys: Mapping[str, str] | None = None,
     named: Mapping[str, str] | None = None,
+    ignore: Sequence[str] = (),
     codes: Codes | None = None,
     repeats: Repeats = "refuse",
     zone: str = "UTC",
@@ -63,7 +66,7 @@ def read_responses(
     `bank_keys` are the keys of all the items there are. With them, options are only read, for the bank to score.
     """
     codes = codes or Codes()
-    entries = read_entries(read_table(source, roles.IN_HEADER, named), keys or bank_keys or {}, codes)
+    entries = read_entries(read_table(source, roles.IN_HEADER, named, ignore), keys or bank_keys or {}, codes)
     scores, chosen = score_entries(entries, codes, in_bank=bank_keys is not None)
     table, index = entries.table, entries.index
     if bank_keys is not None and not entries.examinee_column:
@@ -78,7 +81,8 @@ def read_responses(
         columns["chosen"] = _categories(chosen)
     for role in (roles.COHORT, roles.SESSION, roles.GROUP):
         if column := table.find(role):
-            columns[role.name] = _categories(table.ids(column, allow_blank=True))[index]
+            ids = table.groups(column) if role is roles.GROUP else table.ids(column, allow_blank=True)
+            columns[role.name] = _categories(ids)[index]
             table.notes.append(f"Also read {role.name} = “{column}”.")
     if bank_keys is not None and not entries.wide and (column := table.find(roles.VERSION)):
         columns["version"] = _versions(table, column)[index]
@@ -103,7 +107,7 @@ def _categories(ids: Ids) -> "pd.Categorical[str]":
 
 def _examinees(entries: Entries) -> Ids:
     if entries.examinee_column:
-        return entries.table.ids(entries.examinee_column)
+        return entries.table.names(entries.examinee_column)
     return Ids(np.arange(len(entries.table)), [str(number + 1) for number in range(len(entries.table))])
 
 
@@ -115,11 +119,13 @@ def _versions(table: Table, column: str) -> NDArray[np.int16]:
 
 
 def _time_column(table: Table) -> str | None:
-    """A `time` of small numbers is how long the answer took, not when it was given."""
+    """A `time` of small numbers, or of minutes and seconds, is how long the answer took, not when it was given."""
     column = table.find(roles.TIME)
-    if column and column.casefold() == "time" and "time" not in table.named and table.is_numeric(column):
+    if not column or column.casefold() != "time" or "time" in table.named:
+        return column
+    if table.is_numeric(column):
         return column if np.nanmin(table.numbers(column)) > 30_000 else None
-    return column
+    return None if all(map(DURATION.fullmatch, table.cells[column].labels)) else column
 
 
 def _without_repeats(frame: pd.DataFrame, table: Table, repeats: Repeats) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from itembank.delivery.files.cells import CUSTOMARY_MISSING, UNREADABLE, Codes, as_number
-from itembank.delivery.files.layouts import Entries
+from itembank.delivery.files.layouts import ENOUGH, OPTION_NUMBERS, Entries
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, NOT_SHOWN, OMITTED, Scores
 from itembank.errors import InputError
 from itembank.tables import Ids
@@ -22,13 +22,17 @@ def score_entries(entries: Entries, codes: Codes, *, in_bank: bool) -> tuple[Sco
     if entries.chosen is None:
         assert given is not None
         scores = given
+        if not in_bank:  # which knows each item's highest score
+            _check_keyed_items(entries, scores)
     else:
-        chosen = entries.chosen.mapped(lambda cell: codes.choice(cell)[1])
-        scores = _keyed_scores(entries, entries.chosen, chosen, given, codes, in_bank)
+        chosen, keys = _true_and_false(entries, entries.chosen.mapped(lambda cell: codes.choice(cell)[1]))
+        scores = _keyed_scores(entries, entries.chosen, chosen, keys, given, codes, in_bank)
 
     customary = scores == CUSTOMARY_MISSING
     if cells := customary.any() and (entries.score or entries.chosen):
         found = ", ".join(cells.labels[code] for code in np.unique(cells.codes[customary]))
+        if customary.sum() >= ENOUGH and not ((scores == 0) | (scores == OMITTED)).any():
+            raise entries.table.error(f"No answer is wrong unless {found} means wrong. If it does, write 0 instead.")
         entries.table.notes.append(
             f"Read {found} as missing ({customary.sum():,} cells), which is neither right nor wrong. "
             "--omitted-code counts such a code as wrong."
@@ -66,11 +70,46 @@ def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
     apart = (counts[:, 1] > 0) & ~counts[:, 2:5].any(axis=1)
     problem = f"stands apart from this item's other scores, which are 0 and 1. {NAME_THE_CODE}"
     _refuse(entries, cells, (scores > 1) & (lone | apart)[item], problem)
+
+    # Codes run 7, 8, 9 as well. Several of them above two scores that nobody got are no thin tail of the scale.
+    for code in (7, 8, 9):
+        gap = ~counts[:, code - 2 : code].any(axis=1) & ~counts[:, 10:].any(axis=1) & (counts[:, 1] > 0)
+        doubtful = gap & (counts[:, code:].sum(axis=1) >= 3)
+        _refuse(
+            entries,
+            cells,
+            (scores >= code) & doubtful[item],
+            f"stands apart from this item's other scores. {NAME_THE_CODE}",
+        )
     return scores
 
 
+def _check_keyed_items(entries: Entries, scores: Scores) -> None:
+    """Items with a key are right or wrong, so where most have higher numbers, those are options."""
+    if entries.score is None or scores.max(initial=0) <= 1:
+        return
+    keyed = np.array([bool(entries.keys.get(item)) for item in entries.item.labels])
+    beyond = (scores > 1) & keyed[entries.item.codes]
+    if 2 * len(np.unique(entries.item.codes[beyond])) > keyed.sum():
+        _refuse(entries, entries.score, beyond, f"is no score for an item with a key. {OPTION_NUMBERS}")
+
+
+def _true_and_false(entries: Entries, chosen: Ids) -> tuple[Ids, list[str]]:
+    """The options chosen and each item's key, with T and F as A and B, just as `TRUE` and `FALSE` are."""
+    keys = [entries.keys.get(item, "") for item in entries.item.labels]
+    if "T" not in (*chosen.labels, *keys):
+        return chosen, keys
+    letters, item = {"T": "A", "F": "B"}, entries.item.codes
+    two_options = np.array([key in ("", *"ABTF") for key in keys])
+    two_options[item[chosen.where(lambda label: label not in ("", *"ABTF"))]] = False
+    labels = [*chosen.labels, *(letters.get(label, label) for label in chosen.labels)]
+    both = Ids(chosen.codes.astype(np.int32) + len(chosen.labels) * two_options[item], labels)
+    keys = [letters.get(key, key) if two else key for key, two in zip(keys, two_options, strict=True)]
+    return both.mapped(str), keys
+
+
 def _keyed_scores(
-    entries: Entries, cells: Ids, chosen: Ids, given: Scores | None, codes: Codes, in_bank: bool
+    entries: Entries, cells: Ids, chosen: Ids, keys: list[str], given: Scores | None, codes: Codes, in_bank: bool
 ) -> Scores:
     absence = np.array([codes.choice(cell)[0] for cell in cells.labels], np.int8)[cells.codes]
     _refuse(entries, cells, absence == UNREADABLE, f"is not an option's letter. {NAME_THE_CODE}")
@@ -78,7 +117,6 @@ def _keyed_scores(
         absence[cells.where(lambda cell: not cell)] = OMITTED  # The row itself shows that the item was shown.
 
     place = {label: code for code, label in enumerate(chosen.labels)}
-    keys = [entries.keys.get(item, "") for item in entries.item.labels]
     key = np.array([place.get(key, -1) for key in keys], np.int32)[entries.item.codes]
     keyed = np.array(list(map(bool, keys)), bool)[entries.item.codes]
     scores: Scores = np.where(absence == 0, chosen.codes == key, absence).astype(np.int8)
@@ -88,6 +126,8 @@ def _keyed_scores(
         numbered = cells.where(lambda cell: as_number(cell) is not None) & (absence == 0)
         if numbered.mean() < 0.5:
             _refuse(entries, cells, numbered, f"is a number among letters. {NAME_THE_CODE}")
+        if (keyed & (absence == 0)).sum() >= 2 * ENOUGH and not (scores[keyed] == 1).any():
+            raise entries.table.error("No response matches its key. Are options and keys written alike?")
         return scores
 
     by_key = keyed & (absence == 0)

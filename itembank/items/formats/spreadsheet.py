@@ -134,7 +134,7 @@ class _Sheet:
 def _key(cell: str, options: Sequence[str]) -> list[int]:
     """Letters, or else the text of an option, or else numbers that count from 1."""
     typed = unicodedata.normalize("NFKC", cell).casefold()
-    labels = re.findall(r"[^\s|,;/、.()]+", re.sub(r"(choice|option)[_ ]?", "", typed))
+    labels = re.findall(r"[^\s|,;/、.()]+", re.sub(r"(choice|option)[_ ]?|(?<=^\d)\.0$", "", typed))
     letters = list(ascii_lowercase[: len(options)])
     numbers = [str(position + 1) for position in range(len(options))]
     texts = [unicodedata.normalize("NFKC", option).casefold() for option in options]
