@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from itembank.errors import InputError
 from itembank.local.database import database
 from itembank.options import column_option, day_first_option, ignore_option, input_file, out_option
 
@@ -125,11 +124,9 @@ def export_ratings(path: Path, slug: str) -> None:
     """Write an assessment's ratings as CSV or XLSX."""
     from itembank.tables import write_table
     from raters import exchange
-    from raters.models import Assessment
+    from raters.selectors import assessment_named
 
-    if not (assessment := Assessment.objects.filter(slug=slug).first()):
-        raise InputError(f"There is no assessment “{slug}”.")
-    table = exchange.export_ratings(assessment=assessment)
+    table = exchange.export_ratings(assessment=assessment_named(slug))
     write_table(path, table)
     click.echo(f"Wrote {len(table):,} ratings to {path}.")
 

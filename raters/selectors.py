@@ -3,9 +3,16 @@
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from itembank.errors import InputError
 from itembank.jobs.models import Job
 from raters.jobs import QUICK_FIT
 from raters.models import Assessment, Batch, Fit, ModelComparison
+
+
+def assessment_named(slug: str) -> Assessment:
+    if not (assessment := Assessment.objects.filter(slug=slug).first()):
+        raise InputError(f"There is no assessment “{slug}”.")
+    return assessment
 
 
 def stored_ratings(assessment: Assessment, counter: int | None = None) -> int:

@@ -8,8 +8,13 @@ import numpy as np
 from raters.design import Design
 from raters.engine import Alert, Fit
 from raters.engine.inputs import Indices
+from raters.tables.linking import items_are_linked
 
 FEW_RATINGS = 5
+TASKS_APART = (
+    "No examinee links some of the tasks to the others, so a hard task cannot be told apart from one that weaker "
+    "examinees took. Fair scores compare across those tasks only if examinees were given them at random."
+)
 
 
 def rater_title(name: str) -> str:
@@ -62,6 +67,7 @@ def cautions(design: Design, fit: Fit, groups: Indices) -> Iterator[str]:
             "divergences). Do not report scores from it."
         )
     yield from _linking(design, groups)
+    yield from _task_linking(design, groups)
     if design.ratings.slots > 1 and not fit.shift_separable:
         yield (
             "Too few scripts were rated in more than one period, so a shift of the whole panel cannot be told apart "
@@ -108,4 +114,17 @@ def _linking(design: Design, groups: Indices) -> Iterator[str]:
         yield (
             f"The raters fall into {count:,} groups that are not linked by any script: {'; '.join(members)}. "
             "Do not compare severities or fair scores between groups until some scripts are rated across them."
+        )
+
+
+def _task_linking(design: Design, groups: Indices) -> Iterator[str]:
+    ratings, anchors = design.ratings, design.anchors
+    if len(design.items) == 1:
+        return
+    if not items_are_linked(ratings, anchors, ratings.examinee):
+        yield TASKS_APART
+    if groups.max() == 1 and not anchors.severity and not items_are_linked(ratings, anchors, ratings.rater):
+        yield (
+            "Some tasks or criteria have raters of their own, so a harsh team cannot be told apart from a hard task. "
+            "Compare severities only between raters who marked the same one."
         )

@@ -9,6 +9,8 @@ from rest_framework import generics, serializers
 from calibration.predictions import selectors
 from calibration.predictions.models import Prediction, Predictor
 from itembank.accounts.scopes import Scope
+from itembank.items.access import visible_versions
+from itembank.items.api import acting_user
 
 
 class AccuracySerializer(serializers.Serializer[Any]):
@@ -26,15 +28,23 @@ class AccuracySerializer(serializers.Serializer[Any]):
 class PredictionSerializer(serializers.ModelSerializer[Prediction]):
     item = serializers.CharField(source="version.item.code")
     version = serializers.IntegerField(source="version.number")
+    b_lower = serializers.SerializerMethodField()
+    b_upper = serializers.SerializerMethodField()
     note = serializers.CharField()
     accuracy = AccuracySerializer()
 
     class Meta:
         model = Prediction
         fields = (
-            *("item", "version", "a", "a_lower", "a_upper", "b", "b_undetermined", "c"),
+            *("item", "version", "a", "a_lower", "a_upper", "b", "b_lower", "b_upper", "b_undetermined", "c"),
             *("p_correct", "p_lower", "p_upper", "basis", "note", "predictor", "accuracy", "made_at"),
         )
+
+    def get_b_lower(self, prediction: Prediction) -> float | None:
+        return None if prediction.b_undetermined else prediction.b_interval[0]
+
+    def get_b_upper(self, prediction: Prediction) -> float | None:
+        return None if prediction.b_undetermined else prediction.b_interval[1]
 
 
 class PredictorSerializer(serializers.ModelSerializer[Predictor]):
@@ -56,9 +66,11 @@ class PredictionList(generics.ListAPIView[Prediction]):
     scopes = {"GET": [Scope.ITEMS]}
     serializer_class = PredictionSerializer
     filterset_class = PredictionFilter
+    queryset = Prediction.objects.none()
 
     def get_queryset(self) -> QuerySet[Prediction]:
-        submitted = selectors.standing_predictions().filter(version__submitted_at__isnull=False)
+        versions = visible_versions(acting_user(self.request)).filter(submitted_at__isnull=False)
+        submitted = selectors.standing_predictions().filter(version__in=versions)
         accuracy = KeyTransform("accuracy", "predictor__results")
         return submitted.select_related("version__item").defer("neighbours").annotate(accuracy=accuracy)
 

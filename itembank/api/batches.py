@@ -33,6 +33,11 @@ class NumberField(serializers.FloatField):
         return number
 
 
+class StoredSerializer(serializers.Serializer[Any]):
+    stored = serializers.IntegerField()
+    already_stored = serializers.IntegerField()
+
+
 def validate_batch(serializer: type[serializers.Serializer[Any]], data: object) -> dict[str, list[Any]]:
     """A list of each field's values, by row. Each field checks each distinct value once; `validate` is not run.
 

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
-from itembank.api.batches import IdField, validate_batch
+from itembank.api.batches import IdField, StoredSerializer, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
 from itembank.bulk import ids_by_code
 from itembank.delivery.models import Examinee, Session
@@ -71,11 +71,6 @@ class NewResponseSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(default="", max_length=1000, help_text="Needed for a correction.")
 
 
-class BatchResultSerializer(serializers.Serializer[Any]):
-    stored = serializers.IntegerField()
-    already_stored = serializers.IntegerField()
-
-
 class RegisteredSerializer(serializers.Serializer[Any]):
     registered = serializers.IntegerField()
 
@@ -115,9 +110,7 @@ class Sessions(generics.ListAPIView[Session]):
     serializer_class = SessionSerializer
     filterset_class = SessionFilter
 
-    @extend_schema(
-        request=NewSessionSerializer(many=True), responses={200: BatchResultSerializer, 201: BatchResultSerializer}
-    )
+    @extend_schema(request=NewSessionSerializer(many=True), responses={200: StoredSerializer, 201: StoredSerializer})
     @transaction.atomic
     def post(self, request: Request) -> Response:
         """Open sessions, creating new examinees. An id that is sent again with other content is a 409."""
@@ -132,9 +125,7 @@ class Sessions(generics.ListAPIView[Session]):
 class Responses(views.APIView):
     scopes = {"POST": [Scope.DELIVERY]}
 
-    @extend_schema(
-        request=NewResponseSerializer(many=True), responses={200: BatchResultSerializer, 201: BatchResultSerializer}
-    )
+    @extend_schema(request=NewResponseSerializer(many=True), responses={200: StoredSerializer, 201: StoredSerializer})
     def post(self, request: Request) -> Response:
         """Store a batch of responses, whole or not at all. Each has one of `chosen`, `score` and `absence`.
 

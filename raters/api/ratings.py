@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
-from itembank.api.batches import IdField, NumberField, validate_batch
+from itembank.api.batches import IdField, NumberField, StoredSerializer, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
 from raters.api.assessments import assessment_of, by_assessment
 from raters.models import Rating
@@ -36,16 +36,11 @@ class NewRatingSerializer(serializers.Serializer[Any]):
     )
 
 
-class StoredRatingsSerializer(serializers.Serializer[Any]):
-    stored = serializers.IntegerField()
-    already_stored = serializers.IntegerField()
-
-
 class RatingBatch(views.APIView):
     scopes = {"POST": [Scope.RATINGS]}
     per_assessment = True
 
-    @extend_schema(request=NewRatingSerializer(many=True), responses=dict.fromkeys((200, 201), StoredRatingsSerializer))
+    @extend_schema(request=NewRatingSerializer(many=True), responses=dict.fromkeys((200, 201), StoredSerializer))
     def post(self, request: Request) -> Response:
         """Store a batch of ratings, whole or not at all. A refit follows by itself.
 

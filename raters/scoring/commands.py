@@ -1,24 +1,12 @@
 """`itembank import scripts`, `export scores` and `erase`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from itembank.errors import InputError
 from itembank.local.database import database
 from itembank.options import column_option, input_file
-
-if TYPE_CHECKING:
-    from raters.models import Assessment
-
-
-def _assessment(slug: str) -> "Assessment":
-    from raters.models import Assessment
-
-    if not (assessment := Assessment.objects.filter(slug=slug).first()):
-        raise InputError(f"There is no assessment “{slug}”.")
-    return assessment
 
 
 @click.command()
@@ -30,8 +18,9 @@ def import_scripts(path: Path, slug: str, named: dict[str, str]) -> None:
     """Add a CSV or XLSX file of essay scripts to an assessment."""
     from itembank.tables import Source
     from raters.scoring import importing
+    from raters.selectors import assessment_named
 
-    click.echo(importing.import_scripts(assessment=_assessment(slug), source=Source.open(path), named=named))
+    click.echo(importing.import_scripts(assessment=assessment_named(slug), source=Source.open(path), named=named))
 
 
 @click.command()
@@ -43,8 +32,9 @@ def export_scores(path: Path, slug: str, number: int | None) -> None:
     """Write released scores as CSV or XLSX."""
     from itembank.tables import write_table
     from raters.scoring import releasing
+    from raters.selectors import assessment_named
 
-    assessment = _assessment(slug)
+    assessment = assessment_named(slug)
     release = assessment.releases.filter(number=number).first() if number else releasing.latest_release(assessment)
     if release is None:
         raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")

@@ -15,6 +15,7 @@ from raters.scoring.models import Plan, Referral, Script
 from raters.scoring.models.scripts import UNREAD
 from raters.scoring.rules.scores import NO_GRADE, SITTING, final_scores, sitting_keys
 from raters.selectors import current_counter, stored_ratings
+from raters.sentences import TASKS_APART
 
 UNRATED = "unrated"
 CONFOUNDED = (
@@ -77,6 +78,8 @@ def summarise_scores(plan: Plan, fit: Fit, scores: pd.DataFrame) -> dict[str, An
 def _cautions(assessment: Assessment, fit: Fit, counts: dict[str, int]) -> Iterator[str]:
     if fit.summary["slots"] > 1 and not fit.summary["shift_separable"]:
         yield CONFOUNDED
+    if TASKS_APART in fit.summary["cautions"]:
+        yield TASKS_APART
     found = {
         "Examinees whose raters are not linked to the rest, and who get their raw mean unadjusted": counts[
             "unadjusted"

@@ -1,4 +1,4 @@
-"""Which raters can be compared at all."""
+"""Which raters, and which tasks, can be compared at all."""
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,7 +16,20 @@ def linked_groups(ratings: Ratings, anchors: Anchors) -> tuple[Indices, Indices]
     raters = ratings.raters
     anchored = np.array([*anchors.severity, *(raters + examinee for examinee in anchors.ability)], dtype=np.int64)
     ends = np.r_[ratings.rater, anchored[1:]], np.r_[raters + ratings.examinee, anchored[:-1]]
-    nodes = raters + ratings.examinees
-    _, component = connected_components(coo_array((np.ones(len(ends[0])), ends), shape=(nodes, nodes)), directed=False)
+    component = _components(*ends)
     group = np.argsort(np.argsort(-np.bincount(component[ratings.rater]), kind="stable"))[component] + 1
     return group[:raters], group[raters:]
+
+
+def items_are_linked(ratings: Ratings, anchors: Anchors, by: Indices) -> bool:
+    """Whether shared examinees or raters (`by` gives each rating's) chain all the tasks and criteria together."""
+    items = len(ratings.scales)
+    anchored = np.array([*anchors.difficulty], dtype=np.int64)
+    component = _components(np.r_[ratings.item, anchored[1:]], np.r_[items + by, anchored[:-1]])
+    return bool((component[:items] == component[0]).all())
+
+
+def _components(starts: Indices, ends: Indices) -> Indices:
+    nodes = int(max(starts.max(), ends.max())) + 1
+    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(nodes, nodes))
+    return np.asarray(connected_components(links, directed=False)[1])

@@ -101,7 +101,12 @@ def test_the_api_gives_submitted_items_with_interval_and_accuracy(
     (row,) = api.get("/api/v1/predictions/?item=NEW-2").json()["results"]
     (predictor,) = api.get("/api/v1/predictors/").json()["results"]
     assert row["p_lower"] < Prediction.objects.get(version__item__code="NEW-2").p_correct == row["p_correct"]
+    assert row["b_lower"] < row["b"] < row["b_upper"]
     assert row["accuracy"] == predictor["accuracy"]
+
+    # An item that has gone back to its author is closed to the token, as it is under items/.
+    Item.objects.filter(code="NEW-2").update(status=Status.DRAFT)
+    assert api.get("/api/v1/predictions/?item=NEW-2").json()["results"] == []
 
 
 def test_the_prediction_arrives_without_a_reload(live_server, trained, make_user, sign_in, run_jobs):

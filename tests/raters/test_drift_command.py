@@ -82,6 +82,8 @@ def test_the_order_of_rows_changes_nothing(drift):
         (lambda rows: rows.drop_duplicates("examinee"), "No examinee was rated by two raters"),
         (lambda rows: rows.assign(rater=rows["rater"] + np.where(rows.index < 100, "a", "b")), "group 2 has r0a, r1a"),
         (lambda rows: rows[rows["rater"] == "r0"], "only one rater"),
+        (lambda rows: rows.assign(task=rows["examinee"].str[-1] < "5"), "No examinee links some of the tasks"),
+        (lambda rows: rows.assign(task=rows["rater"] < "r2"), "have raters of their own"),
         (lambda rows: rows.head(3).assign(score=[1, 2, 3]), "too few to judge"),
     ],
 )
@@ -116,4 +118,6 @@ def test_compare_ranks_by_loo(drift, monkeypatch):
 
 @pytest.mark.parametrize("name", ["uto2021_rubric", "uto_slda_ratings", "wind_style_wide", "rankme_likert_timestamped"])
 def test_real_files_run(drift, shared_data, name):
-    assert_finite(drift(shared_data / "raters" / f"{name}.csv", "--quick"))
+    done = drift(shared_data / "raters" / f"{name}.csv", "--quick")
+    assert_finite(done)
+    assert "hard task" not in done.stdout

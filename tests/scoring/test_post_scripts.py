@@ -117,3 +117,10 @@ def test_a_file_of_scripts_is_uploaded(lead, essay, ending):
 def test_a_faulty_file_is_refused_with_its_place(essay, text, message):
     with pytest.raises(InputError, match=message):
         import_scripts(assessment=essay, source=Source("scripts.csv", text.encode()))
+
+
+def test_a_files_numbered_examinees_are_those_of_the_ratings_and_its_texts_are_not_all_empty(essay):
+    import_scripts(assessment=essay, source=Source("s.csv", b"examinee,text\n8.0,Dear Ann\n9.0,\n"))
+    assert sorted(essay.scripts.values_list("examinee__code", flat=True)) == ["8", "9"]
+    with pytest.raises(InputError, match="Every script is empty"):
+        import_scripts(assessment=essay, source=Source("s.csv", b"examinee,text,body\na,,Dear Ann\nb,,Dear Bo\n"))

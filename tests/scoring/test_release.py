@@ -8,9 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from itembank.accounts.scopes import Scope
 from raters.assessments import change_assessment
 from raters.estimates import read_table
+from raters.models import Fit
 from raters.scoring import commands
 from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.plans import change_plan
+from raters.scoring.releasing import release_scores
+from raters.sentences import TASKS_APART
 from tests.scoring.samples import ONE, PASS_AT_3, add_ratings, add_scripts, make_fit
 
 PAGE = "/assessments/essay/releases/"
@@ -188,3 +191,9 @@ def test_queries_do_not_grow_with_the_examinees(lead, releaser, essay, fit):
         return len(captured)
 
     assert queries([0]) == queries(range(1, 80))
+
+
+def test_a_release_keeps_the_caution_that_tasks_are_not_linked(essay, fit, lead):
+    Fit.objects.filter(pk=fit.pk).update(summary=fit.summary | {"cautions": [TASKS_APART]})
+    release, _ = release_scores(assessment=essay, fit_id=fit.pk, user=lead.user)
+    assert TASKS_APART in release.summary["cautions"]

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
-from itembank.api.batches import IdField, validate_batch
+from itembank.api.batches import IdField, StoredSerializer, validate_batch
 from raters.api.assessments import by_assessment
 from raters.rating_set import LAST_ATTEMPT
 from raters.scoring.scripts import LONGEST_TEXT, NewScript, store_scripts
@@ -33,16 +33,11 @@ class NewScriptSerializer(serializers.Serializer[Any]):
     )
 
 
-class StoredScriptsSerializer(serializers.Serializer[Any]):
-    stored = serializers.IntegerField()
-    already_stored = serializers.IntegerField()
-
-
 class ScriptBatch(views.APIView):
     scopes = {"POST": [Scope.RATINGS]}
     per_assessment = True
 
-    @extend_schema(request=NewScriptSerializer(many=True), responses=dict.fromkeys((200, 201), StoredScriptsSerializer))
+    @extend_schema(request=NewScriptSerializer(many=True), responses=dict.fromkeys((200, 201), StoredSerializer))
     def post(self, request: Request) -> Response:
         """Store a batch of essay scripts, whole or not at all. Raters can then score them here.
 
