@@ -16,6 +16,8 @@ Floats = NDArray[np.float64]
 
 CHARACTER_WIDTH = 6.4
 LINE_HEIGHT = 16
+SQUARE = "m3-5h10v10h-10z"
+SWATCHES = {"line": "h14", "rule": "h14", "points": "m4 0a4 4 0 0 0 8 0a4 4 0 0 0-8 0"}
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,14 @@ class _Axis:
             return inside[:: math.ceil(len(inside) / count) or 1]
         least = (self.high - self.low) / count
         power = 10.0 ** math.floor(math.log10(least))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-        steps = range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)
-        return [(n * step, f"{n * step:,.10g}".replace("-", "−")) for n in steps]
+        rows = [(step, self._multiples(step)) for step in (power * factor for factor in (1, 2, 5, 10))]
+        # One tick gives no scale, so a short axis is crowded instead.
+        usable = [(step, row) for step, row in rows if len(row) > 1]
+        row = next((row for step, row in usable if step >= least), usable[-1][1])
+        return [(at, f"{at:,.10g}".replace("-", "−")) for at in row]
+
+    def _multiples(self, step: float) -> list[float]:
+        return [n * step for n in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
 @dataclass(frozen=True)
@@ -160,8 +167,7 @@ class Plot:
             room = len(label) * CHARACTER_WIDTH + 34
             if across + room > self.width and across > 8:
                 across, down = 8, down + LINE_HEIGHT
-            stroke = layer.shape in ("line", "rule")
-            swatch = f"M{across:g} {down - 4}h14" if stroke else f"M{across + 3:g} {down - 9}h10v10h-10z"
+            swatch = f"M{across:g} {down - 4}{SWATCHES.get(layer.shape, SQUARE)}"
             parts.append(f'<path class="{layer.classes}" d="{swatch}"/>{_text(across + 18, down, label, "start")}')
             across += room
         return "".join(parts), down + 6 if parts else 0

@@ -21,6 +21,7 @@ DEBUG = False
 TIME_ZONE = env.str("ITEMBANK_TIME_ZONE", "UTC")
 USE_I18N = False
 LANGUAGE_CODE = "en-gb"
+FORMAT_MODULE_PATH = "itembank.web.formats"
 
 INSTALLED_APPS = [
     "itembank.web",

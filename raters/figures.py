@@ -13,7 +13,7 @@ from raters.rating_set import Item
 from raters.sentences import rater_title
 
 NAMED_ON_MAP = 30
-SEVERITY_AXIS = "severity (higher is harsher)"
+SEVERITY_AXIS = "Severity (higher is harsher)"
 
 
 def _through_time(title: str, panel: pd.DataFrame, y_label: str, size: tuple[int, int]) -> Plot:
@@ -55,21 +55,21 @@ def severity_plot(
     plot.y_range = y_range
     if rater:
         known = panel["severity"].dropna()
-        plot.line(known.index + 1, known, tone="muted", dashed=True, label="panel" if large else "")
+        plot.line(known.index + 1, known, tone="muted", dashed=True, label="Panel" if large else "")
     if since:
         plot.rule(x=since, tone="alert")
     course = severity[severity["rater"] == rater] if rater else panel
-    return _add_course(plot, course, "alert" if alerted else 0, (rater or "panel") if large else "")
+    return _add_course(plot, course, "alert" if alerted else 0, (rater or "Panel") if large else "")
 
 
 def panel_plot(analysis: Analysis) -> Plot:
     panel = analysis.tables["panel"]
-    plot = _through_time("The panel's severity and the examinees' ability over time", panel, "logits", (560, 300))
-    _add_course(plot, panel, 0, "panel's severity")
+    plot = _through_time("The panel's severity and the examinees' ability over time", panel, "Logits", (560, 300))
+    _add_course(plot, panel, 0, "Panel's severity")
     cohorts = panel.dropna(subset="cohort_ability")
     # Where nearly everybody was first rated at the start, later cohorts are a few stragglers.
     if cohorts["cohort_ability"].nunique() > len(panel[panel["ratings"] > 0]) / 2:
-        plot.line(cohorts["slot"], cohorts["cohort_ability"], tone=1, dashed=True, label="examinees' mean ability")
+        plot.line(cohorts["slot"], cohorts["cohort_ability"], tone=1, dashed=True, label="Examinees' mean ability")
     # A wide axis keeps noise from looking like movement.
     centre, values = panel["severity"].mean(), panel[["lower", "upper", "cohort_ability"]]
     plot.y_range = (min(values.min().min() - 0.1, centre - 0.75), max(values.max().max() + 0.1, centre + 0.75))
@@ -80,11 +80,12 @@ def raters_plot(raters: pd.DataFrame, alerted: set[str]) -> Plot:
     """Every rater's mean severity with its interval, from most lenient to harshest."""
     ranked = raters.sort_values("severity", ignore_index=True)
     names = {float(rank): name[:10] for rank, name in enumerate(ranked["rater"])} if len(ranked) <= 16 else {}
-    plot = Plot("Each rater's mean severity", "raters", SEVERITY_AXIS, x_ticks=names, height=300)
+    span = (-0.5, len(ranked) - 0.5)
+    plot = Plot("Each rater's mean severity", "Raters", SEVERITY_AXIS, span, x_ticks=names, height=300)
     flagged = ranked["rater"].isin(alerted)
     tones: list[tuple[pd.DataFrame, Tone, str]] = [
-        (ranked[~flagged], 0, "no alert"),
-        (ranked[flagged], "alert", "alert"),
+        (ranked[~flagged], 0, "No alert"),
+        (ranked[flagged], "alert", "Alert"),
     ]
     for part, tone, label in tones:
         if len(part):
@@ -97,20 +98,20 @@ def raters_plot(raters: pd.DataFrame, alerted: set[str]) -> Plot:
 
 def fit_plot(raters: pd.DataFrame, rater: str) -> Plot:
     """Where one rater's consistency lies among the panel's."""
-    plot = Plot(f"{rater_title(rater)}: consistency and infit", "consistency", "infit", width=520, height=220)
+    plot = Plot(f"{rater_title(rater)}: consistency and infit", "Consistency", "Infit", width=520, height=220)
     own, others = raters[raters["rater"] == rater], raters[raters["rater"] != rater]
     others = others.iloc[:: len(others) // 200 + 1]
-    plot.rule(y=1).points(others["consistency"], others["infit"], tone="muted", label="other raters")
+    plot.rule(y=1).points(others["consistency"], others["infit"], tone="muted", label="Other raters")
     return plot.points(own["consistency"], own["infit"], tone="alert", label=rater)
 
 
 def use_plot(own: pd.DataFrame, panel: pd.DataFrame, rater: str) -> Plot:
     """The share of each score that a rater gave, beside the panel's."""
-    plot = Plot(f"{rater_title(rater)}: use of the scale", "score", "% of ratings", width=520, height=220)
+    plot = Plot(f"{rater_title(rater)}: use of the scale", "Score", "% of ratings", width=520, height=220)
     scores = np.unique(panel["score"])
     gap = np.diff(scores).min()
     plot.x_ticks = {score: f"{score:g}" for score in scores}
-    tones: list[tuple[pd.DataFrame, int, Tone, str]] = [(own, -1, 0, rater), (panel, 1, "muted", "panel")]
+    tones: list[tuple[pd.DataFrame, int, Tone, str]] = [(own, -1, 0, rater), (panel, 1, "muted", "Panel")]
     for table, side, tone, label in tones:
         counts = table.groupby("score")["count"].sum()
         plot.bars(
@@ -124,7 +125,7 @@ def curves_plot(title: str, categories: pd.DataFrame, *, centre: float, slope: f
     steps = categories["step"].to_numpy()[1:]
     reach = min(np.abs(steps).max() + 3 / slope, 15)
     gap = np.linspace(-reach, reach, 61)
-    plot = Plot(title, "ability (logits)", "probability", y_range=(0, 1), width=520, height=240)
+    plot = Plot(title, "Ability (logits)", "Probability", y_range=(0, 1), width=520, height=240)
     curves = category_probabilities(gap, slope, steps).T
     for tone, (score, curve) in enumerate(zip(categories["score"], curves, strict=True)):
         plot.line(centre + gap, curve, tone=tone, label=f"{score:g}" if len(curves) <= 11 else "")
@@ -148,7 +149,7 @@ def wright_map(analysis: Analysis) -> Plot:
     everything = np.concatenate([edges, *(values for values, _ in columns.values())])
     low, high = everything.min() - 0.3, everything.max() + 0.3
     ticks = {position + 0.4: name for position, name in enumerate(["examinees", *columns])}
-    plot = Plot("Wright map", "", "logits", (0, len(ticks)), (low, high), ticks, width=1120, height=480)
+    plot = Plot("Wright map", "", "Logits", (0, len(ticks)), (low, high), ticks, width=1120, height=480)
     plot.boxes(0.05, edges[:-1], 0.05 + 0.8 * counts / counts.max(), edges[1:], tone=0)
     for position, (values, names) in enumerate(columns.values(), 1):
         if len(values) > NAMED_ON_MAP:

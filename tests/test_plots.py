@@ -27,3 +27,8 @@ def test_any_values_give_finite_coordinates(values):
     svg = Plot("").line(values, values).points(values, values).bars(values, values).rule(y=0).svg()
     assert "nan" not in svg
     assert "inf" not in svg
+
+
+def test_a_short_axis_still_has_a_scale():
+    svg = etree.fromstring(Plot("", x_ticks={}, y_range=(-1.9, 1.6), height=100).svg())
+    assert svg.xpath("text/text()") == ["−1", "0", "1"]

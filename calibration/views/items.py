@@ -8,15 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from calibration import corrections
 from calibration.figures import item_figures, labelled_flags
 from calibration.forms import KeyCorrectionForm
+from calibration.irt.review import FLAG_LABELS
 from calibration.models import KeyCorrection
 from calibration.selectors import newest_estimate
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.items.access import READERS, manages_bank, visible_versions
 from itembank.items.models import ItemVersion
+from itembank.items.templatetags import item_tags
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
+
+item_tags.FLAG_LABELS.update(FLAG_LABELS)  # so that the bank's lists name flags as these pages do
 
 
 @require_role(*READERS)

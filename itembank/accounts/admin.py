@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group
@@ -11,11 +12,12 @@ from django.shortcuts import render
 
 from itembank.accounts.models import Token, User
 from itembank.accounts.roles import Role
-from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, Scope
+from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, PURPOSES, Scope
 from itembank.accounts.services import issue_token, revoke_tokens
 from itembank.web.admin import ReadOnlyAdmin
 
 admin.site.unregister(Group)
+apps.get_app_config("axes").verbose_name = "Sign-ins"
 
 
 @admin.register(User)
@@ -42,7 +44,7 @@ class UserAdmin(auth_admin.UserAdmin[User]):
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="The system that will use it.")
     scopes = forms.TypedMultipleChoiceField(
-        choices=[(scope, scope) for scope in Scope],
+        choices=[(scope, f"{scope}: {purpose}") for scope, purpose in PURPOSES.items()],
         coerce=Scope,
         initial=list(DEFAULT_SCOPES),
         widget=forms.CheckboxSelectMultiple,

@@ -1,4 +1,4 @@
-"""Number formats for every template. A missing value shows as a dash."""
+"""Formats for every template. A missing value shows as a dash."""
 
 import math
 
@@ -31,3 +31,8 @@ def count(value: float | None) -> str:
 @register.filter
 def percent(value: float | None, places: int = 0) -> str:
     return _format(value, f"z.{places}%")
+
+
+@register.filter
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()

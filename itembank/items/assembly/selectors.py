@@ -97,7 +97,7 @@ def information_plot(
             if slot.use != Use.PRETEST
         ]
         if scored:
-            plot = plot or Plot("Test information by ability", "Ability (logits)", "Information")
+            plot = plot or Plot("Test information by ability", "Ability (logits)", "Information").rule(y=0)
             plot.line(_THETA, information(scored, _THETA).sum(axis=0), tone=tone, label=form.code)
     if plot and target:
         theta, wanted = zip(*target, strict=True)

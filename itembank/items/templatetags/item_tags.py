@@ -10,8 +10,11 @@ from itembank.items.content import item_data
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.markup import link_media, sanitise
 from itembank.items.models import Item, ItemVersion, Status
+from itembank.web.filters import words
 
 register = template.Library()
+
+FLAG_LABELS: dict[str, str] = {}  # An app that flags items adds its own.
 
 _TONES: dict[str, str] = {
     Status.SUBMITTED: "info",
@@ -35,7 +38,7 @@ def status_badge(item: Item) -> SafeString:
 
 @register.filter
 def flag_label(flag: str) -> str:
-    return flag.replace("_", " ").capitalize()
+    return FLAG_LABELS.get(flag) or words(flag)
 
 
 @register.inclusion_tag("items/_as_seen.html")
