@@ -11,12 +11,15 @@ from calibration.irt import ItemParameters
 from calibration.irt.arrays import Integers
 from calibration.irt.simulation import simulate_scores
 from calibration.parameter_files import ParameterFile
+from itembank.accounts.demo import demo_user
+from itembank.accounts.roles import Role
 from itembank.delivery.importing import import_responses
 from itembank.delivery.models import Batch
 from itembank.items.bank import store_items
 from itembank.items.demo import intended_difficulties
 from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.models import ItemVersion, Status
+from itembank.items.models import Action, Item, ItemVersion, Status
+from itembank.items.review import take_steps
 from itembank.tables import Source, table_bytes
 
 SOURCE = "simulated responses.csv"
@@ -48,6 +51,8 @@ def load() -> None:
     approved = np.flatnonzero(np.arange(len(truth) - 1) % 5)
     file = ParameterFile("the demo's simulation", truth.take(approved), approved.tolist(), [])
     import_parameters(file=file, user=None, newest_versions=True)
+    new = Item.objects.filter(code__in=set(truth.items) - set(file.parameters.items), status=Status.OPERATIONAL)
+    take_steps(item_ids=[item.pk for item in new], action=Action.PRETEST, user=demo_user(Role.PSYCHOMETRICIAN))
     leaked, biased = approved[np.argsort(np.abs(difficulty[approved]))[:2]]
     source = Source(SOURCE, table_bytes(_responses(rng, truth, leaked, biased)))
     import_responses(source=source, user=None, newest_versions=True)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import numpy as np
 from django.utils import timezone
 
 from itembank.accounts.demo import demo_user
@@ -13,6 +14,7 @@ from raters.storing import NewRating, store_ratings
 
 SLUG = "demo-writing"
 CRITERIA = ("content", "language")
+BIASED = 5  # who takes a point off most marks for the south
 SEASON = Season(
     examinees=900,
     raters=12,
@@ -41,9 +43,10 @@ def load() -> None:
         f"sim-writer-{n + 1:03}" if n < SEASON.examinees else f"sim-benchmark-{n + 1 - SEASON.examinees}"
         for n in range(ratings.examinees)
     ]
-    columns = zip(
-        ratings.examinee, ratings.rater, ratings.item, ratings.score.tolist(), ratings.time.tolist(), strict=True
-    )
+    south = (ratings.examinee % 2 == 1) & (ratings.examinee < SEASON.examinees)
+    docked = south & (ratings.rater == BIASED) & (np.random.default_rng(0).random(len(ratings)) < 0.7)
+    scores = np.maximum(ratings.score - docked, 1)
+    columns = zip(ratings.examinee, ratings.rater, ratings.item, scores.tolist(), ratings.time.tolist(), strict=True)
     batch = [
         NewRating(
             f"sim-{n}", examinees[who], f"S{rater + 1:02}", score, start + timedelta(seconds=time), "", CRITERIA[item]

@@ -6,6 +6,7 @@ from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from calibration.predictions import progress, selectors, services
 from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
@@ -73,12 +74,18 @@ def retry(request: SignedInRequest, version_id: int) -> HttpResponse:
 
 @psychometricians_only
 def accuracy(request: SignedInRequest) -> HttpResponse:
+    """While a training runs, the page asks for its state, and reloads when there is a new predictor."""
+    history = list(Predictor.objects.defer("results", "baseline_results").order_by("-pk")[:HISTORY])
+    jobs = Job.objects.with_state().filter(kind=TRAINING.name).exclude(state="done").order_by("pk")
+    context: dict[str, Any] = {"jobs": jobs, "history": history}
+    if request.htmx:
+        if history and request.headers.get("Shown") != str(history[0].pk):
+            return HttpResponseClientRefresh()
+        return render(request, "predictions/_jobs.html", context)
     current = selectors.current_predictor()
-    context: dict[str, Any] = {
+    context |= {
         "current": current,
         "methods": services.TRAINABLE,
-        "jobs": Job.objects.with_state().filter(kind=TRAINING.name).exclude(state="done").order_by("pk"),
-        "history": Predictor.objects.defer("results", "baseline_results").order_by("-pk")[:HISTORY],
         "scorecard": progress.scorecard(),
         **_readiness(),
     }

@@ -5,6 +5,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from calibration.approval import obstacle, proposed_changes
 from calibration.figures import labelled_flags, summary_context
 from calibration.irt.review import FLAG_LABELS
 from calibration.models import Approval, Calibration, KeyCorrection
@@ -44,10 +45,18 @@ def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpR
         "page": page,
         "items": items,
         "flag": flag,
-        "flags": {kind: label for kind, label in FLAG_LABELS.items() if label in calibration.summary["flags"]},
-        "proposed": calibration.estimates.filter(anchor=False, linked=True).count(),
+        **_waiting(calibration),
     }
     return render(request, "calibration/detail.html", context)
+
+
+def _waiting(calibration: Calibration) -> dict[str, object]:
+    """The flags that it raised, each with its label and count, and how many changes can be approved."""
+    counts = calibration.summary["flags"]
+    return {
+        "flags": [(kind, label, counts[label]) for kind, label in FLAG_LABELS.items() if label in counts],
+        "proposed": 0 if obstacle(calibration) else proposed_changes(calibration).count(),
+    }
 
 
 @psychometricians_only
@@ -72,7 +81,9 @@ def history(request: SignedInRequest) -> HttpResponse:
 
 @psychometricians_only
 def home_panel(request: SignedInRequest) -> HttpResponse:
-    return render(request, "calibration/home_panel.html", {"calibration": calibrations().first()})
+    newest = calibrations().first()
+    context = {"calibration": newest, **_waiting(newest)} if newest else {"job": job_for(*CALIBRATION_JOB)}
+    return render(request, "calibration/home_panel.html", context)
 
 
 @psychometricians_only

@@ -1,8 +1,10 @@
 from django.contrib.auth import views
 from django.urls import path
 
+from itembank.accounts.demo import is_demo
+
 urlpatterns = [
-    path("sign-in/", views.LoginView.as_view(), name="login"),
+    path("sign-in/", views.LoginView.as_view(extra_context={"is_demo": is_demo}), name="login"),
     path("sign-out/", views.LogoutView.as_view(), name="logout"),
     path(
         "password/",

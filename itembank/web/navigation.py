@@ -29,17 +29,16 @@ HOME_PANELS = [
 ]
 
 
-def view_for(user: User, name: str) -> Callable[..., Any] | None:
-    view = resolve(reverse(name)).func
+def view_for(user: User, path: str) -> Callable[..., Any] | None:
+    view = resolve(path).func
     return view if user.has_role(*view.roles) else None  # type: ignore[attr-defined]
 
 
 def context(request: HttpRequest) -> dict[str, object]:
     def menu() -> list[tuple[str, str, bool]]:
         user = getattr(request, "user", None)
-        links = {
-            label: reverse(name) for label, name in MENU.items() if isinstance(user, User) and view_for(user, name)
-        }
+        every = {label: reverse(name) for label, name in MENU.items()}
+        links = {label: url for label, url in every.items() if isinstance(user, User) and view_for(user, url)}
         current = max((url for url in links.values() if request.path.startswith(url)), key=len, default=None)
         return [(label, url, url == current) for label, url in links.items()]
 

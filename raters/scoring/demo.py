@@ -28,9 +28,10 @@ def load() -> None:
     assessment, created = create_assessment(slug=SLUG, name="Essays to score (simulated)", min_score=0, max_score=4)
     if not created:
         return
-    cuts = [{"grade": "Pass", "score": 3}, {"grade": "Merit", "score": 4.5}]
+    cuts = [{"grade": "Pass", "score": 2.9}, {"grade": "Merit", "score": 4.4}]
     writing = Assessment.objects.get(slug=season.SLUG)
-    change_plan(assessment=writing, cuts=cuts)
+    # The season has no texts to adjudicate, so only its widest gaps are referred.
+    change_plan(assessment=writing, cuts=cuts, largest_gap=3)
     benchmarks = Examinee.objects.filter(code__startswith="sim-benchmark-").values_list("code", flat=True)
     store_scripts(batches={writing: [NewScript(code, "", benchmark=True) for code in benchmarks]})
     change_plan(assessment=assessment, cuts=[{"grade": "Pass", "score": 2}])

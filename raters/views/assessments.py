@@ -19,6 +19,7 @@ from raters.models import Assessment
 from raters.report import MAIN_TABLES, OTHER_TABLES, report
 from raters.selectors import newest_comparison, newest_fit, with_progress
 from raters.views import leads_only
+from raters.views.alerts import ordered, with_plots
 
 
 def _assessments(*order: str) -> QuerySet[Assessment]:
@@ -33,7 +34,11 @@ def assessment_list(request: SignedInRequest) -> HttpResponse:
 
 @leads_only
 def home_panel(request: SignedInRequest) -> HttpResponse:
-    return render(request, "raters/home_panel.html", {"assessments": _assessments("-waiting")[:5]})
+    assessments = list(_assessments("-waiting")[:5])
+    context: dict[str, object] = {"assessments": assessments}
+    if assessments and (fit := newest_fit(assessments[0])):
+        context["first_alert"] = with_plots(stored_analysis(fit), ordered(assessments[0].alerts.waiting())[:1])
+    return render(request, "raters/home_panel.html", context)
 
 
 @leads_only

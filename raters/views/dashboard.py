@@ -1,11 +1,10 @@
 """An assessment's dashboards, which redraw themselves as fits land."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Count, F, Max, QuerySet
-from django.db.models.functions import Abs
+from django.db.models import Count, Max
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -26,8 +25,9 @@ from raters.models.alerts import NOTE_LENGTH
 from raters.sections import Context
 from raters.selectors import newest_comparison, newest_fit, releasable_fit, stored_ratings
 from raters.views import leads_only
+from raters.views.alerts import ordered, with_plots
 
-ALERTS_ON_OVERVIEW = 4
+ALERTS_ON_OVERVIEW, PLOTS_ON_OVERVIEW = 6, 2
 EXAMINEES_A_PAGE = 100
 ORDERS = {
     "alerts": ("Alerts first", "urgency", False),
@@ -92,32 +92,16 @@ def status(request: SignedInRequest, slug: str) -> HttpResponse:
     return render(request, "raters/status.html", {"assessment": assessment, "fit": fit, **_status(assessment, fit)})
 
 
-def _ordered(alerts: QuerySet[Alert]) -> QuerySet[Alert]:
-    """Waiting alerts first, and drift before the other kinds."""
-    order = (F("acknowledged_at").desc(nulls_first=True), "kind", Abs("points").desc(), "pk")
-    return alerts.select_related("rater", "acknowledged_by").order_by(*order)
-
-
-def _with_plots(analysis: Analysis, alerts: Iterable[Alert]) -> list[Context]:
-    fitted = {"", *analysis.tables["raters"]["rater"]}
-    return [
-        {
-            "alert": alert,
-            "plot": alert.rater_code in fitted
-            and sections.alert_plot(analysis, rater=alert.rater_code, kind=alert.kind, since_slot=alert.since_slot),
-        }
-        for alert in alerts
-    ]
-
-
 @live_page("overview")
 def overview(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
     raters = sections.alerted_first(analysis, analysis.tables["raters"])
     page = paginate(request, range(len(raters)), per_page=24)
+    waiting = list(ordered(fit.assessment.alerts.waiting())[:ALERTS_ON_OVERVIEW])
     return {
         "page": page,
         "courses": sections.courses(analysis, raters.iloc[list(page)]),
-        "alerts": _ordered(fit.assessment.alerts.waiting())[:ALERTS_ON_OVERVIEW],
+        "first_alerts": with_plots(analysis, waiting[:PLOTS_ON_OVERVIEW]),
+        "other_alerts": waiting[PLOTS_ON_OVERVIEW:],
         **sections.overview(analysis),
     }
 
@@ -138,16 +122,16 @@ def rater(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
     rows = sections.records(sections.alerted_first(analysis, table[table["rater"] == code]))
     if not rows:
         return {}
-    alerts = _ordered(fit.assessment.alerts.standing().filter(rater__code=code))
+    alerts = ordered(fit.assessment.alerts.standing().filter(rater__code=code))
     return {"raters": rows, "alerts": alerts, **sections.rater_detail(analysis, rows[0])}
 
 
 @live_page("alerts")
 def alerts(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
     every = fit.assessment.alerts
-    page = paginate(request, _ordered(every.standing()), per_page=20)
+    page = paginate(request, ordered(every.standing()), per_page=20)
     cleared = every.exclude(cleared_at=None).order_by("-cleared_at")[:20]
-    return {"page": page, "alerts": _with_plots(analysis, page), "cleared": cleared}
+    return {"page": page, "alerts": with_plots(analysis, page), "cleared": cleared}
 
 
 @live_page("scale")

@@ -4,12 +4,13 @@ from itembank.items.assembly.models import Blueprint, SubjectRange
 from itembank.items.models import Subject
 
 _LENGTH = 20
+_SUBJECTS = ("English", "Mathematics", "Science")
 
 
 def load() -> None:
     blueprint, is_new = Blueprint.objects.get_or_create(name="Demo test", defaults={"length": _LENGTH})
     if is_new:
-        subjects = Subject.objects.filter(parent=None)
+        subjects = Subject.objects.filter(parent=None, name__in=_SUBJECTS)
         SubjectRange.objects.bulk_create(
-            SubjectRange(blueprint=blueprint, subject=subject, most=_LENGTH // 2) for subject in subjects
+            SubjectRange(blueprint=blueprint, subject=subject, least=6, most=8) for subject in subjects
         )

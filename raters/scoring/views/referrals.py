@@ -13,7 +13,7 @@ from itembank.accounts.roles import SignedInRequest
 from itembank.errors import InputError
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
-from raters.estimates import read_table
+from raters.estimates import read_table, stored_analysis
 from raters.models import Alert, Assessment, Rating
 from raters.scoring import marking
 from raters.scoring.forms import MarksForm, SendBackForm
@@ -25,6 +25,7 @@ from raters.scoring.rules.readings import SCRIPT, WITHDRAWN
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.screen import reading_matter
 from raters.selectors import newest_fit
+from raters.views.alerts import with_plots
 
 
 def sending_back(assessment: Assessment, alert: Alert | None, scripts: float) -> dict[str, object]:
@@ -59,6 +60,7 @@ def alert(request: SignedInRequest, slug: str, alert_id: int) -> HttpResponse:
     context = {
         "assessment": assessment,
         "alert": found,
+        "plot": fit and not found.cleared_at and with_plots(stored_analysis(fit), [found])[0]["plot"],
         "plan": plan_of(assessment),
         "member": assessment.members.filter(rater=found.rater_id).first(),
         **sending_back(assessment, found, found.ratings / criteria),
