@@ -34,6 +34,7 @@ MISKEYED = ItemData(
     stem="What is 15% of 80?",
     options=("8", "12", "15", "65"),
     key=(2,),
+    subject=("Mathematics", "Arithmetic"),
 )
 RIGHT_ANSWER = "B"
 

@@ -27,7 +27,7 @@ SEASON = Season(
     benchmarks=12,
     jumps={2: (0.5, 1.4), 7: (0.7, -1.5)},
     severity={4: 1.6},
-    consistency={9: 0.35},
+    consistency={9: 0.25},
     step_stretch={10: 1.9},
 )
 

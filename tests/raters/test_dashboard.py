@@ -31,7 +31,8 @@ def test_the_demo_has_faults_to_find_on_every_page(api, run_jobs, client_for):
     }
     for tab in [*TABS, "raters/one/?rater=S03", "files/report.html", "files/abilities.xlsx"]:
         assert client.get(f"/assessments/{demo.SLUG}/{tab}").status_code == 200, tab
-    assert "simulated" in client.get("/").text
+    assert "Rater S03 has grown harsher" in client.get("/").text
+    assert set(read_table(newest_fit(assessment), "bias").query("flagged")["rater"]) == {"S06"}
     assert "sim-writer-017" in client.get(f"/assessments/{demo.SLUG}/examinees/?q=sim-writer-017").text
     for name in TABLES:
         row = api.get(f"/api/v1/assessments/{demo.SLUG}/{name.replace('_', '-')}/").json()["results"][0]
