@@ -40,7 +40,9 @@ def parse_times(cells: Sequence[str], *, zone: str, day_first: bool | None) -> t
     text[serial] = (pd.Timestamp("1899-12-30") + days).dt.strftime("%Y-%m-%d %H:%M:%S")
     text[unix] = pd.to_datetime(text[unix].astype(float), unit="s").dt.strftime("%Y-%m-%d %H:%M:%S.%fZ")
 
-    dated = text.str.contains(HAS_DATE) & (text.str.len() < 60)
+    # Without its clock, whose digits would pass for the year that “31 Mar 14:05” lacks.
+    dated = text.str.replace(r" ?\d{1,2}:\d\d(:\d\d)?", "", regex=True).str.contains(HAS_DATE)
+    dated &= text.str.len() < 60
     times = pd.to_datetime(text.where(dated), format="ISO8601", utc=True, errors="coerce").dt.as_unit("us")
     # Month names and 12-hour clocks take the slow parser, which would also swap a month of 13 with the day.
     spelled = dated & times.isna() & text.str.contains(r"[A-Za-z]{2}") & ~text.str.contains(r"^\d{4}-(?:1[3-9]|[23]\d)")

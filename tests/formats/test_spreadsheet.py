@@ -96,3 +96,7 @@ def test_a_formula_stays_text_when_written():
     assert write(bank).decode().splitlines()[1] == "1,choice,'=1+1,'@x,y,z,A"
     cell = openpyxl.load_workbook(io.BytesIO(write(bank, xlsx=True))).active["C2"]
     assert (cell.value, cell.data_type) == ("=1+1", "s")
+
+
+def test_a_numbered_key_may_have_a_decimal_point():
+    assert items(CLEAN.replace(",B,", ",2.0,")) == items(CLEAN)

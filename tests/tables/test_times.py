@@ -56,7 +56,9 @@ def test_clock_times_on_a_run_of_days_are_one_month():
     assert set(times("11/4/2017 12:37", "11/5/2017 9:01", "11/9/2017 8:15").month) == {11}
 
 
-@pytest.mark.parametrize("cell", ["soon", "3", "10:15", "March", "2026-13-01", "2026-13-01 6:00 PM", "2026-02-30"])
+@pytest.mark.parametrize(
+    "cell", ["soon", "3", "10:15", "March", "31 Mar 14:05", "2026-13-01", "2026-13-01 6:00 PM", "2026-02-30"]
+)
 def test_what_is_no_date_is_refused(cell):
     with pytest.raises(InputError, match="row 3.*not a date"):
         times("2026-03-31", cell)
