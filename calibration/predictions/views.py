@@ -33,6 +33,8 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
     prediction = selectors.standing_predictions().filter(version=version).select_related("predictor").first()
     stages = sorted(selectors.measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
+    # Imported parameters come with no responses, and say nothing of how many more are needed.
+    most_answered = max(reversed(stages), key=lambda row: row.responses, default=None)
     precision = {str(each): each for each in progress.PRECISIONS}.get(request.GET.get("se", ""), DEFAULT_PRECISION)
     context: dict[str, Any] = {
         "version": version,
@@ -40,7 +42,7 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
         "stages": stages,
         "precisions": progress.PRECISIONS,
         "precision": precision,
-        "more_responses": progress.more_responses(precision, stages[-1] if stages else None, prediction),
+        "more_responses": progress.more_responses(precision, most_answered, prediction),
     }
     if prediction:
         context["accuracy"] = prediction.predictor.evaluation.accuracy

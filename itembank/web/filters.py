@@ -34,5 +34,11 @@ def percent(value: float | None, places: int = 0) -> str:
 
 
 @register.filter
+def p_value(value: float | None) -> str:
+    text = number(value, 3)
+    return "< 0.001" if text == "0.000" else text
+
+
+@register.filter
 def words(name: str) -> str:
     return name.replace("_", " ").capitalize()

@@ -29,4 +29,4 @@ def submit(code="NEW", options=EASY, *, status=Status.SUBMITTED, **changes):
 
 
 def pretest(version, **values):
-    store_parameters(rows=[Parameters(version=version, stage=Stage.PRETEST, **{"a": 1.0, "b": 0.0} | values)])
+    store_parameters(rows=[Parameters(version=version, **{"stage": Stage.PRETEST, "a": 1.0, "b": 0.0} | values)])

@@ -1,10 +1,12 @@
+import re
+
 import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from calibration.predictions.models import Prediction
 from itembank.accounts.roles import Role
-from itembank.items.models import Item, Status
+from itembank.items.models import Item, Stage, Status
 from itembank.jobs.ledger import job_for
 from tests.predictions.banks import HARD, import_bank, pretest, submit
 from tests.virtual.banks import SMALL, vocabulary
@@ -53,6 +55,8 @@ def test_the_panel_follows_the_item_into_use(trained, author, run_jobs):
     assert panel.index(">Predicted</th>") < panel.index(">Pre-test <span") < panel.index(">operational<")
     assert "<strong>300</strong> more responses" in panel
     assert "has been reached" in text(author, "panel", version.pk, se="nonsense")
+    pretest(version, stage=Stage.APPROVED)  # imported, with no responses of its own
+    assert "<strong>300</strong> more responses" in text(author, "panel", version.pk, se="0.1")
 
 
 def test_similar_items_are_only_those_that_the_author_may_read(trained, author, client_for, run_jobs):
@@ -121,3 +125,11 @@ def test_the_prediction_arrives_without_a_reload(live_server, trained, make_user
     before = page.locator("#prediction strong").inner_text()
     page.get_by_label("A standard error of b of").select_option("0.1")
     expect(page.locator("#prediction strong")).not_to_have_text(before)
+
+
+def test_the_accuracy_page_reloads_only_for_a_new_predictor(trained, client_for):
+    client, url = client_for(Role.PSYCHOMETRICIAN), reverse("predictions:accuracy")
+    client.post(reverse("predictions:train"), {"method": "surface"})
+    shown = re.search(r'"Shown": "(.*?)"', client.get(url).text)[1]
+    assert "Waiting" in client.get(url, headers={"HX-Request": "true", "Shown": shown}).text
+    assert "HX-Refresh" in client.get(url, headers={"HX-Request": "true", "Shown": ""})
