@@ -99,7 +99,7 @@ def test_on_the_pages_of_raters_and_in_mail(api, run_jobs, client_for, settings,
     release, _ = release_scores(assessment=essay, fit_id=make_fit(essay).pk, user=user, note=marked("note"))
     screen = reverse("scoring:screen", args=[next_assignment(member=seat_rater(assessment=essay, user=user)).key])
 
-    # The chosen fit of `essay` has no tables to plot, so its scoring pages are read one by one.
+    # The chosen fit of `essay` lacks most tables, so its scoring pages are read one by one.
     client = client_for(user)
     pages = {
         "screen": screen,

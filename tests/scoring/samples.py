@@ -69,15 +69,17 @@ def make_fit(assessment, fair=None, *, converged=True, separable=True):
     codes = examinee.map(dict(assessment.ratings.values_list("examinee", "examinee__code")))
     fair_score = codes.map(fair or {}).astype(float).fillna(scores.mean())
     abilities = pd.DataFrame({"examinee": examinee, "attempt": design.examinees["attempt"], "linked_group": groups})
+    course = {"slot": 1, "label": "2 Mar", "severity": 0.25, "lower": 0.0, "upper": 0.5, "ratings": 1}
     tables = {
         "abilities": abilities.assign(
             ability=fair_score - 3, sd=0.5, raw_mean=scores.mean(), fair_score=fair_score, fair_score_sd=0.4
         ).assign(ratings=scores.size()),
         "raters": pd.DataFrame({"rater": design.raters, "severity": 0.25, "linked_group": rater_groups}),
-        "severity": pd.DataFrame({"rater": design.raters, "slot": 1}),
+        "severity": pd.DataFrame({"rater": design.raters, **course}),
+        "panel": pd.DataFrame([course]),
         "items": pd.DataFrame(design.items),
     }
     summary = {"tier": "full", "model": "adaptive", "converged": converged, "seed": 1, "cautions": [], "seconds": 1}
-    summary |= {"slots": 2, "shift_separable": separable}
+    summary |= {"slots": 2, "timed": True, "shift_separable": separable}
     analysis = Analysis(summary, tables)
     return publish(assessment=assessment, counter=counter, settings=settings_of(assessment), analysis=analysis)
