@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Max
+from django.db.models import F, Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -78,7 +78,7 @@ def retry(request: SignedInRequest, version_id: int) -> HttpResponse:
 def accuracy(request: SignedInRequest) -> HttpResponse:
     """While a training runs, the page asks for its state, and reloads when there is a new predictor."""
     history = list(Predictor.objects.defer("results", "baseline_results").order_by("-pk")[:HISTORY])
-    jobs = Job.objects.with_state().filter(kind=TRAINING.name).exclude(state="done").order_by("pk")
+    jobs = Job.objects.with_state().filter(kind=TRAINING.name).filter(completed__lt=F("requested")).order_by("pk")
     context: dict[str, Any] = {"jobs": jobs, "history": history}
     if request.htmx:
         if history and request.headers.get("Shown") != str(history[0].pk):

@@ -5,7 +5,7 @@ from itembank.accounts.roles import Role
 from itembank.accounts.services import generated_password
 
 PREFIX = "demo-"
-USERNAMES = {role: PREFIX + role.replace("_", "-") for role in Role if role != Role.ADMINISTRATOR}
+USERNAMES: dict[Role, str] = {role: PREFIX + role.replace("_", "-") for role in Role if role != Role.ADMINISTRATOR}
 
 
 def demo_user(role: Role) -> User:

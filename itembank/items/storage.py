@@ -124,5 +124,7 @@ def _link_media(changes: Sequence[Change], overwritten: list[int], user: User | 
 def _subject(path: str) -> Subject | None:
     if not path:
         return None
+    if found := Subject.objects.filter(path=path).first():
+        return found
     above, _, name = path.rpartition(SEPARATOR)
-    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": lambda: _subject(above)})[0]
+    return Subject.objects.get_or_create(path=path, defaults={"name": name, "parent": _subject(above)})[0]
