@@ -124,8 +124,9 @@ def _pretest_versions(session: Session) -> list[int]:
     withdrawn = Exists(KeyCorrection.objects.filter(version=OuterRef("pk"), withdrew_parameters=True))
     uses = dict(Slot.objects.filter(form__code=session.form).values_list("version", "use"))
     answered = ItemVersion.objects.filter(pk__in=session.responses.values("version"))
+    rows = answered.annotate(was_approved=approved | withdrawn).values_list("pk", "item__status", "was_approved")
     return [
         pk
-        for pk, status, was_approved in answered.values_list("pk", "item__status", approved | withdrawn)
+        for pk, status, was_approved in rows
         if not was_approved or (uses[pk] == Use.PRETEST if pk in uses else status == Status.PRETEST)
     ]

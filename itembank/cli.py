@@ -46,14 +46,22 @@ RUN_UNMIGRATED = {
 }
 
 
+class Unparsed(click.Command):
+    """Leaves its arguments as typed, `--` included."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.args = args
+        return args
+
+
 def django_command(name: str) -> click.Command | None:
     set_up_django()
     from django.conf import settings
     from django.core.management import ManagementUtility, get_commands
 
-    @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
-    @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
-    def run(arguments: tuple[str, ...]) -> None:
+    @click.command(name, cls=Unparsed, add_help_option=False)
+    def run() -> None:
+        arguments = click.get_current_context().args
         # The embedded database always migrates by way of its backup.
         migrated = settings.EMBEDDED_DATABASE if name == "migrate" else name not in RUN_UNMIGRATED
         with database(migrated=migrated):

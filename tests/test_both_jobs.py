@@ -8,11 +8,10 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from itembank.items.demo import demo_items, intended_difficulties
-from itembank.items.formats.plain import plain_text
 from tests.client import Api
 from tests.conftest import sign_in_at
 from tests.processes import environment, run, serving
+from tests.word_bank import write_word_bank
 
 PATIENT = {"timeout": 400_000}
 START = datetime(2026, 3, 2, 9, tzinfo=UTC)
@@ -52,17 +51,6 @@ def simulated_ratings():
     return pd.DataFrame({"examinee": examinee, "rater": rater, "day": day, "score": latent.round().clip(1, 5)})
 
 
-def simulated_bank(folder):
-    words = [item for item in demo_items() if item.id.startswith("VOC")][:24]
-    columns = ["item_id", "stem", "option_a", "option_b", "option_c", "option_d", "key"]
-    rows = [(item.id, plain_text(item.stem), *item.options, item.key_letters) for item in words]
-    pd.DataFrame(rows, columns=columns).to_csv(folder / "items.csv", index=False)
-    rng = np.random.default_rng(0)
-    gap = rng.normal(size=(150, 1)) - [intended_difficulties()[item.id] for item in words]
-    right = pd.DataFrame((rng.logistic(size=gap.shape) < gap).astype(int), columns=[item.id for item in words])
-    right.to_csv(folder / "responses.csv", index_label="examinee")
-
-
 def test_ratings_are_refitted_and_a_new_item_is_predicted(server, page, tmp_path):
     sign_in_at(page, server.address, "admin", server.password)
 
@@ -83,11 +71,13 @@ def test_ratings_are_refitted_and_a_new_item_is_predicted(server, page, tmp_path
     expect(panel.get_by_role("img")).to_have_count(0)
 
     page.evaluate("window.neverReloaded = true")
-    simulated_bank(tmp_path)
+    write_word_bank(tmp_path)
     run(server.env, "import", "items", tmp_path / "items.csv", "--status", "operational")
     run(server.env, "import", "responses", tmp_path / "responses.csv")
     expect(panel.get_by_role("img", name="Predicted response curve")).to_be_visible(**PATIENT)
-    expect(panel).to_contain_text(re.compile(r"Difficulty \(b\)\s+−?\d\.\d\d .* to .*\s+Discrimination \(a\)\s+\d\.\d\d"))
+    expect(panel).to_contain_text(
+        re.compile(r"Difficulty \(b\)\s+−?\d\.\d\d .* to .*\s+Discrimination \(a\)\s+\d\.\d\d")
+    )
     assert page.evaluate("window.neverReloaded")
     assert [predictor["method"] for predictor in server.api.rows("predictors/")] == ["finetuned"]
 

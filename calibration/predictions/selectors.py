@@ -27,7 +27,9 @@ def measured() -> QuerySet[Parameters]:
 
 
 def calibrated_versions() -> QuerySet[ItemVersion]:
-    return readable_versions().filter(Exists(measured().filter(WELL_MEASURED, version=OuterRef("pk"))))
+    """Those to learn from. An item whose key is in doubt waits for its approval."""
+    sound = Q(stage=Stage.APPROVED) | ~Q(flags__contains=["wrong_key"])
+    return readable_versions().filter(Exists(measured().filter(WELL_MEASURED, sound, version=OuterRef("pk"))))
 
 
 def standing_predictions() -> QuerySet[Prediction]:

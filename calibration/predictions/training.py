@@ -159,7 +159,7 @@ def _unseen_difficulties(current: Predictor, sample: Sample) -> Floats:
     predictor = loaded(current)
     known = dict(zip(current.evaluation.items, _as_used(current.evaluation), strict=True))
     if new := [question for question in sample.questions if question.id not in known]:
-        known |= predictor.predict(new).set_index("item_id")["difficulty"].to_dict()
+        known.update(predictor.predict(new)[["item_id", "difficulty"]].itertuples(index=False))
     return np.array([known[question.id] for question in sample.questions])
 
 

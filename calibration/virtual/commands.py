@@ -23,7 +23,7 @@ REPORTED_ITEMS = 1000
 
 
 def learning_options(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
+    options: list[Callable[..., Any]] = [
         click.option("--responses", type=input_file, help="Responses to the bank's items, unless it has a and b."),
         out_option,
         click.option("--encoder", envvar="ITEMBANK_ENCODER", default="", help="A hub name or a folder."),

@@ -1,10 +1,12 @@
 """Response curves P(θ) = c + (1 − c) / (1 + exp(−(a θ + d))), in logits, for a N(0, 1) population."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 # Abilities are rounded to these, so that training costs the same for any number of people.
 ABILITIES = np.linspace(-2.5, 2.5, 11)
@@ -25,7 +27,7 @@ def probabilities(slope: Floats, intercept: Floats, guessing: Floats | float = 0
 
 
 def proportion_correct(slope: Floats, intercept: Floats, guessing: Floats | float = 0.0) -> Floats:
-    return probabilities(slope, intercept, guessing, _NODES) @ _WEIGHTS
+    return np.asarray(probabilities(slope, intercept, guessing, _NODES) @ _WEIGHTS)
 
 
 def intercept_for(slope: Floats, p_correct: Floats) -> Floats:

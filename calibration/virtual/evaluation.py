@@ -94,8 +94,8 @@ class HeldOut:
     def _responses_worth(self) -> float:
         """Responses that would add as much precision to the bank's own spread as the prediction does."""
         measured, p_correct = curves.log_odds(self.truth.p_correct), self.truth.p_correct
-        error = np.mean((curves.log_odds(self.forecast.p_correct) - measured) ** 2)
-        gain = 1 / max(error, 1e-9) - 1 / max(measured.var(), 1e-9)
+        error = root_mean_square(curves.log_odds(self.forecast.p_correct) - measured) ** 2
+        gain = 1 / max(error, 1e-9) - 1 / max(float(measured.var()), 1e-9)
         return max(float(gain / np.mean(p_correct * (1 - p_correct))), 0.0)
 
 

@@ -49,7 +49,7 @@ def read_bank(
     if unused := [question.id for question in questions if question.id not in used]:
         reason = f"have under {FEWEST_RESPONSES} responses" if responses else "lack a usable b"
         reason += f" or are past the {MOST_ITEMS:,} that training takes" * (len(bank) == MOST_ITEMS)
-        notes.append(f"Left out {len(unused):,} items that {reason}: {_some(unused)}.")
+        notes.append(f"Left out, as items that {reason}: {_some(unused)}.")
     if bank.whole.linked_sets > 1:
         notes.append(
             f"The forms fall into {bank.whole.linked_sets} unlinked sets. Their groups are treated as equivalent."
@@ -66,7 +66,7 @@ def _keyed_items(path: Path, notes: list[str]) -> list[ItemData]:
         raise InputError("There is no multiple-choice item with a key.", source=path.name)
     notes.append(f"Read {len(keyed):,} multiple-choice items from {path.name}.")
     if others := [item.id for item in reading.items if not item.key]:
-        notes.append(f"Left out {len(others):,} essays and items without a key: {_some(others)}.")
+        notes.append(f"Left out, as essays or items without a key: {_some(others)}.")
     notes += map(str, reading.problems)
     return keyed
 
@@ -94,4 +94,4 @@ def _with_parameters(questions: list[Question], path: Path, notes: list[str], sc
 
 
 def _some(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:10]) + ", …" * (len(ids) > 10)
+    return ", ".join(ids[:10]) + f" and {len(ids) - 10:,} more" * (len(ids) > 10)

@@ -26,7 +26,7 @@ def embed(texts: Sequence[str], encoder: str) -> dict[str, Vectors]:
         max_length=window(tokenizer),
         split_special_tokens=True,
     )["input_ids"]
-    vectors = {}
+    vectors: dict[str, Vectors] = {}
     for batch in pretrained.batches_by_length(sequences):
         inputs = pretrained.padded(tokenizer, [sequences[position] for position in batch])
         with pretrained.fast_precision():

@@ -61,12 +61,15 @@ class TextKernels:
 
 
 def stated_kernels(new: Sequence[dict[str, str]], training: Sequence[dict[str, str]]) -> Kernels:
-    """1 where two items state the same: for each fact on which training items differ, and for all."""
+    """1 where two items state the same: for each fact on which training items differ, and for all.
+
+    Two items that both leave a fact out have nothing in common by that.
+    """
     kernels = {}
     for name in sorted({name for facts in training for name in facts}):
-        values, known = ([facts.get(name, "") for facts in side] for side in (new, training))
+        values, known = (np.array([facts.get(name, "") for facts in side]) for side in (new, training))
         if len(set(known)) > 1:
-            kernels[STATED + name] = np.equal.outer(np.array(values), np.array(known)).astype(np.float32)
+            kernels[STATED + name] = (np.equal.outer(values, known) & (known != "")).astype(np.float32)
     if len(kernels) > 1:
         kernels[STATED] = np.prod(list(kernels.values()), axis=0)
     return kernels

@@ -29,7 +29,10 @@ def weighting(counts: Any) -> Any:
 
 
 def near_copies(questions: Sequence[Question]) -> NDArray[np.bool_]:
-    """(items, items): nearly the same stem, with nearly the same key or the same set of options."""
+    """(items, items): nearly the same stem, with nearly the same key or the same set of options.
+
+    One word is much of a short stem, so where key and options agree it is enough that the whole text nearly does.
+    """
 
     def alike(texts: list[str]) -> NDArray[np.bool_]:
         counts = letter_runs(texts)
@@ -39,7 +42,7 @@ def near_copies(questions: Sequence[Question]) -> NDArray[np.bool_]:
     stems = alike([question.stem for question in questions])
     keys = alike([" ".join(question.keys) for question in questions])
     options = alike([" ".join(question.options) for question in questions])
-    return stems & (keys | options)
+    return stems & (keys | options) | keys & options & alike([question.text for question in questions])
 
 
 def copy_groups(questions: Sequence[Question]) -> NDArray[np.intp]:

@@ -27,7 +27,7 @@ def yielding(priors: "ItemPriors", unaided: "Calibration") -> "ItemPriors":
 
     def widened(mean: Floats, sd: Floats, estimate: Floats, error: Floats) -> Floats:
         needed = ((estimate[rows] - mean) / TOLERATED_Z) ** 2 - error[rows] ** 2
-        return np.sqrt(np.fmax(np.maximum(sd, NARROWEST_SD) ** 2, needed))
+        return np.asarray(np.sqrt(np.fmax(np.maximum(sd, NARROWEST_SD) ** 2, needed)))
 
     found = unaided.parameters
     return replace(

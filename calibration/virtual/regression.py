@@ -60,7 +60,7 @@ def _weights(kernels: Floats, target: Floats, variance: Floats, freedom: float) 
         dual = precision @ target
         change = precision - np.outer(dual, dual)
         departure = (logs - expected) / freedom
-        value = (target @ dual + log_determinant + departure @ departure) / 2
+        value = float(target @ dual + log_determinant + departure @ departure) / 2
         return value, weights * np.r_[flat @ change.ravel(), change.trace()] / 2 + departure / freedom
 
     bounds = [(-12.0, 2.0)] * len(kernels) + [(-4.0, 2.0)]

@@ -75,7 +75,8 @@ class Evaluation:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"accuracy": Accuracy(**stored["accuracy"])})
+        fields: dict[str, Any] = stored | {"accuracy": Accuracy(**stored["accuracy"])}
+        return cls(**fields)
 
 
 def root_mean_square(errors: Floats) -> float:

@@ -47,7 +47,7 @@ def _workbook(frame: pd.DataFrame) -> bytes:
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, type(sheet).write_string)  # Never a formula or a link.
         sheet.freeze_panes(1, 0)
-        for position, row in enumerate(itertools.chain([frame.columns], frame.itertuples(index=False, name=None))):
+        for position, row in enumerate(itertools.chain([tuple(frame)], frame.itertuples(index=False, name=None))):
             sheet.write_row(position, 0, map(_sheet_cell, row))
     return buffer.getvalue()
 

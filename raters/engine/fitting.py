@@ -1,6 +1,8 @@
 """The engine's one entry point. Importing it loads numba; the first full fit of a process also loads PyMC."""
 
 import time
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,8 +22,15 @@ from raters.engine.uncertainty import Knowledge
 ORDINARY_SPREAD = 1.0
 
 
-# The matrices are small, and BLAS threads that wait for a busy core cost far more than they gain.
-@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _with_one_blas_thread(function: Function) -> Function:
+    """The matrices are small, and BLAS threads that wait for a busy core cost far more than they gain."""
+    return cast(Function, threadpool_limits.wrap(limits=1, user_api="blas")(function))
+
+
+@_with_one_blas_thread
 def fit(
     ratings: Ratings,
     *,

@@ -10,7 +10,7 @@ from calibration.predictions.selectors import current_predictor
 from calibration.predictions.services import request_training
 from calibration.predictions.training import calibrated_bank, publish
 from itembank.jobs.ledger import job_for, request
-from tests.predictions.banks import import_bank, submit
+from tests.predictions.banks import import_bank, pretest, submit
 from tests.virtual.banks import vocabulary
 
 
@@ -21,6 +21,15 @@ def test_a_predictor_is_stored_with_its_data_revision_and_accuracy(trained):
     assert sorted(map(int, predictor.evaluation.items)) == [version.pk for version in trained]
     with predictor.file.open("rb") as file:
         assert len(safetensors.numpy.load(file.read())["sample.slope"]) == 30
+
+
+def test_an_item_whose_key_is_in_doubt_is_not_learned_from(db):
+    import_bank(*vocabulary(20))
+    sound, doubtful = submit("SOUND"), submit("DOUBTFUL")
+    pretest(sound, responses=100)
+    pretest(doubtful, responses=100, flags=["wrong_key"])
+    learned = {int(question.id) for question in calibrated_bank()[0].questions}
+    assert learned & {sound.pk, doubtful.pk} == {sound.pk}
 
 
 def test_a_small_bank_trains_nothing_and_is_no_failure(db, run_jobs):

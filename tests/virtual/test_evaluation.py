@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from calibration.virtual.bank import Bank
 from calibration.virtual.evaluation import assign_folds, cross_validate
-from calibration.virtual.likeness import copy_groups
+from calibration.virtual.kernels import stated_kernels
+from calibration.virtual.likeness import copy_groups, near_copies
 from calibration.virtual.questions import Question
 from calibration.virtual.settings import BankTooSmall
 from itembank.errors import InputError
@@ -67,6 +68,17 @@ def test_stated_facts_are_learned_unless_withheld():
         return cross_validate(bank, replace(SMALL, **changes), folds=3).accuracy().r_difficulty
 
     assert min(r(), r(method="baseline")) > 0.7 > 0.35 > r(text_only=True)
+
+
+def test_items_that_state_no_subject_are_not_thereby_alike():
+    kernel = stated_kernels([{}, {"subject": "maths"}], [{"subject": "maths"}, {"subject": "art"}, {}])
+    assert kernel["stated:subject"].tolist() == [[0, 0, 0], [1, 0, 0]]
+
+
+def test_one_more_word_in_a_short_stem_is_still_a_near_copy():
+    questions = [replace(each, stem=f"Which is closest to “{each.keys[0][:5]}”?") for each in vocabulary(30)[0]]
+    copy = replace(questions[0], stem=questions[0].stem.replace("Which", "Which word"))
+    assert np.flatnonzero(near_copies([copy, *questions])[0]).tolist() == [0, 1]
 
 
 def question(stem, key="True", others=("False",), **more):
