@@ -54,6 +54,15 @@ def test_a_leak_is_found_and_an_abler_cohort_is_no_leak(timed):
     assert review.records[4]["drift_onset"] in (("1970-01-18", "1970-01-19", "1970-01-20") if timed else ("c2",))
 
 
+@pytest.mark.parametrize("anchored", [True, False])
+def test_a_large_leak_is_sized_rightly_whether_or_not_the_item_was_an_anchor(anchored):
+    rng = np.random.default_rng(3)
+    truth = ItemParameters.from_difficulties([f"i{n}" for n in range(30)], np.ones(30), np.linspace(0, -1, 30))
+    responses = stacked(*(simulate_responses(rng, made_easier(truth, 0, by), rng.normal(size=3000)) for by in (0, 2.5)))
+    review = review_items(responses, calibrate(responses, anchors=truth if anchored else None), None)
+    assert review.records[0]["drift"]["shift"] == pytest.approx(2.5, abs=0.35)
+
+
 def test_responses_with_one_time_stamp_show_no_drift_whatever_their_order():
     _, responses = simulated(4, 400, 10)
     responses.score[responses.item == 0] = np.sort(responses.score[responses.item == 0])

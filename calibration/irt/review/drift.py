@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.optimize import brentq
+from scipy.special import expit, logit, ndtri
 
 from calibration.irt.arrays import Floats, Integers
 
@@ -13,6 +14,7 @@ FALSE_ALARM_RATE = 0.005
 CONTINUOUS_THRESHOLD = 3.6
 SMALLEST_SHIFT = 0.3
 PERIODS = 12
+LARGEST_SHIFT = 20.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Drift:
     errors: list[float]
 
 
-def find_drift(time: Floats, residual: Floats, variance: Floats) -> Drift | None:
+def find_drift(time: Floats, expected: Floats, residual: Floats, variance: Floats, points: int) -> Drift | None:
     """Scan one item's responses for the split in time at which its residuals differ most."""
     order = np.argsort(time, kind="stable")[: np.isfinite(time).sum()]
     time = time[order]
@@ -46,19 +48,43 @@ def find_drift(time: Floats, residual: Floats, variance: Floats) -> Drift | None
     z = shifts / np.sqrt(1 / before + 1 / after) * np.sqrt(1 - 1 / (np.minimum(before, after) + 1))
     best = int(np.abs(z).argmax())
     threshold = min(CONTINUOUS_THRESHOLD, -ndtri(FALSE_ALARM_RATE / 2 / len(splits)))
-    found = bool(abs(z[best]) > threshold and abs(shifts[best]) >= SMALLEST_SHIFT)
 
+    def shift_of(rows: Integers) -> tuple[float, float]:
+        return _shift(expected[rows] / points, residual[rows] / points, variance[rows] / points, points)
+
+    early, late = (shift_of(rows)[0] for rows in np.split(order, [splits[best]]))
     edges = _period_edges(changes, len(time))
-    weight = np.diff(information[edges])
+    by_period = np.array([shift_of(rows) for rows in np.split(order, edges[1:-1])]).round(3)
     return Drift(
         onset=float(time[splits[best]]),
-        shift=float(shifts[best]),
+        shift=late - early,
         z=float(z[best]),
-        found=found,
+        found=bool(abs(z[best]) > threshold and abs(late - early) >= SMALLEST_SHIFT),
         times=time[(edges[:-1] + edges[1:]) // 2].tolist(),
-        shifts=(np.diff(residuals[edges]) / weight).round(3).tolist(),
-        errors=(weight**-0.5).round(3).tolist(),
+        shifts=by_period[:, 0].tolist(),
+        errors=by_period[:, 1].tolist(),
     )
+
+
+def _shift(expected: Floats, residual: Floats, variance: Floats, points: int) -> tuple[float, float]:
+    """The shift that these responses call for, and its standard error. The arrays are over the item's `points`.
+
+    It is solved for: residual over variance alone would overstate a large shift towards the middle of the curve.
+    """
+    expected = expected.astype(float).clip(1e-6, 1 - 1e-6)
+    rate, total = variance / (expected * (1 - expected)), (expected + residual).sum()
+    total = np.clip(total, 0.25 / points, len(expected) - 0.25 / points)  # finite where all are right or wrong
+
+    def shifted(shift: float) -> Floats:
+        return np.asarray(expit(logit(expected) + rate * shift))
+
+    def excess(shift: float) -> float:
+        return float(shifted(shift).sum() - total)
+
+    if excess(-LARGEST_SHIFT) * excess(LARGEST_SHIFT) > 0:
+        return float(np.copysign(LARGEST_SHIFT, -excess(0))), LARGEST_SHIFT
+    shift = brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
+    return shift, float((points * rate @ (shifted(shift) * (1 - shifted(shift)))) ** -0.5)
 
 
 def _period_edges(changes: Integers, count: int) -> Integers:

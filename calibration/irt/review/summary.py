@@ -145,7 +145,8 @@ def _over_time(responses: Responses, residuals: Residuals, context: Context, row
         if context.time is None
         else context.time[rows]
     )
-    drift = find_drift(time, residuals.residual[rows], residuals.variance[rows])
+    residual, points = residuals.residual[rows], int(responses.max_scores[responses.item[rows[0]]])
+    drift = find_drift(time, responses.score[rows] - residual, residual, residuals.variance[rows], points)
     if drift is None:
         return {"drift": None}
 
