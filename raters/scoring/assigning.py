@@ -9,11 +9,11 @@ from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Now
 
 from itembank.errors import Conflict
-from raters.models import Rating
+from raters.models import Rater, Rating
 from raters.scoring.models import Assignment, Member, Plan, Referral, Script
 from raters.scoring.models.scripts import SCORED, UNREAD
 from raters.scoring.plans import lock_plan
-from raters.scoring.rules.allotment import Purpose, Standing, Turn, benchmark_is_due, earlier_moment, turns
+from raters.scoring.rules.allotment import OUTSIDE, Purpose, Standing, Turn, benchmark_is_due, earlier_moment, turns
 from raters.scoring.tallying import tally_new_ratings
 
 LOAN = timedelta(hours=1)  # after which a script that is still unrated may go to somebody else
@@ -47,7 +47,8 @@ def next_assignment(*, member: Member) -> Assignment | None:
         if first_rater in panel:
             panel[first_rater].checked += 1
     own = panel[member.rater_id]
-    for turn in turns(own, list(panel.values()), double_share=plan.double_share, random=random):
+    outsiders = _outsiders(member, own.group, panel)
+    for turn in turns(own, list(panel.values()), double_share=plan.double_share, random=random, outsiders=outsiders):
         if script := _find(member, turn):
             break
     else:
@@ -55,6 +56,17 @@ def next_assignment(*, member: Member) -> Assignment | None:
     if benchmark_is_due(own, share=plan.benchmark_share, random=random) and (benchmark := _find_benchmark(member)):
         script, turn = benchmark, Turn(Purpose.BENCHMARK)
     return Assignment.objects.create(member=member, script_id=script, purpose=turn.purpose)
+
+
+def _outsiders(member: Member, group: int, panel: dict[int, Standing]) -> list[int]:
+    """Raters of another group whose first readings came by API or file."""
+    scripts = Script.objects.filter(SCORED, assessment=member.assessment_id, first_rater=OuterRef("pk"))
+    unknown = Rater.objects.exclude(
+        pk__in=[each.rater for each in panel.values() if each.firsts or each.group == group]
+    )
+    if group == OUTSIDE:
+        unknown = unknown.filter(pk__in=list(panel))
+    return list(unknown.filter(pk=Subquery(scripts.values("first_rater")[:1])).values_list("pk", flat=True))
 
 
 def _new_to(member: Member) -> QuerySet[Script]:

@@ -16,7 +16,7 @@ from raters.scoring.assigning import lock_member
 from raters.scoring.models import Assignment, Member, Plan, Referral, Script, Task
 from raters.scoring.panel import rater_for
 from raters.scoring.plans import lock_plan
-from raters.scoring.rules.allotment import Purpose
+from raters.scoring.rules.allotment import OUTSIDE, Purpose
 from raters.scoring.rules.readings import WITHDRAWN
 from raters.scoring.tallying import tally_new_ratings
 from raters.storing import NewRating, store_ratings
@@ -143,7 +143,8 @@ def _store(plan: Plan, script: Script, ratings: list[NewRating], user: User) -> 
     tally_new_ratings(plan)
     # The raters who have scored this script now belong to one linked group.
     members = plan.assessment.members
-    scorers = script.ratings().current().exclude(score=None).values_list("rater", flat=True)
-    groups = set(members.filter(rater__in=list(scorers)).values_list("group", flat=True))
+    scorers = set(script.ratings().current().exclude(score=None).values_list("rater", flat=True))
+    seated = dict(members.filter(rater__in=scorers).values_list("rater", "group"))
+    groups = {seated.get(rater, OUTSIDE) for rater in scorers}
     if len(groups) > 1:
         members.filter(group__in=groups).update(group=min(groups))

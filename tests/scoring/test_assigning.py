@@ -45,6 +45,19 @@ def test_a_newcomer_is_linked_even_when_every_script_has_been_read_twice(essay):
     assert next_assignment(member=essay.members.first()) is None
 
 
+@pytest.mark.parametrize("seated_since", [False, True])
+def test_a_newcomer_is_linked_to_raters_whose_ratings_came_by_api(essay, seated_since):
+    change_plan(assessment=essay, double_share=0, benchmark_share=0)
+    add_scripts(essay, *names(6))
+    add_ratings(essay, ("e0", "remote", 3), ("e1", "remote", 4))
+    if seated_since:
+        set_paused(assessment=essay, rater=Rater.objects.get(code="remote"), paused=False, user=None)
+    newcomer = seat(essay, "a")
+    assert [score_next(newcomer).purpose for _ in range(3)] == ["second", "first", "first"]
+    design = load_design(essay, current_counter(essay))
+    assert linked_groups(design.ratings, design.anchors)[0].tolist() == [1, 1]
+
+
 def test_benchmarks_are_mixed_in_once_each_and_then_earlier_scripts_serve(essay):
     change_plan(assessment=essay, double_share=0, benchmark_share=0.25)
     add_scripts(essay, *names(20))
@@ -54,7 +67,7 @@ def test_benchmarks_are_mixed_in_once_each_and_then_earlier_scripts_serve(essay)
     while assignment := score_next(member):
         read.append((assignment.purpose, assignment.script.examinee.code))
     mixed_in = [code for purpose, code in read if purpose == "benchmark"]
-    assert len(set(read)) == len(read) == 14 + len(mixed_in)
+    assert len(set(read)) == len(read) == 14 + 1 + len(mixed_in)  # one links them with the outsider
     assert sorted(mixed_in[:2]) == ["b1", "b2"]
     assert 1 <= len(mixed_in[2:]) <= 3
     assert set(mixed_in[2:]) <= set(names(6))

@@ -567,6 +567,16 @@ class Migration(migrations.Migration):
             model_name="script",
             index=models.Index(
                 condition=models.Q(
+                    ("benchmark", False), ("length__isnull", False), ("condition", ""), ("readers__gt", 0)
+                ),
+                fields=["assessment", "first_rater"],
+                name="scripts_by_first_rater",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="script",
+            index=models.Index(
+                condition=models.Q(
                     ("benchmark", False),
                     ("length__isnull", False),
                     ("condition", ""),

@@ -101,7 +101,7 @@ class ReleasedScore(models.Model):
                 level=pgtrigger.Statement,
                 when=pgtrigger.After,
                 operation=pgtrigger.Insert,
-                referencing=pgtrigger.Referencing(new="added"),  # type: ignore[no-untyped-call]
+                referencing=pgtrigger.Referencing(new="added"),
                 func="""
                     PERFORM FROM (SELECT DISTINCT release_id FROM added) AS touched
                     WHERE (SELECT count(*) FROM scoring_releasedscore WHERE release_id = touched.release_id)

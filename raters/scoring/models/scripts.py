@@ -47,6 +47,7 @@ class Script(models.Model):
                 condition=SCORED & Q(readers=1),
                 name="scripts_read_once",
             ),
+            models.Index(fields=["assessment", "first_rater"], condition=SCORED, name="scripts_by_first_rater"),
             models.Index(fields=["assessment"], condition=Q(benchmark=True), name="scripts_benchmarks"),
             models.Index(fields=["assessment"], condition=~Q(condition=""), name="scripts_coded"),
         ]

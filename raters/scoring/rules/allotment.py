@@ -11,6 +11,7 @@ from random import Random
 from typing import NamedTuple
 
 CATCHING_UP = 3  # times the chosen share, at most, while a rater is behind with benchmarks
+OUTSIDE = 0  # the group of the raters who are not on the panel
 
 
 class Purpose(StrEnum):
@@ -38,11 +39,16 @@ class Turn(NamedTuple):
     first_raters: Sequence[int] | None = None  # who gave the script its first reading; None for anybody
 
 
-def turns(own: Standing, panel: Sequence[Standing], *, double_share: float, random: Random) -> list[Turn]:
-    """The kinds of live script to look for, most wanted first. `panel` includes the rater's `own` standing."""
+def turns(
+    own: Standing, panel: Sequence[Standing], *, double_share: float, random: Random, outsiders: Sequence[int] = ()
+) -> list[Turn]:
+    """The kinds of live script to look for, most wanted first. `panel` includes the rater's `own` standing.
+
+    `outsiders` have scored scripts elsewhere, and are not yet linked to this rater.
+    """
     others = [each for each in panel if each.rater != own.rater and each.firsts]
     wanted = []
-    if strangers := [each.rater for each in others if each.group != own.group]:
+    if strangers := [*outsiders, *(each.rater for each in others if each.group != own.group)]:
         wanted += [Turn(Purpose.SECOND, strangers), Turn(Purpose.LINK, strangers)]
     wanted.append(Turn(Purpose.AGAIN))
 
