@@ -1,6 +1,6 @@
 """The quick tier: the posterior's mode, and its curvature there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import linalg, optimize
@@ -39,7 +39,8 @@ def approximate(posterior: Posterior, start: WarmStart, random: np.random.Genera
     values = _towards_mean(posterior, scales, values, random)
     progress("Measuring uncertainty", 0)
     with scales.matching_variances(values):
-        return _curvature(posterior, values, scales.standardised, random)
+        laplace = _curvature(posterior, values, scales.standardised, random)
+    return replace(laplace, deviations=np.vstack([laplace.deviations, _with_wider_walks(posterior, scales, values)]))
 
 
 def warm_start(posterior: Posterior, values: Floats) -> WarmStart:
@@ -92,6 +93,18 @@ def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np
         return values
     network.tilt[:], network.log_sd[:] = 0, log_sd
     return _round(posterior, None, mode, probe=True, iterations=60)[0]
+
+
+def _with_wider_walks(posterior: Posterior, scales: Scales, mode: Floats) -> Floats:
+    """How the mode moves when each walk's scale is one posterior SD larger.
+
+    All of a rater's steps then grow together, which widening them one by one leaves out of a severity's variance.
+    """
+    log_sd = posterior.network.log_sd
+    log_sd += scales.walk_doubt
+    moved = _descend(posterior, mode, iterations=10)[0] if scales.walk_doubt.any() else mode
+    log_sd -= scales.walk_doubt
+    return moved - mode
 
 
 def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[Floats, float]:

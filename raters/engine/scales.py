@@ -26,6 +26,7 @@ class Scales:
         self._families = [(family, span, _hierarchy(family)) for family, span in posterior.families if family.levels]
         self._rate, self._last = np.full(posterior.size, 0.6), np.zeros(posterior.size)
         self.standardised = np.empty(0)  # the scales' posterior means, in the sampler's order
+        self.walk_doubt = np.zeros(posterior.size)  # the posterior SD of the log scale that a walk's steps share
         self._widening = np.ones(posterior.size)
 
     def update(self) -> float:
@@ -40,7 +41,11 @@ class Scales:
         for family, span, hierarchy in self._families:
             variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
             shrink = 1 / (1 + precision[span, None] * variance)
-            chances, standardised = _pool((np.log(shrink) + pull[span, None] ** 2 * variance * shrink) / 2, hierarchy)
+            evidence = (np.log(shrink) + pull[span, None] ** 2 * variance * shrink) / 2
+            chances, above, standardised = _pool(evidence, hierarchy)
+            if family.name == "walk":
+                shared = above if family.scale.own else chances
+                self.walk_doubt[span] = np.sqrt(np.maximum(shared @ OFFSETS**2 - (shared @ OFFSETS) ** 2, 0))
             # Given the scale, a distance has posterior variance v = variance · shrink and mean pull · v.
             mean, square, kept = (
                 (chances * x).sum(axis=1) for x in (variance * shrink, (variance * shrink) ** 2, shrink)
@@ -86,14 +91,15 @@ def _hierarchy(family: Family) -> list[Level]:
     return levels
 
 
-def _pool(log_likelihood: Floats, hierarchy: list[Level]) -> tuple[Floats, list[Floats]]:
-    """Each row's posterior over OFFSETS, and each level's standardised means."""
+def _pool(log_likelihood: Floats, hierarchy: list[Level]) -> tuple[Floats, Floats, list[Floats]]:
+    """Each row's posterior over OFFSETS, that of the level above it, and each level's standardised means."""
     if not hierarchy:
-        return np.broadcast_to(OFFSETS == 0, log_likelihood.shape).astype(float), []
+        fixed = np.broadcast_to(OFFSETS == 0, log_likelihood.shape).astype(float)
+        return fixed, fixed, []
     group, summing, prior, sd = hierarchy[0]
     summed = summing @ log_likelihood
     likelihood = np.exp(np.maximum(summed - summed.max(axis=1, keepdims=True), -200))
     marginal = likelihood @ prior.T
-    above, means = _pool(np.log(marginal), hierarchy[1:])
+    above, _, means = _pool(np.log(marginal), hierarchy[1:])
     chances = likelihood * ((above / marginal) @ prior)
-    return chances[group], [(chances - above) @ OFFSETS / sd, *means]
+    return chances[group], above[group], [(chances - above) @ OFFSETS / sd, *means]
