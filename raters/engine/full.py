@@ -16,9 +16,9 @@ from raters.engine.results import Diagnostics
 from raters.engine.sampler import Run, sample
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
-TUNE, DRAWS, ATTEMPTS = 250, 1000, 4
+TUNE, DRAWS, ATTEMPTS = 150, 1000, 4
 MOST_DIRECTIONS = 32
-SCORED_RATINGS, FEWEST_SCORED_DRAWS = 40_000_000, 200
+SCORED_RATINGS, FEWEST_SCORED_DRAWS = 10_000_000, 200
 
 
 def draw(
@@ -35,7 +35,7 @@ def draw(
             network,
             scales=laplace.scales,
             kept_scales=posterior.family_scales(),
-            tune=TUNE,
+            tune=TUNE * (attempt + 1),
             draws=max(DRAWS, sum(earlier.draws.shape[1] for earlier in runs)),
             target_accept=1 - rejection,
             seed=int(random.integers(2**63)),
