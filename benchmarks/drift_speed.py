@@ -46,7 +46,7 @@ def sampling() -> None:
         print("sampling: skipped, ../shared is not there")
         return
     plain_rate = runpy.run_path(str(SHARED / "plain_pymc.py"))["ess_per_second"]
-    for name, ratings, seeds in ("hayashi_all16", hayashi(), 5), ("10,000 ratings", simulated(10_000), 2):
+    for name, ratings, seeds in ("hayashi_all16", hayashi(), 5), ("10,000 ratings", simulated(10_000), 3):
         plain = plain_rate(frame(ratings))
         print(f"{name}: plain PyMC {plain:.2f} ESS a second of sampling", flush=True)
         for model in "markov", "adaptive":

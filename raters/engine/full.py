@@ -17,6 +17,8 @@ from raters.engine.sampler import Run, sample
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 TUNE, DRAWS, ATTEMPTS = 150, 1000, 4
+# The worst of this many R-hats passes the limit by chance in half of all runs of DRAWS, so they get half as many again.
+MANY_PARAMETERS = 500
 MOST_DIRECTIONS = 32
 SCORED_RATINGS, FEWEST_SCORED_DRAWS = 10_000_000, 200
 
@@ -30,13 +32,14 @@ def draw(
     )
     runs: list[Run] = []
     rejection, seconds = 0.2, 0.0
+    first_draws = DRAWS * 3 // 2 if posterior.size > MANY_PARAMETERS else DRAWS
     for attempt in range(ATTEMPTS):
         run = sample(
             network,
             scales=laplace.scales,
             kept_scales=posterior.family_scales(),
             tune=TUNE * (attempt + 1),
-            draws=max(DRAWS, sum(earlier.draws.shape[1] for earlier in runs)),
+            draws=max(first_draws, sum(earlier.draws.shape[1] for earlier in runs)),
             target_accept=1 - rejection,
             seed=int(random.integers(2**63)),
             report=partial(progress, "Sampling longer" if attempt else "Sampling"),
