@@ -129,6 +129,9 @@ def time_commands(env: dict[str, str], site: Site, database: psycopg.Connection,
     time_command(env, "token", "timed")
     for kind, *options in (("items",), ("ratings", "--assessment", slug), ("responses",)):
         time_command(env, "export", kind, folder / f"exported-{kind}.csv", *options)
+    time_command(env, "drift", folder / "exported-ratings.csv", "--quick", "--out", folder / "drift")
+    time_command(env, "calibrate", folder / "exported-responses.csv", "--out", folder / "calibrated")
+    time_command(env, "convert", folder / "exported-items.csv", folder / "converted.xlsx")
     time_command(env, "backup", folder / "backup.zip")
     time_command(env | {"ITEMBANK_DATA": str(folder / "restored")}, "restore", folder / "backup.zip")
 

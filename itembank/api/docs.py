@@ -5,6 +5,8 @@ from pathlib import Path
 from csp.constants import SELF, UNSAFE_INLINE
 from csp.decorators import csp_update
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.settings import APISettings
 
 from itembank import limits
 
@@ -19,7 +21,16 @@ OVERVIEW = (
     )
 )
 
-schema = SpectacularAPIView.as_view(authentication_classes=[], custom_settings={"DESCRIPTION": OVERVIEW})
+
+class ByFormat(DefaultContentNegotiation):
+    """Honours `?format=json`, which elsewhere in the API names the format of a file."""
+
+    settings = APISettings({"URL_FORMAT_OVERRIDE": "format"})
+
+
+schema = SpectacularAPIView.as_view(
+    authentication_classes=[], content_negotiation_class=ByFormat, custom_settings={"DESCRIPTION": OVERVIEW}
+)
 page = csp_update({"style-src": [SELF, UNSAFE_INLINE]})(
     SpectacularSwaggerSplitView.as_view(url_name="schema", template_name="api/docs.html", authentication_classes=[])
 )

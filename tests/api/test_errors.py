@@ -45,3 +45,7 @@ def test_requests_past_the_rate_limit_are_told_when_to_return(api, monkeypatch):
     answers = [api.get("/api/v1/jobs/") for _ in range(3)]
     assert [answer.status_code for answer in answers] == [200, 200, 429]
     assert int(answers[-1]["Retry-After"]) <= 60
+
+
+def test_the_schema_comes_as_json_on_request(client):
+    assert "/api/v1/ratings/" in client.get("/api/schema/?format=json").json()["paths"]
