@@ -32,10 +32,11 @@ from tests.processes import environment, run, serving, wait_for
 ITEMS, ANSWERED_ITEMS, PEOPLE, FORM_LENGTH = 100_000, 5000, 200_000, 50
 RATINGS, RATERS = 1_000_000, 2000
 # These would take both cores for the length of the run, and have benchmarks of their own.
-PUT_OFF = (
-    "INSERT INTO jobs_job (kind, key, retry_at) VALUES ('full_fit', '1', 'infinity'), ('training', 'bank', 'infinity')"
-)
-BEHIND = "SELECT count(*) FROM jobs_job WHERE completed < requested AND retry_at < 'infinity' AND failures = 0"
+PUT_OFF = """
+    INSERT INTO jobs_job (kind, key, retry_at)
+    VALUES ('full_fit', '1', '2999-01-01'), ('training', 'bank', '2999-01-01')
+"""
+BEHIND = "SELECT count(*) FROM jobs_job WHERE completed < requested AND retry_at < '2999-01-01' AND failures = 0"
 DOWNLOAD = re.compile(r"\.(csv|xlsx|zip|html)$|/media/")
 
 
