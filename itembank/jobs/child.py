@@ -20,6 +20,10 @@ from itembank.local.processes import die_with_parent
 logger = logging.getLogger(__name__)
 
 
+class Stopping(Exception):
+    """The worker is being stopped, which is no failure of its job."""
+
+
 class Child:
     def __init__(self, niceness: int = 0) -> None:
         self.niceness = niceness
@@ -28,7 +32,7 @@ class Child:
 
     def execute(self, kind: JobKind, run: Run) -> None:
         if self.closed:
-            raise SystemExit
+            raise Stopping
         if self.process is None or not self.process.is_alive():
             self._start()
         deadline = time.monotonic() + kind.timeout.total_seconds()
@@ -42,8 +46,8 @@ class Child:
                 raise Crash(f"It was stopped at its time limit of {kind.timeout}.")
         except (EOFError, ConnectionError):
             self.kill()
-            if self.closed:  # No fault of the job's: end this thread without recording a failure.
-                raise SystemExit from None
+            if self.closed:
+                raise Stopping from None
             raise Crash("Its process was killed, which most often means that memory ran out.") from None
         except BaseException:  # Left running, it would answer the next job with this one's result.
             self.kill()

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 
 import dramatiq
@@ -14,7 +15,7 @@ from django.db.models.functions import Now
 from redis import RedisError
 
 from itembank.jobs.broker import make_broker
-from itembank.jobs.child import Child
+from itembank.jobs.child import Child, Stopping
 from itembank.jobs.kinds import Queue
 from itembank.jobs.ledger import CHANNEL
 from itembank.jobs.models import Job
@@ -35,7 +36,8 @@ def work(queue: Queue) -> None:
     @dramatiq.actor(broker=broker, queue_name=queue.value, actor_name=f"catch_up_{queue}")
     def catch_up(job_id: int) -> None:
         close_old_connections()
-        run_job(job_id, child.execute)
+        with suppress(Stopping):
+            run_job(job_id, child.execute)
 
     dramatiq.Worker(broker, queues={queue.value}, worker_threads=1).start()
     try:
