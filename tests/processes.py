@@ -66,7 +66,7 @@ def started(command, env=None, **options):
 
 @contextmanager
 def serving(env, *arguments):
-    """`itembank serve`, with its `address` and the admin's `password`."""
+    """`itembank serve`, with its `address` and the admin's `password` if it printed one."""
     with started([*ITEMBANK, "serve", "--port", "0", *arguments], env, stdout=subprocess.PIPE) as server:
         said = ""
         while "Ctrl-C" not in said:
@@ -74,5 +74,5 @@ def serving(env, *arguments):
             assert line, f"the server ended after saying: {said}"
             said += line
         server.address = re.search(r"http://[\d.:]+", said)[0]
-        server.password = re.search(r"password (\w+)", said)[1]
+        server.password = (found := re.search(r"password (\w+)", said)) and found[1]
         yield server

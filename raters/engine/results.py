@@ -114,12 +114,6 @@ class Fit:
     diagnostics: Diagnostics | None  # None in the quick tier
     warm_start: WarmStart
 
-    def category_curves(self, *, rater: int, item: int, ability: Floats) -> Floats:
-        """(abilities, categories) probabilities at the rater's mean severity."""
-        steps = self.steps[rater, item]
-        gap = ability - self.mean_severity.mean[rater] - self.difficulty.mean[item]
-        return category_probabilities(gap, self.consistency.mean[rater], steps[~np.isnan(steps)])
-
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:

@@ -42,7 +42,6 @@ def test_predictions_leave_their_own_rating_out():
     assert np.mean((ratings.score - fitted.predictions.expected) ** 2 / fitted.predictions.variance) == pytest.approx(
         1, abs=0.05
     )
-    assert fitted.category_curves(rater=0, item=0, ability=np.array([-9.0, 9.0])).argmax(axis=1).tolist() == [0, 4]
 
 
 def test_an_abler_cohort_is_not_a_lenient_panel():
