@@ -41,11 +41,13 @@ def recombined(questions, count):
 @click.option("--set", "name", type=click.Choice(SETS), default="science_tf")
 @click.option("--method", "methods", multiple=True, default=["auto", "finetuned"])
 @click.option("--batch", "batches", multiple=True, type=int, default=[1, 1000, 10_000], help="Predicted by auto.")
-def main(name, methods, batches):
+@click.option("--encoder", default="")
+@click.option("--solver", default="")
+def main(name, methods, batches, **models):
     bank = public_bank(name)
     for method in methods:
         with timed(f"{name}: train {method}, with its held-out accuracy and loading its models"):
-            predictor, _ = train(bank, resolved(Settings(method=method), bank.questions))
+            predictor, _ = train(bank, resolved(Settings(method=method, **models), bank.questions))
         print(f"  {predictor.accuracy}", flush=True)
         for count in batches if method == "auto" else ():
             items = recombined(bank.questions, count)

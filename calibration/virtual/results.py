@@ -56,8 +56,11 @@ class Accuracy:
 
     @property
     def learned(self) -> bool:
-        """Whether it beats the mean, with a correlation that chance would not give."""
-        z = math.atanh(max(min(self.r_difficulty, 0.999), -0.999)) * math.sqrt(self.items - 3)
+        """Whether it beats the mean, with a correlation that chance would not give.
+
+        Two items that are alike by chance each help to predict the other, which doubles the variance of a held-out r.
+        """
+        z = math.atanh(max(min(self.r_difficulty, 0.999), -0.999)) * math.sqrt((self.items - 3) / 2)
         return self.rmse_difficulty < self.rmse_mean and z > SIGNIFICANT_Z
 
 

@@ -56,6 +56,15 @@ def test_shuffled_texts_teach_nothing():
     assert not accuracy.learned
 
 
+def test_a_predictor_of_noise_passes_for_one_that_has_learned_in_about_one_bank_in_a_hundred(held_out):
+    random, accuracy, passed = np.random.default_rng(0), held_out.accuracy(), []
+    vectors = random.normal(size=(200, 300))
+    weights = vectors @ vectors.T * (1 - np.eye(200))
+    for noise in random.normal(size=(2000, 200)):
+        passed.append(replace(accuracy, items=200, r_difficulty=np.corrcoef(weights @ noise, noise)[0, 1]).learned)
+    assert 0.002 < np.mean(passed) < 0.02
+
+
 def test_stated_facts_are_learned_unless_withheld():
     questions, parameters = vocabulary()
     graded = [
