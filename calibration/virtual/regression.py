@@ -12,7 +12,7 @@ from calibration.virtual.curves import Floats
 
 # Kernel weights settle on a few hundred items, and each step of their search costs the cube.
 SEARCH_ITEMS = 500
-EXPECTED_SIGNAL, EXPECTED_NOISE = 0.3, 0.5
+EXPECTED_SIGNAL, EXPECTED_NOISE = 0.8, 0.5
 
 
 @dataclass(frozen=True, eq=False)
