@@ -13,13 +13,12 @@ import orjson
 import pandas as pd
 import psycopg
 
-from benchmarks.live_ratings import Site, seconds
+from benchmarks.live_ratings import STORED_BATCHES, Site, seconds
 from calibration.irt.simulation import simulate_items, simulate_responses
 from itembank.local.cluster import Cluster
 from tests.processes import environment, run, serving, wait_for
 
 ITEMS = 50
-ROUNDS = 9
 COPIED = "session_id, item_id, version_id, chosen, answered_at, stamp"
 
 
@@ -32,7 +31,7 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
             copy.write(rows)
 
     posted, copied = [], []
-    for batch in range(ROUNDS):
+    for batch in range(STORED_BATCHES[size]):
         sessions = [f"{size}-{batch}-{number}" for number in range(2 * people)]
         site.api("sessions/", orjson.dumps([{"id": name, "examinee": name} for name in sessions]))
         moments = iter(
@@ -83,9 +82,9 @@ def main() -> None:
             ) as database:
                 # Put off the calibrations, which would compete for the processor with one side only.
                 database.execute(
-                    "INSERT INTO jobs_job (kind, key, retry_at) VALUES ('calibration', 'bank', 'infinity')"
+                    "INSERT INTO jobs_job (kind, key, retry_at) VALUES ('calibration', 'bank', '2999-01-01')"
                 )
-                for size in (100, 1000, 10_000):
+                for size in STORED_BATCHES:
                     storing(site, database, size)
                 importing(site, database, env, Path(data) / "responses.csv")
 

@@ -26,6 +26,8 @@ from tests.processes import environment, run, serving, wait_for
 PAGES = ["", "alerts/", "raters/", "raters/one/?rater=r1", "scale/", "bias/", "examinees/", "examinees/?q=e77", "fits/"]
 COPIED = "assessment_id, counter, external_id, examinee_id, rater_id, score, rated_at"
 ROUNDS = 5
+# Each of the server's threads first connects to the database, so the first few requests are slow.
+STORED_BATCHES = {100: 41, 1000: 15, 10_000: 5}
 
 
 class Site:
@@ -86,7 +88,7 @@ def storing(site: Site, database: psycopg.Connection, size: int) -> None:
     slug = f"batches-of-{size}"
     site.create(slug)
     site.create(f"copied-{size}")
-    table = season(size * ROUNDS, 50, slug)
+    table = season(size * STORED_BATCHES[size], 50, slug)
     table["examinee"] = slug + table["examinee"]
     (assessment,) = database.execute("SELECT id FROM raters_assessment WHERE slug = %s", [slug]).fetchone()
 
@@ -145,7 +147,7 @@ def main() -> None:
             with psycopg.connect(
                 host=found["HOST"], user=found["USER"], dbname=found["NAME"], autocommit=True
             ) as database:
-                for size in (100, 1000, 10_000):
+                for size in STORED_BATCHES:
                     storing(site, database, size)
 
 

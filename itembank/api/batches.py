@@ -48,13 +48,20 @@ def validate_batch(serializer: type[serializers.Serializer[Any]], data: object) 
     if len(data) > limits.BATCH_ROWS:
         raise InputError(f"A batch may have {limits.BATCH_ROWS:,} rows at most.")
     fields = dict(serializer().fields)
+    given: set[str] = set()
     for row, values in enumerate(data, 1):
         if not isinstance(values, dict):
             raise InputError("Each row is an object.", row=row)
         if not values.keys() <= fields.keys():
             unknown = min(values.keys() - fields.keys())[: limits.ID_LENGTH]
             raise InputError(f"There is no such field. The fields are {', '.join(fields)}.", row=row, field=unknown)
-    return {name: _validate_column(name, field, data) for name, field in fields.items()}
+        given.update(values)
+    return {
+        name: _validate_column(name, field, data)
+        if name in given
+        else _validate_column(name, field, data[:1]) * len(data)
+        for name, field in fields.items()
+    }
 
 
 def _validate_column(name: str, field: serializers.Field[Any, Any, Any, Any], data: list[dict[str, Any]]) -> list[Any]:

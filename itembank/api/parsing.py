@@ -1,11 +1,12 @@
 """Request bodies and their fields."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import IO, Any
 
 import orjson
 from django.utils.dateparse import parse_datetime
 from rest_framework import exceptions, parsers, serializers
+from rest_framework.fields import empty
 
 from itembank import limits
 from itembank.errors import TooLarge
@@ -27,6 +28,14 @@ class JSONParser(parsers.BaseParser):
 
 
 class ZonedDateTimeField(serializers.DateTimeField):
+    def run_validation(self, data: Any = empty) -> Any:
+        try:  # the usual case, at a tenth of the cost of moving it to the site's zone
+            if (moment := datetime.fromisoformat(data)).tzinfo:
+                return moment.astimezone(UTC)
+        except (TypeError, ValueError, OverflowError):
+            pass
+        return super().run_validation(data)
+
     def to_internal_value(self, value: Any) -> datetime:
         moment = super().to_internal_value(value)
         typed = value if isinstance(value, datetime) else parse_datetime(value)

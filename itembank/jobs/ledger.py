@@ -15,7 +15,7 @@ REQUEST = """
         requested = job.requested + 1,
         due_at = CASE WHEN job.requested > job.started AND job.due_at <= statement_timestamp()
                       THEN job.due_at ELSE excluded.due_at END
-    RETURNING requested, pg_notify(%s, '')
+    RETURNING requested, pg_notify(%s, kind)
 """
 
 

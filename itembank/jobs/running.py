@@ -17,6 +17,8 @@ from itembank.jobs.models import LOCK_CLASS, MOST_ATTEMPTS, Job
 
 logger = logging.getLogger(__name__)
 
+UNLOCK = "SELECT pg_advisory_unlock(%s, %s::int), pg_notify(%s, (SELECT kind FROM jobs_job WHERE id = %s))"
+
 
 def run_job(job_id: int, execute: Callable[[JobKind, Run], None]) -> None:
     """Do nothing if the job is not due or runs elsewhere, so that a message may come any number of times."""
@@ -59,6 +61,4 @@ def _lock(job_id: int) -> Iterator[bool]:
             yield locked
         finally:
             if locked:
-                cursor.execute(
-                    "SELECT pg_advisory_unlock(%s, %s::int), pg_notify(%s, '')", [LOCK_CLASS, job_id, CHANNEL]
-                )
+                cursor.execute(UNLOCK, [LOCK_CLASS, job_id, CHANNEL, job_id])

@@ -16,7 +16,7 @@ from redis import RedisError
 
 from itembank.jobs.broker import make_broker
 from itembank.jobs.child import Child, Stopping
-from itembank.jobs.kinds import Queue
+from itembank.jobs.kinds import KINDS, Queue
 from itembank.jobs.ledger import CHANNEL
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
@@ -55,10 +55,14 @@ def work(queue: Queue) -> None:
 def _sweep_on_each_request(queue: Queue, send: Callable[[int], object]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(f"LISTEN {CHANNEL}")
+    own_kinds = {name for name, kind in KINDS.items() if kind.queue == queue}
     while True:
         sweep(queue, send)
         time.sleep(0.05)  # Lets a burst of requests share one sweep.
-        list(connection.connection.notifies(timeout=1, stop_after=1))
+        deadline = time.monotonic() + 1
+        while (left := deadline - time.monotonic()) > 0:
+            if own_kinds & {notice.payload for notice in connection.connection.notifies(timeout=left, stop_after=1)}:
+                break
 
 
 def sweep(queue: Queue, send: Callable[[int], object]) -> None:
