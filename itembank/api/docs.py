@@ -25,7 +25,7 @@ OVERVIEW = (
 class ByFormat(DefaultContentNegotiation):
     """Honours `?format=json`, which elsewhere in the API names the format of a file."""
 
-    settings = APISettings({"URL_FORMAT_OVERRIDE": "format"})
+    settings = APISettings({"URL_FORMAT_OVERRIDE": "format"})  # type: ignore[assignment]
 
 
 schema = SpectacularAPIView.as_view(
