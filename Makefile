@@ -9,7 +9,7 @@ demo: $(INSTALLED)
 	exec $(BIN)/itembank serve --demo --port $(PORT)
 
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile -ra
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder -ra
 
 check: $(INSTALLED)
 	$(BIN)/ruff check

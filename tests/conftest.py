@@ -26,6 +26,12 @@ hypothesis.settings.load_profile("seeded")
 expect.set_options(timeout=20_000)
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files that start real servers are the slowest. Run last, they would leave the other cores idle."""
+    items.sort(key=lambda item: not hasattr(item.module, "serving"))
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """Runs before the test database is made, and ends after it is dropped."""

@@ -10,6 +10,7 @@ atexit.register(shutil.rmtree, os.environ["ITEMBANK_DATA"], ignore_errors=True)
 for name in ("DATABASE_URL", "BROKER_URL", "EMAIL_URL", "ITEMBANK_URL", "ITEMBANK_STORAGE"):
     os.environ.pop(name, None)
 os.environ.update(ITEMBANK_ENCODER="sentence-transformers/all-MiniLM-L6-v2", ITEMBANK_SOLVER="none")  # Small models.
+os.environ["OMP_NUM_THREADS"] = "1"  # Test files already run on every core.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running.
 
 from itembank.settings import *  # noqa: E402, F403

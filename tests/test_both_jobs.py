@@ -19,7 +19,7 @@ START = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    env = environment(tmp_path_factory.mktemp("data"), ITEMBANK_PREDICTOR="finetuned")
+    env = environment(tmp_path_factory.mktemp("data"))
     with serving(env) as server:
         server.env = env
         server.api = Api(server.address, run(env, "token", "delivery").stdout.strip())
@@ -79,7 +79,7 @@ def test_ratings_are_refitted_and_a_new_item_is_predicted(server, page, tmp_path
         re.compile(r"Difficulty \(b\)\s+−?\d\.\d\d .* to .*\s+Discrimination \(a\)\s+\d\.\d\d")
     )
     assert page.evaluate("window.neverReloaded")
-    assert [predictor["method"] for predictor in server.api.rows("predictors/")] == ["finetuned"]
+    assert [predictor["method"] for predictor in server.api.rows("predictors/")] == ["auto"]
 
 
 def test_hayashis_ratings_give_the_published_picture(server, page, shared_data):

@@ -19,6 +19,7 @@ from calibration.virtual.settings import Settings
 FINETUNED_PASSES = 12
 DIRECT_PASSES = 6
 FEWEST_STEPS = 48
+FURTHEST_B = 4.0  # a cohort within ±2.5 cannot place an item further out
 
 
 @dataclass(frozen=True)
@@ -66,17 +67,21 @@ class FineTuned:
 def cohort_forecast(chances: curves.Floats, cohort: curves.Floats, seeds: Sequence[int], guessing: float) -> Forecast:
     """Give items to a virtual cohort with the people's abilities, and fit 2PLs with θ held fixed.
 
-    b comes from answers that are right where P > ½, and a from answers drawn with chance P.
+    b comes from answers that are right where P > ½, and a from answers drawn with chance P. Where the former are all
+    right or all wrong they say only that b lies beyond the cohort, so the drawn answers say how far.
     """
     people = np.tile(cohort, (len(chances), 1))
     slope, intercept = curves.fit_curves(people, people * (chances > 0.5))
     drawn = [
         np.random.default_rng(seed).binomial(cohort.astype(int), row) for seed, row in zip(seeds, chances, strict=True)
     ]
-    drawn_slope, _ = curves.fit_curves(people, np.array(drawn, float))
+    drawn_slope, drawn_intercept = curves.fit_curves(people, np.array(drawn, float))
+    share = (chances > 0.5) @ cohort / cohort.sum()
+    beyond = np.abs(drawn_intercept / drawn_slope).clip(curves.ABILITIES[-1], FURTHEST_B) * -np.sign(intercept)
+    b = np.where((share > 0) & (share < 1), (-intercept / slope).clip(-FURTHEST_B, FURTHEST_B), beyond)
     curve = guessing + (1 - guessing) * chances
     floor = np.full(len(chances), guessing)
-    return Forecast(drawn_slope, -intercept / slope, floor, curve @ cohort / cohort.sum(), curve)
+    return Forecast(drawn_slope, b, floor, curve @ cohort / cohort.sum(), curve)
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ import safetensors.numpy
 from django.db import IntegrityError
 
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors import current_predictor
+from calibration.predictions.selectors import current_predictor, standing_predictions
 from calibration.predictions.services import request_training
 from calibration.predictions.training import calibrated_bank, publish
 from itembank.jobs.ledger import job_for, request
 from tests.predictions.banks import import_bank, pretest, submit
 from tests.virtual.banks import vocabulary
+from tests.virtual.conftest import tiny_encoder  # noqa: F401
 
 
 def test_a_predictor_is_stored_with_its_data_revision_and_accuracy(trained):
@@ -67,6 +68,15 @@ def test_a_predictor_replaces_the_current_one_only_if_no_worse(trained, error_fa
     publish(record=record, sample=calibrated_bank()[0].whole)
     assert current_predictor() == (record if replaces else first)
     assert Predictor.objects.count() == 2
+
+
+def test_the_papers_method_trains_in_the_background_and_predicts(db, run_jobs, settings, tiny_encoder):  # noqa: F811
+    settings.PREDICTOR_METHOD, settings.PREDICTOR_ENCODER = "finetuned", tiny_encoder
+    import_bank(*vocabulary(20))
+    version = submit()
+    request("training", "bank")
+    run_jobs("training", "prediction")
+    assert standing_predictions().get(version=version).predictor.method == "finetuned"
 
 
 def test_any_method_can_be_compared(trained, run_jobs):

@@ -53,7 +53,7 @@ def test_the_virtual_cohort_recovers_known_curves():
     forecast = cohort_forecast(chances, np.round(20_000 * curves.NORMAL_SHARES), [1, 2, 3], guessing=0)
     assert forecast.slope[:2] == pytest.approx(slope[:2], abs=0.08)
     assert forecast.b[:2] == pytest.approx(b[:2], abs=0.05)
-    assert -30 < forecast.b[2] < -2.5  # nobody fails it, and only the priors keep b finite
+    assert -4 <= forecast.b[2] < -2.5  # nobody fails it
     assert forecast.p_correct == pytest.approx(curves.proportion_correct(slope, -slope * b), abs=0.005)
 
 

@@ -47,10 +47,9 @@ def turns(
     `outsiders` have scored scripts elsewhere, and are not yet linked to this rater.
     """
     others = [each for each in panel if each.rater != own.rater and each.firsts]
-    wanted = []
+    wanted = [Turn(Purpose.AGAIN)]
     if strangers := [*outsiders, *(each.rater for each in others if each.group != own.group)]:
         wanted += [Turn(Purpose.SECOND, strangers), Turn(Purpose.LINK, strangers)]
-    wanted.append(Turn(Purpose.AGAIN))
 
     seconds = []
     if others:
