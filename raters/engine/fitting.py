@@ -1,8 +1,7 @@
 """The engine's one entry point. Importing it loads numba; the first full fit of a process also loads PyMC."""
 
 import time
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import cast
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,6 +11,7 @@ from raters.engine.changes import panel_drift, rater_drift
 from raters.engine.design import describe
 from raters.engine.habits import Habits
 from raters.engine.inputs import DEFAULT_MODEL, Anchors, Floats, Model, Progress, Ratings, Tier, WarmStart
+from raters.engine.kernel.compiling import Function
 from raters.engine.models import SETTINGS
 from raters.engine.posterior import Posterior
 from raters.engine.predicting import forecast
@@ -20,9 +20,6 @@ from raters.engine.uncertainty import Knowledge
 
 # Logits are steps between neighbouring scores, so on a long scale everything is smaller, the spread included.
 ORDINARY_SPREAD = 1.0
-
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _with_one_blas_thread(function: Function) -> Function:

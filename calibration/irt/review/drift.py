@@ -74,9 +74,10 @@ def _shift(expected: Floats, residual: Floats, variance: Floats, points: int) ->
     expected = expected.astype(float).clip(1e-6, 1 - 1e-6)
     rate, total = variance / (expected * (1 - expected)), (expected + residual).sum()
     total = np.clip(total, 0.25 / points, len(expected) - 0.25 / points)  # finite where all are right or wrong
+    log_odds = logit(expected)
 
     def shifted(shift: float) -> Floats:
-        return np.asarray(expit(logit(expected) + rate * shift))
+        return np.asarray(expit(log_odds + rate * shift))
 
     def excess(shift: float) -> float:
         return float(shifted(shift).sum() - total)
@@ -84,7 +85,8 @@ def _shift(expected: Floats, residual: Floats, variance: Floats, points: int) ->
     if excess(-LARGEST_SHIFT) * excess(LARGEST_SHIFT) > 0:
         return float(np.copysign(LARGEST_SHIFT, -excess(0))), LARGEST_SHIFT
     shift = brentq(excess, -LARGEST_SHIFT, LARGEST_SHIFT, xtol=1e-3)
-    return shift, float((points * rate @ (shifted(shift) * (1 - shifted(shift)))) ** -0.5)
+    fitted = shifted(shift)
+    return shift, float((points * rate @ (fitted * (1 - fitted))) ** -0.5)
 
 
 def _period_edges(changes: Integers, count: int) -> Integers:
