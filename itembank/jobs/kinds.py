@@ -34,6 +34,7 @@ class JobKind:
 
     A handler may be killed or run twice: it publishes in one transaction, and only if nothing newer is there.
     An `ItembankError` from it waits for a new request; any other failure is tried again.
+    Where a job's key is a record's primary key, `subject` is that model's label, so that pages can name the record.
     """
 
     name: str
@@ -41,6 +42,7 @@ class JobKind:
     queue: Queue
     handler: str
     timeout: timedelta
+    subject: str = ""
 
     def __post_init__(self) -> None:
         KINDS[self.name] = self

@@ -16,11 +16,14 @@ operators_only = require_role(Role.SCORING_LEAD, Role.PSYCHOMETRICIAN)
 
 
 def _named(jobs: Iterable[Job]) -> list[tuple[Job, str]]:
-    """Each with its title. The key of a job that `raters` handles is an assessment's id, which nobody knows."""
-    kinds = {kind.name for kind in KINDS.values() if kind.handler.startswith("raters.")}
-    ids = {job: int(job.key) for job in jobs if job.kind in kinds and job.key.isdecimal()}
-    found = apps.get_model("raters.Assessment")._default_manager.in_bulk(ids.values())
-    return [(job, f"{job.label}: {found[ids[job]]}" if ids.get(job) in found else str(job)) for job in jobs]
+    """Each with its title, which names the record that it works on, since nobody knows that by its id."""
+    titles = {job: str(job) for job in jobs}
+    for subject in {kind.subject for kind in KINDS.values() if kind.subject}:
+        kinds = {kind.name for kind in KINDS.values() if kind.subject == subject}
+        ids = {job: int(job.key) for job in titles if job.kind in kinds and job.key.isdecimal()}
+        records = apps.get_model(subject)._default_manager.in_bulk(ids.values())
+        titles |= {job: f"{job.label}: {records[pk]}" for job, pk in ids.items() if pk in records}
+    return list(titles.items())
 
 
 @operators_only

@@ -1,7 +1,8 @@
-"""Asked for with each quick fit. Its key is an assessment's primary key."""
+"""Asked for with each quick fit."""
 
 from datetime import timedelta
 
-from itembank.jobs.kinds import JobKind, Queue
+from itembank.jobs.kinds import Queue
+from raters.jobs import assessment_job
 
-TALLY = JobKind("tally", "Tally of scripts", Queue.QUICK, "raters.scoring.tallying.run", timedelta(minutes=10))
+TALLY = assessment_job("tally", "Tally of scripts", Queue.QUICK, "raters.scoring.tallying.run", timedelta(minutes=10))
