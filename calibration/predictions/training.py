@@ -12,6 +12,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from calibration.irt import ItemParameters
+from calibration.irt.arrays import Floats
 from calibration.irt.linking import stocking_lord
 from calibration.predictions import selectors
 from calibration.predictions.jobs import BANK, PREDICTION
@@ -20,7 +21,6 @@ from calibration.predictions.predicting import loaded
 from calibration.predictions.services import check_method
 from calibration.selectors import bank_responses
 from calibration.virtual.bank import MOST_ITEMS, Bank, Sample
-from calibration.virtual.curves import Floats
 from calibration.virtual.results import Evaluation, root_mean_square
 from calibration.virtual.settings import BankTooSmall, ModelUnavailable, Settings
 from itembank.items.parameters import best_parameters

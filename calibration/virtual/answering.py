@@ -11,9 +11,9 @@ from cachetools import LRUCache
 from scipy.special import softmax
 from transformers import AutoModelForSeq2SeqLM
 
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves, pretrained
 from calibration.virtual.bank import NOMINAL_COHORT, Sample
-from calibration.virtual.curves import Floats
 from calibration.virtual.forecasts import Arrays, Forecast
 from calibration.virtual.questions import Question
 from calibration.virtual.settings import Settings

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from calibration.irt import ItemParameters, Responses, calibrate
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves
-from calibration.virtual.curves import Floats
 from calibration.virtual.likeness import copy_groups
 from calibration.virtual.questions import Question
 from calibration.virtual.settings import FEWEST_ITEMS, FEWEST_RESPONSES, BankTooSmall

@@ -1,12 +1,9 @@
 """Response curves P(θ) = c + (1 − c) / (1 + exp(−(a θ + d))), in logits, for a N(0, 1) population."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, logit, ndtr
 
-Floats = NDArray[np.floating[Any]]
+from calibration.irt.arrays import Floats
 
 # Abilities are rounded to these, so that training costs the same for any number of people.
 ABILITIES = np.linspace(-2.5, 2.5, 11)

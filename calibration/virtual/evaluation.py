@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves
 from calibration.virtual.bank import Bank, Rows, Sample
-from calibration.virtual.curves import Floats
 from calibration.virtual.forecasts import Forecast, Margins
 from calibration.virtual.methods import method_named
 from calibration.virtual.results import Accuracy, Evaluation, correlation, root_mean_square

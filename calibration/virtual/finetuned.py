@@ -9,6 +9,7 @@ import torch
 from scipy.special import expit
 from torch.nn import functional
 
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves, pretrained
 from calibration.virtual.bank import Rows, Sample
 from calibration.virtual.forecasts import Arrays, Forecast
@@ -64,7 +65,7 @@ class FineTuned:
         return cohort_forecast(chances, self.sample.cohort, seeds, float(self.sample.guessing.mean()))
 
 
-def cohort_forecast(chances: curves.Floats, cohort: curves.Floats, seeds: Sequence[int], guessing: float) -> Forecast:
+def cohort_forecast(chances: Floats, cohort: Floats, seeds: Sequence[int], guessing: float) -> Forecast:
     """Give items to a virtual cohort with the people's abilities, and fit 2PLs with θ held fixed.
 
     b comes from answers that are right where P > ½, and a from answers drawn with chance P. Where the former are all
@@ -120,9 +121,9 @@ class Direct:
         return Forecast.from_difficulty(difficulty, slope, self.sample)
 
 
-def _targets(sample: Sample) -> curves.Floats:
+def _targets(sample: Sample) -> Floats:
     return np.column_stack([sample.difficulty, sample.slope])
 
 
-def _tensor(values: curves.Floats) -> torch.Tensor:
+def _tensor(values: Floats) -> torch.Tensor:
     return torch.tensor(values, dtype=torch.float32, device=pretrained.DEVICE)

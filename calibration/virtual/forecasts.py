@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves
 from calibration.virtual.bank import Sample
-from calibration.virtual.curves import Floats
 from calibration.virtual.questions import Question
 from calibration.virtual.results import root_mean_square
 

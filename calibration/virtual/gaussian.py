@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from calibration.irt.arrays import Floats
 from calibration.virtual.bank import Sample
-from calibration.virtual.curves import Floats
 from calibration.virtual.features import Features, read
 from calibration.virtual.forecasts import Arrays, Forecast, Margins
 from calibration.virtual.kernels import STATED, SURFACE, Kernels, TextKernels, stated_kernels

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from calibration.irt.arrays import Floats
 from calibration.virtual import curves
-from calibration.virtual.curves import Floats
 
 if TYPE_CHECKING:
     from calibration.irt import Calibration, ItemPriors

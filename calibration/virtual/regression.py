@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 
+from calibration.irt.arrays import Floats
 from calibration.virtual.bank import Rows
-from calibration.virtual.curves import Floats
 
 # Kernel weights settle on a few hundred items, and each step of their search costs the cube.
 SEARCH_ITEMS = 500

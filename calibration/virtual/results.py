@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from calibration.virtual.curves import Floats
+from calibration.irt.arrays import Floats
 
 # One-sided, so a predictor of noise passes about once in a hundred banks.
 SIGNIFICANT_Z = 2.33
