@@ -3,12 +3,14 @@
 import re
 from itertools import filterfalse, islice
 
+import pandas as pd
+
 from itembank import limits
 from itembank.tables import ColumnRole, Table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import is_missing
 from raters.files import roles
-from raters.files.layouts import describes, score_like
+from raters.files.layouts import describes, distinct, score_like, shares_scale
 from raters.rating_set import CONDITIONS, combine
 
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -18,6 +20,7 @@ DATE = re.compile(
     rf"|^\d\d?[-. ]*{MONTH}|^{MONTH}[a-z]*[-. ]*\d|^\d\d?/\d\d?(?: |$)|\d月\d",
     re.IGNORECASE,
 )
+CRITERIA_CORRELATE = 0.3  # at least, which drift over blocks of scripts does not reach
 MOST_ESSAYS = 20  # of one examinee
 CLOCK = re.compile(r"\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?")
 
@@ -78,28 +81,49 @@ def _unnamed_examinee(table: Table, found: dict[str, str]) -> str:
 
 
 def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
-    """A rubric may have criteria called “language” and “task”, and “grade” may be the examinee's year at school."""
+    """A rubric may have criteria called “language”, “task”, “value” and “order”, and “grade” may be a school year."""
     name = found[role]
+    free = [other for other in table.columns if other not in found.values()]
     if role == "condition":
         return not set(table.cells[name].labels) <= {"", *CONDITIONS}
     if role == "reason":
         return table.find(roles.SUPERSEDES) is None
     if role == "score":
-        others = score_like(table, [other for other in table.columns if other not in found.values()])
-        return "rater" not in found or bool(others and describes(table, name, found["examinee"]))
-    if role not in ("group", "task", "criterion") or "rater" not in found or "score" in found:
+        others = score_like(table, free)
+        marks = [other for other in others if not describes(table, other, found["examinee"])]
+        is_criterion = squash(name) == "value" and len(marks) > 1 and shares_scale(table, name, marks)
+        return "rater" not in found or is_criterion or bool(others and describes(table, name, found["examinee"]))
+    if role not in ("group", "task", "criterion", "slot") or "rater" not in found or "score" in found:
         return False
     if not score_like(table, [name]):
         return False
+    if role == "slot":
+        return squash(name) in ("order", "sequence") and _is_no_order(table, name, found, free)
     examinee, cells = table.cells[found["examinee"]], table.cells[name]
     filled = ~table.missing(name)
     varies = len(combine(examinee.codes[filled], cells.codes[filled])[1]) > len(set(examinee.codes[filled].tolist()))
     if role == "group":
         return varies or (len(examinee.labels) == len(table) and len(cells.labels) > 2 and squash(name) == "language")
     # Raters differ on a mark, but not on which task an examinee did, unless they share out an examinee's tasks.
-    readings = len(combine(examinee.codes, table.cells[found["rater"]].codes)[1])
-    scripts = len(combine(examinee.codes, cells.codes)[1])
+    readings, scripts = (distinct(table, found["examinee"], other) for other in (found["rater"], name))
     return readings > 0.99 * len(table) and varies and scripts % len(examinee.labels) > 0
+
+
+def _is_no_order(table: Table, name: str, found: dict[str, str], free: list[str]) -> bool:
+    """An order gives each of a rater's scripts, or each reading of a script, its own place. Marks go together."""
+    parts = [found[role] for role in ("task", "criterion", "attempt") if role in found]
+    repeats = all(distinct(table, found[who], *parts, name) < 0.95 * len(table) for who in ("rater", "examinee"))
+    others = score_like(table, free)
+    if not (repeats and shares_scale(table, name, others)):
+        return False
+    marks = pd.DataFrame({each: pd.to_numeric(table.text(each), errors="coerce") for each in (name, *others)})
+    if not marks.corr("spearman")[name][others].max() > CRITERIA_CORRELATE:
+        raise table.error(
+            f"This could be a criterion or the order of rating. Name it as the slot (--column slot={name}), "
+            "or give the criterion another name.",
+            column=name,
+        )
+    return True
 
 
 def _sort_out_times(table: Table, found: dict[str, str]) -> None:

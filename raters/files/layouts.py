@@ -4,21 +4,23 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from itembank.tables import Table
 from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.numbers import NUMBER, is_missing, plain
 from raters.files import roles
-from raters.rating_set import combine
 from raters.scales import MAX_POINTS
 
 RATER_WORD = "|".join(map(squash, (roles.RATER.name, *roles.RATER.aliases)))
 NUMBERED_RATER = re.compile(rf"(?:(.+?)[\W_]+)??((?:{RATER_WORD}|r|j)(?:[\W_]*\d+|[\W_]+[a-z]))(?:[\W_]+(.+))?", re.I)
 NOT_A_SCORE = re.compile(
-    r"(^|[\W_])(total|sum|mean|average|avg|median|final|resolved|sd|age|year|id|count|words|length|seconds|minutes"
+    r"(^|[\W_])(total|sum|mean|average|avg|median|final|resolved|sd|age|year|id|count|seconds|minutes"
     r"|duration|weight|row|index|合計|平均)($|[\W_])|^column \d+$|^unnamed",
     re.I,
 )
+# Facts about a script, or criteria where they are marked like the rest: “sentence length”, “choice of words”.
+SIZE = re.compile(r"(^|[\W_])(words|length)($|[\W_])", re.I)
 WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])")
 READING = re.compile(r"(.*?)(?<![^\W_])(first|second|third|[a-d])(?![^\W_])(.*)", re.I)
 TIMED = set(roles.TIME.spellings)
@@ -41,8 +43,9 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
     if "rater" in found:
         if "score" in found:
             return [ScoreColumn(found["score"], rater_column=found["rater"])], "a row for each rating"
-        people = (found["examinee"], found["rater"])
-        names = [name for name in score_like(table, free) if not any(describes(table, name, who) for who in people)]
+        script = [found[role] for role in ("examinee", "task") if role in found]
+        about = ([found["examinee"]], [found["rater"]], script)
+        names = [name for name in score_like(table, free) if not any(describes(table, name, *who) for who in about)]
         names = _without_totals(table, names) or list(filter(None, [table.find(roles.TOTAL)]))
         alone = len(names) == 1
         columns = [ScoreColumn(name, rater_column=found["rater"], criterion="" if alone else name) for name in names]
@@ -52,7 +55,7 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
     else:
         background = set(BACKGROUND.spellings)
         names = _without_totals(table, [name for name in score_like(table, free) if squash(name) not in background])
-        columns = _numbered_raters(names) or [ScoreColumn(name, rater=name) for name in names]
+        columns = _numbered_raters(names) or [ScoreColumn(name, rater=name) for name in names if not _is_size(name)]
         layout = "a column for each rater"
         if len(columns) < 2:
             table.require(roles.RATER)
@@ -77,7 +80,19 @@ def score_like(table: Table, free: list[str]) -> list[str]:
             and not NOT_A_SCORE.search(WORDS.sub(" ", name))
         ):
             names.append(name)
-    return names
+    marks = [name for name in names if not _is_size(name)]
+    return [name for name in names if name in marks or shares_scale(table, name, marks)]
+
+
+def shares_scale(table: Table, name: str, others: list[str]) -> bool:
+    """Whether most of a column's values are also scores in the others."""
+    scores = {plain(label) for other in others for label in table.cells[other].labels if not is_missing(label)}
+    shared = table.cells[name].where(lambda label: plain(label) in scores).sum()
+    return bool(shared > 0.9 * (~table.missing(name)).sum())
+
+
+def _is_size(name: str) -> bool:
+    return bool(SIZE.search(WORDS.sub(" ", name)))
 
 
 def _without_totals(table: Table, names: list[str]) -> list[str]:
@@ -99,13 +114,18 @@ def _without_totals(table: Table, names: list[str]) -> list[str]:
     return names
 
 
-def describes(table: Table, name: str, people: str) -> bool:
-    """A number that is always the same for an examinee, or for a rater, is a fact about them and not a mark."""
-    value, who = table.cells[name].codes, table.cells[people]
-    repeats = len(table) - len(who.labels)
+def distinct(table: Table, *names: str) -> int:
+    """How many combinations of these columns' values occur."""
+    return len(pd.DataFrame({name: table.cells[name].codes for name in names}).drop_duplicates())
+
+
+def describes(table: Table, name: str, *who: str) -> bool:
+    """A number that is always the same for an examinee, a script or a rater is a fact about them and not a mark."""
+    value, count = table.cells[name].codes, distinct(table, *who)
+    repeats = len(table) - count
     chance = float(np.square(np.bincount(value) / len(value)).sum())
     telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
-    return telling and len(combine(who.codes, value)[1]) == len(who.labels)
+    return telling and distinct(table, *who, name) == count
 
 
 def _numbered_raters(names: list[str]) -> list[ScoreColumn]:

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -79,6 +80,56 @@ def test_a_criterion_may_have_another_roles_name(name):
         grammar=long["score"][::-1].to_numpy(), grade=long.index // 60 + 7
     )
     assert read(sheet).frame["criterion"].cat.categories.tolist() == ["grammar", name]
+
+
+def rubric(**more):
+    random, count = np.random.default_rng(0), len(crossed())
+    marks = random.integers(1, 4, count) + random.integers(0, 3, (3, count))
+    return crossed().drop(columns="score").assign(**dict(zip(("style", "voice", "third"), marks, strict=True)), **more)
+
+
+def criteria(sheet):
+    return set(read(sheet).frame["criterion"])
+
+
+@pytest.mark.parametrize("name", ["Order", "sequence", "Value", "Length", "sentence length", "choiceOfWords"])
+def test_a_criterion_reads_the_same_under_any_name(name):
+    expected = [
+        (*row[:2], name if row[2] == "third" else row[2], row[3]) for row in rows(read(rubric()), WITH_CRITERION)
+    ]
+    ratings = read(rubric().rename(columns={"third": name}))
+    assert sorted(rows(ratings, WITH_CRITERION)) == sorted(expected)
+    assert "slot" not in ratings.frame
+
+
+@pytest.mark.parametrize("within", ["rater", "examinee"])
+def test_an_order_of_reading_beside_criteria_is_the_slot(within):
+    ratings = read(rubric(order=rubric().groupby(within).cumcount() + 1))
+    assert set(ratings.frame["criterion"]) == {"style", "voice", "third"}
+    assert "slot" in ratings.frame
+
+
+def test_an_order_in_blocks_is_asked_about():
+    sheet = rubric(order=np.random.default_rng(1).integers(1, 5, len(rubric())))
+    with pytest.raises(InputError, match="a criterion or the order of rating"):
+        read(sheet)
+    assert read(sheet, columns={"slot": "order"}).frame["slot"].nunique() == 4
+
+
+def test_a_scripts_length_is_no_criterion():
+    band = np.random.default_rng(1).integers(1, 4, (2, 40))[:, pd.factorize(rubric()["examinee"])[0]]
+    sheet = pd.concat(rubric(task=task, length=own, words=100 * own) for task, own in zip("AB", band, strict=True))
+    assert criteria(sheet) == {"style", "voice", "third"}
+    assert rows(read("Student,Ann,Bo,Length\ns1,1,2,2\n")) == [("s1", "Ann", 1), ("s1", "Bo", 2)]
+
+
+def test_each_raters_mark_for_length_is_a_criterion():
+    assert criteria("id,R1_style,R1_length,R2_style,R2_length\ns1,1,2,2,1\n") == {"style", "length"}
+
+
+def test_a_value_beside_one_other_number_is_the_score():
+    sheet = rubric().drop(columns="voice").rename(columns={"third": "value", "style": "confidence"})
+    assert rows(read(sheet)) == rows(read(sheet[["examinee", "rater", "value"]]))
 
 
 def test_tasks_that_raters_share_out_stay_tasks():
