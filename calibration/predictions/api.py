@@ -52,7 +52,18 @@ class PredictorSerializer(serializers.ModelSerializer[Predictor]):
 
     class Meta:
         model = Predictor
-        fields = ("id", "method", "is_current", "verdict", "language", "encoder", "solver", "accuracy", "created_at")
+        fields = (
+            "id",
+            "method",
+            "is_current",
+            "verdict",
+            "language",
+            "encoder",
+            "context_encoder",
+            "solver",
+            "accuracy",
+            "created_at",
+        )
 
 
 class PredictionFilter(django_filters.FilterSet):  # type: ignore[misc]

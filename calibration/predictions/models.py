@@ -14,6 +14,7 @@ class Predictor(models.Model):
     method = models.CharField(max_length=20)
     language = models.CharField(max_length=10)
     encoder = models.TextField(help_text="With its revision.")
+    context_encoder = models.TextField(blank=True, default="")
     solver = models.TextField()
     libraries = models.JSONField()
     file = models.FileField(upload_to="predictors")

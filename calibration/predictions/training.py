@@ -93,7 +93,8 @@ def _is_outdated(last: Predictor | None, bank: Bank, settings: Settings) -> bool
     if last is None or last.evaluation.published != bank.whole.published:
         return True
     wanted = replace(settings, language=last.language)
-    if not (last.encoder.startswith(wanted.encoder_name()) and last.solver.startswith(wanted.solver_name())):
+    models = (wanted.encoder_name(), wanted.context_encoder_name(), wanted.solver_name())
+    if not all(map(str.startswith, (last.encoder, last.context_encoder, last.solver), models)):
         return True
     then = dict(zip(last.evaluation.items, last.evaluation.measured, strict=True))
     now = dict(zip((question.id for question in bank.questions), bank.whole.difficulty, strict=True))
@@ -116,6 +117,7 @@ def _train(bank: Bank, settings: Settings, link: tuple[float, float], run: Run) 
         method=settings.method,
         language=settings.language,
         encoder=settings.encoder,
+        context_encoder=settings.context_encoder,
         solver=settings.solver,
         libraries={name: library_version(name) for name in LIBRARIES},
         results=asdict(evaluation),

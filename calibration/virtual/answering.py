@@ -80,9 +80,6 @@ def _option_scores(questions: Sequence[Question], solver: str) -> list[Floats]:
         listed = [token for option in options for token in option]
         sequences.append([*stem, *heading, *listed, *request, tokenizer.eos_token_id])
     logits = np.empty((len(questions), len(letters)))
-    for batch in pretrained.batches_by_length(sequences):
-        inputs = pretrained.padded(tokenizer, [sequences[position] for position in batch])
-        start = torch.full((len(batch), 1), model.config.decoder_start_token_id, device=pretrained.DEVICE)
-        with pretrained.fast_precision():
-            logits[batch] = model(**inputs, decoder_input_ids=start).logits[:, 0, letters].float().cpu().numpy()
+    for batch, inputs in pretrained.batches(tokenizer, sequences):
+        logits[batch] = pretrained.begin_answer(model, inputs).logits[:, 0, letters].float().cpu().numpy()
     return [row[: len(question.options)] for row, question in zip(logits, questions, strict=True)]

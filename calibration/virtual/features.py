@@ -10,7 +10,7 @@ import regex
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from calibration.virtual.frozen import Vectors, embed, solver_states
+from calibration.virtual.frozen import Vectors, embed, solve, states_in_context
 from calibration.virtual.questions import Question
 from calibration.virtual.settings import NO_SOLVER, Settings
 from calibration.virtual.words import words, zipfs
@@ -20,13 +20,13 @@ Features = dict[str, NDArray[Any]]
 NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤", regex.I)
 WORDLESS_ZIPF = 5.0
 
-# Folds, and a worker's next training, read the same items again. About 25 kB an item.
+# Folds, and a worker's next training, read the same items again. About 30 kB an item.
 _read: LRUCache[object, Features] = LRUCache(maxsize=4096)
 
 
 def read(questions: Sequence[Question], settings: Settings) -> Features:
     """Blocks of features by name, each (items, width)."""
-    reader = (settings.encoder, settings.solver, settings.language)
+    reader = (settings.encoder, settings.context_encoder, settings.solver, settings.language)
     known = {question.content: _read.get((reader, question.content)) for question in questions}
     if new := list({question.content: question for question in questions if not known[question.content]}.values()):
         for question, features in zip(new, _features(new, settings), strict=True):
@@ -44,9 +44,12 @@ def _features(questions: Sequence[Question], settings: Settings) -> list[Feature
     texts = [text for question in questions for text in (question.passage, question.stem, *question.options)]
     vectors = embed(texts, settings.encoder)
     rows = [_meaning(question, vectors) | _surface(question, settings.language) for question in questions]
+    in_context = states_in_context(questions, settings.context_encoder_name())
+    for row, (stem, key, distractors) in zip(rows, in_context, strict=True):
+        row.update(context_stem=stem, context_key=key, context_distractors=distractors)
     if settings.solver != NO_SOLVER:
-        for row, (whole, key, end) in zip(rows, solver_states(questions, settings.solver), strict=True):
-            row.update(solver_item=whole, solver_key=key, solver_end=end)
+        for row, (whole, key, end), confidence in zip(rows, *solve(questions, settings.solver), strict=True):
+            row.update(solver_item=whole, solver_key=key, solver_end=end, confidence=confidence)
     return rows
 
 
@@ -81,8 +84,7 @@ def _meaning(question: Question, vectors: Mapping[str, Vectors]) -> Features:
 
 
 def _surface(question: Question, language: str) -> Features:
-    frequency = {text: zipfs(text, language) or [WORDLESS_ZIPF] for text in (question.stem, *question.options)}
-    keys, options = ([frequency[text] for text in texts] for texts in (question.keys, question.options))
+    stem = zipfs(question.stem, language) or [WORDLESS_ZIPF]
     key_length = fmean(math.log1p(len(key)) for key in question.keys)
     distractor_lengths = [math.log1p(len(option)) for option in question.distractors or ("",)]
     form = [
@@ -96,12 +98,13 @@ def _surface(question: Question, language: str) -> Features:
         fmean(any(character.isdigit() for character in option) for option in question.options),
         bool(NEGATION.search(question.stem)),
     ]
-    return {
-        "key_frequency": np.array([fmean(map(fmean, keys)), min(map(min, keys))]),
-        "option_frequency": np.array([fmean(map(fmean, options)), median(map(min, options))]),
-        "stem_frequency": np.array([fmean(frequency[question.stem]), min(frequency[question.stem])]),
-        "form": np.array(form),
-    }
+    features = {"stem_frequency": np.array([fmean(stem), min(stem)]), "form": np.array(form)}
+    for name, all_forms in (("frequency", False), ("lemma_frequency", True)):
+        known = {text: zipfs(text, language, all_forms=all_forms) or [WORDLESS_ZIPF] for text in question.options}
+        keys, options = ([known[text] for text in texts] for texts in (question.keys, question.options))
+        features[f"key_{name}"] = np.array([fmean(map(fmean, keys)), min(map(min, keys))])
+        features[f"option_{name}"] = np.array([fmean(map(fmean, options)), median(map(min, options))])
+    return features
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -10,7 +10,7 @@ from calibration.irt.arrays import Floats
 from calibration.virtual.bank import Sample
 from calibration.virtual.features import Features, read
 from calibration.virtual.forecasts import Arrays, Forecast, Margins
-from calibration.virtual.kernels import STATED, SURFACE, Kernels, TextKernels, stated_kernels
+from calibration.virtual.kernels import CONTEXT, STATED, SURFACE, Kernels, TextKernels, stated_kernels
 from calibration.virtual.questions import Question
 from calibration.virtual.regression import Regression, blend_weights, regress
 from calibration.virtual.settings import Settings
@@ -19,10 +19,12 @@ from calibration.virtual.settings import Settings
 MEMBERS: dict[str, tuple[Callable[[str], bool], float]] = {
     "gaussian": (lambda kernel: True, 1.5),
     "semantic": (lambda kernel: kernel not in SURFACE, 0.7),
+    "contextual": (lambda kernel: kernel in CONTEXT, 0.5),
     "surface": (lambda kernel: kernel in SURFACE, 1.5),
     "baseline": (lambda kernel: False, 1.5),
 }
-BLENDED = ("gaussian", "semantic", "surface")
+BLENDED = ("gaussian", "semantic", "contextual", "surface")
+STEEP_MEDIANS = 3
 
 
 class Likeness:
@@ -47,7 +49,8 @@ class Likeness:
 class Gaussian:
     sample: Sample
     likeness: Likeness
-    levels: Floats  # for difficulty and for asinh(slope), which keeps a few steep items from ruling
+    steep: float  # a slope is learned as asinh(slope / steep), which keeps a few very steep items from ruling
+    levels: Floats  # for difficulty and for the slope
     coefficients: Floats  # (2, kernels, training items)
     margins: Margins
 
@@ -60,17 +63,19 @@ class Gaussian:
         difficulty = _blend(members, kernels, sample.difficulty, sample.difficulty_variance, sample)
 
         # Slope and difficulty go together in many banks, and difficulty is the easier to predict.
-        slope, centred = np.arcsinh(sample.slope), sample.difficulty - sample.difficulty.mean()
+        steep = max(STEEP_MEDIANS * float(np.median(np.abs(sample.slope))), 1.0)
+        slope, centred = np.arcsinh(sample.slope / steep), sample.difficulty - sample.difficulty.mean()
         trend = float(centred @ slope / (centred @ centred + 1e-9))
-        variance = sample.slope_variance / (1 + sample.slope**2)
+        variance = sample.slope_variance / (steep**2 + sample.slope**2)
         rest = _blend(members, kernels, slope - trend * sample.difficulty, variance, sample)
 
         held_out = Forecast.from_difficulty(
-            difficulty.held_out, np.sinh(rest.held_out + trend * difficulty.held_out), sample
+            difficulty.held_out, steep * np.sinh(rest.held_out + trend * difficulty.held_out), sample
         )
         return cls(
             sample,
             likeness,
+            steep,
             np.array([difficulty.level, rest.level + trend * difficulty.level]),
             np.array([difficulty.coefficients, rest.coefficients + trend * difficulty.coefficients]),
             Margins.from_errors(held_out, sample),
@@ -80,19 +85,21 @@ class Gaussian:
     def restore(cls, arrays: Arrays, sample: Sample, settings: Settings) -> Self:
         features = {name.removeprefix("read."): arrays[name] for name in arrays if name.startswith("read.")}
         likeness = Likeness(sample, settings, features)
-        return cls(sample, likeness, arrays["levels"], arrays["coefficients"], Margins(*arrays["margins"].tolist()))
+        steep = arrays["steep"].item() if "steep" in arrays else 1.0
+        margins = Margins(*arrays["margins"].tolist())
+        return cls(sample, likeness, steep, arrays["levels"], arrays["coefficients"], margins)
 
     def arrays(self) -> Arrays:
         features = {f"read.{name}": block for name, block in self.likeness.features.items()}
-        margins = np.array(astuple(self.margins))
-        return {"levels": self.levels, "coefficients": self.coefficients, "margins": margins, **features}
+        numbers = {"steep": np.array([self.steep]), "margins": np.array(astuple(self.margins))}
+        return {"levels": self.levels, "coefficients": self.coefficients, **numbers, **features}
 
     def sit(self, questions: Sequence[Question]) -> Forecast:
         kernels = self.likeness(questions)
         predicted = np.tile(self.levels, (len(questions), 1))
         for position, name in enumerate(sorted(kernels)):
             predicted += kernels[name] @ self.coefficients[:, position].T
-        return Forecast.from_difficulty(predicted[:, 0], np.sinh(predicted[:, 1]), self.sample)
+        return Forecast.from_difficulty(predicted[:, 0], self.steep * np.sinh(predicted[:, 1]), self.sample)
 
 
 def _blend(members: Sequence[str], kernels: Kernels, target: Floats, variance: Floats, sample: Sample) -> Regression:

@@ -12,19 +12,24 @@ from calibration.virtual.questions import Question
 
 Kernels = dict[str, NDArray[np.float32]]
 
-FREQUENCIES = ("key_frequency", "option_frequency")
+FREQUENCIES = ("key_frequency", "option_frequency", "key_lemma_frequency", "option_lemma_frequency")
 MEASURES = (*FREQUENCIES, "stem_frequency", "form", "similarities")
 EMBEDDINGS = ("passage", "stem", "key", "distractors", "options")
 SURFACE = (*MEASURES, "measures_curved", "frequencies_curved")
+CONTEXT = ("context_stem", "context_key", "context_distractors")
 STATED = "stated:"
 # An item far outside the training items counts as being at their edge.
 FURTHEST_SD = 3.5
 
 
 class TextKernels:
-    """Centred and scaled by the training items alone. Each has a variance near 1 among them."""
+    """Centred and scaled by the training items alone. Each has a variance near 1 among them.
+
+    Only the features that the training items have are used, so a stored predictor needs no others.
+    """
 
     def __init__(self, questions: Sequence[Question], features: Features) -> None:
+        self.names = list(features)
         blocks = _blocks(features)
         self.centres = {name: block.mean(axis=0) for name, block in blocks.items()}
         self.scales = {name: _scale(name, block) for name, block in blocks.items()}
@@ -38,7 +43,7 @@ class TextKernels:
         kernels = {}
         for name, training in self.training.items():
             product = new[name] @ training.T
-            if name not in (*MEASURES, "measures"):
+            if name not in (*MEASURES, "measures", "confidence"):
                 distance = (new[name] ** 2).sum(axis=1)[:, None] + (training**2).sum(axis=1) - 2 * product
                 product = np.exp(-distance / (4 if name.endswith("curved") else 2))
             kernels[name] = product
@@ -52,7 +57,7 @@ class TextKernels:
         return kernels
 
     def _standardised(self, features: Features) -> Features:
-        blocks = _blocks(features)
+        blocks = _blocks({name: features[name] for name in self.names})
         return {
             name: np.clip((blocks[name] - self.centres[name]) * by_column, -FURTHEST_SD, FURTHEST_SD) * overall
             for name, (by_column, overall) in self.scales.items()
@@ -76,8 +81,9 @@ def stated_kernels(new: Sequence[dict[str, str]], training: Sequence[dict[str, s
 
 
 def _blocks(features: Features) -> Features:
-    measures = np.hstack([features[name] for name in MEASURES])
-    frequencies = np.hstack([features[name] for name in FREQUENCIES])
+    measures, frequencies = (
+        np.hstack([features[name] for name in names if name in features]) for names in (MEASURES, FREQUENCIES)
+    )
     return features | {"measures": measures, "measures_curved": measures, "frequencies_curved": frequencies}
 
 

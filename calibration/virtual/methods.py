@@ -27,5 +27,8 @@ def resolved(settings: Settings, questions: Sequence[Question]) -> Settings:
     settings = replace(settings, language=settings.language or language_of(questions))
     solver = settings.solver_name()
     return replace(
-        settings, encoder=pinned(settings.encoder_name()), solver=solver if solver == NO_SOLVER else pinned(solver)
+        settings,
+        encoder=pinned(settings.encoder_name()),
+        context_encoder=pinned(settings.context_encoder_name()),
+        solver=solver if solver == NO_SOLVER else pinned(solver),
     )

@@ -8,14 +8,16 @@ from typing import Any
 
 import torch
 import transformers
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.activations import NewGELUActivation
 from transformers.utils.hub import cached_file
 
 from calibration.virtual.settings import ModelUnavailable
 from itembank.errors import InputError
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-BATCH_TOKENS = 2048
+# A CPU is near its best from a few hundred tokens, and small batches hold less padding.
+BATCH_TOKENS = 2048 if DEVICE.type == "cuda" else 512
 
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
@@ -26,19 +28,24 @@ def load(name: str, kind: Any) -> tuple[Any, Any]:
     source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
     try:
         tokenizer = AutoTokenizer.from_pretrained(source, revision=revision or None, truncation_side="left")
-        model = kind.from_pretrained(source, revision=revision or None, dtype=torch.float32)
+        config = AutoConfig.from_pretrained(source, revision=revision or None)
+        if config.is_encoder_decoder == (kind is AutoModel) or tokenizer.pad_token is None:
+            raise InputError(f"“{source}” is the wrong kind of model: an encoder is like BERT, and a solver like T5.")
+        model = kind.from_pretrained(source, config=config, revision=revision or None, dtype=torch.float32)
     except (OSError, ValueError) as error:
         raise ModelUnavailable(source) from error
-    unfit = model.config.is_encoder_decoder if kind is AutoModel else tokenizer.eos_token is None
-    if unfit or tokenizer.pad_token is None:
-        raise InputError(f"“{source}” is the wrong kind of model: an encoder is like BERT, and a solver like T5.")
     return tokenizer, model.to(DEVICE).eval()
 
 
 @lru_cache(maxsize=3)
 def frozen(name: str, kind: Any) -> tuple[Any, Any]:
     """As `load`, kept for the next job. Nothing may train it."""
-    return load(name, kind)
+    tokenizer, model = load(name, kind)
+    for path, module in list(model.named_modules()):
+        # The same function in one pass over memory instead of eight.
+        if isinstance(module, NewGELUActivation):
+            model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
+    return tokenizer, model
 
 
 def pinned(name: str) -> str:
@@ -54,17 +61,18 @@ def pinned(name: str) -> str:
 
 def fast_precision() -> AbstractContextManager[None]:
     """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
+    return torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=_has_bfloat16())
+
+
+def _has_bfloat16() -> bool:
     if DEVICE.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=native)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def padded(tokenizer: Any, sequences: Sequence[list[int]]) -> dict[str, torch.Tensor]:
-    # The CPU kernels are built once for each shape, so few shapes are faster and smaller.
+def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) -> dict[str, torch.Tensor]:
     batch = tokenizer.pad(
-        {"input_ids": list(sequences)}, padding_side="right", pad_to_multiple_of=8, return_tensors="pt"
+        {"input_ids": list(sequences)}, padding_side="right", pad_to_multiple_of=multiple, return_tensors="pt"
     )
     return {name: batch[name].to(DEVICE) for name in ("input_ids", "attention_mask")}
 
@@ -79,3 +87,18 @@ def batches_by_length(sequences: Sequence[Sized]) -> Iterator[list[int]]:
         batch.append(position)
     if batch:
         yield batch
+
+
+def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
+    """Each batch's positions in `sequences`, and a model's inputs for them."""
+    # The bfloat16 kernels are built once for each shape, so few shapes are faster and smaller.
+    multiple = 8 if _has_bfloat16() else 1
+    for batch in batches_by_length(sequences):
+        yield batch, padded(tokenizer, [sequences[position] for position in batch], multiple)
+
+
+def begin_answer(solver: Any, inputs: dict[str, torch.Tensor]) -> Any:
+    """A solver's outputs for the first token of its answer."""
+    start = torch.full_like(inputs["input_ids"][:, :1], solver.config.decoder_start_token_id)
+    with fast_precision():
+        return solver(**inputs, decoder_input_ids=start, use_cache=False)

@@ -8,9 +8,10 @@ FEWEST_ITEMS = 20
 FEWEST_RESPONSES = 20
 
 METHODS = {
-    "auto": "A blend of the three Gaussian-process examinees, weighted by nested cross-validation",
+    "auto": "A blend of the four Gaussian-process examinees, weighted by nested cross-validation",
     "gaussian": "A Gaussian process on everything that is read from the item",
     "semantic": "A Gaussian process on meaning and wording",
+    "contextual": "A Gaussian process on the stem and options as each reads beside the others",
     "surface": "A Gaussian process on word frequency, length and similarity between options",
     "finetuned": "Kurita and Uto's encoder, fine-tuned on people's responses and abilities",
     "direct": "An encoder fine-tuned to give the parameters straight from the text",
@@ -32,6 +33,7 @@ class Settings:
 
     method: str = "auto"
     encoder: str = ""
+    context_encoder: str = ""  # reads the stem and options together
     solver: str = ""
     language: str = ""
     text_only: bool = False
@@ -40,6 +42,11 @@ class Settings:
     def encoder_name(self) -> str:
         english = SMALL_ENGLISH_ENCODER if self.method in FINE_TUNED else ENGLISH_ENCODER
         return self.encoder or (english if self.language == "en" else MULTILINGUAL_ENCODER)
+
+    def context_encoder_name(self) -> str:
+        """A named encoder does both jobs. Of the English defaults, the small one does this one as well and faster."""
+        default = SMALL_ENGLISH_ENCODER if self.language == "en" else MULTILINGUAL_ENCODER
+        return self.context_encoder or self.encoder or default
 
     def solver_name(self) -> str:
         if self.method == "qa":

@@ -1,5 +1,7 @@
 """Fitting an item into a model's window."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from calibration.virtual.questions import Question
@@ -34,3 +36,43 @@ def fit_window(
     room -= sum(map(len, options))
     stem = stem[max(len(stem) - room, 0) :]
     return tokens(tokenizer, question.passage)[: room - len(stem)] + stem, options
+
+
+@dataclass(frozen=True)
+class Layout:
+    """An item as tokens, and the places of its parts among them. No part is left without a place."""
+
+    sequence: list[int]
+    stem: list[int]
+    keys: list[int]
+    distractors: list[int]
+    initials: list[int]  # the first token of each option
+
+
+def lay_out(
+    tokenizer: Any,
+    question: Question,
+    *,
+    opening: Sequence[int] = (),
+    heading: Sequence[int] = (),
+    bullet: Sequence[int],
+    closing: Sequence[int],
+) -> Layout:
+    """`opening stem heading bullet option bullet option ... closing`, with nothing to tell the key."""
+    texts = [tokens(tokenizer, option) for option in question.options]
+    reserved = len(opening) + len(heading) + len(closing)
+    stem, options = fit_window(tokenizer, question, [[*bullet, *text] for text in texts], reserved)
+    sequence = [*opening, *stem, *heading]
+    keys: list[int] = []
+    distractors: list[int] = []
+    for text, option in zip(question.options, options, strict=True):
+        places = range(len(sequence), len(sequence) + len(option))[len(bullet) :] or [len(sequence)]
+        (keys if text in question.keys else distractors).extend(places)
+        sequence += option
+    return Layout(
+        sequence=[*sequence, *closing],
+        stem=list(range(len(opening), len(opening) + len(stem))) or [0],
+        keys=keys,
+        distractors=distractors or [0],
+        initials=[text[0] if text else tokenizer.pad_token_id for text in texts],
+    )

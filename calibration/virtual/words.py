@@ -2,11 +2,14 @@
 
 import math
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 
 import regex
+import simplemma
 import wordfreq
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
 from calibration.virtual.questions import Question
 
@@ -17,6 +20,7 @@ IS_UNSPACED = regex.compile(UNSPACED)
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 LONGEST_UNSPACED_WORD = 8
 COMMONEST = 300
+FORMS_COUNTED = 100_000  # rarer forms add next to nothing to their lemma
 UNKNOWN_ZIPF = 1.0
 
 
@@ -40,12 +44,31 @@ def language_of(questions: Sequence[Question]) -> str:
     return str(max(["en", *wordfreq.available_languages("small")], key=coverage))
 
 
-def zipfs(text: str, language: str) -> list[float]:
-    """Each word's log10 frequency in a billion words, in `language` or in English if commoner there."""
-    own, english = wordfreq.get_frequency_dict(language), wordfreq.get_frequency_dict("en")
+def zipfs(text: str, language: str, *, all_forms: bool = False) -> list[float]:
+    """Each word's log10 frequency in a billion words, in `language` or in English if commoner there.
+
+    With `all_forms`, “steal” counts “stole” and “stealing” too, since people learn them as one word.
+    """
+    own = wordfreq.get_frequency_dict(language)
     found = (word for run in words(text) for word in (_segments(run, own) if IS_UNSPACED.match(run) else [run]))
-    shares = (max(own.get(word, 0.0), english.get(word, 0.0)) for word in found)
+    shares = (max(_share(word, each, all_forms) for each in {language, "en"}) for word in found)
     return [math.log10(share) + 9 if share else UNKNOWN_ZIPF for share in shares]
+
+
+def _share(word: str, language: str, all_forms: bool) -> float:
+    share: float = wordfreq.get_frequency_dict(language).get(word, 0.0)
+    if all_forms and language in SUPPORTED_LANGUAGES:
+        return max(share, _lemma_shares(language).get(simplemma.lemmatize(word, language), 0.0))
+    return share
+
+
+@cache
+def _lemma_shares(language: str) -> Mapping[str, float]:
+    forms = wordfreq.get_frequency_dict(language)
+    shares: defaultdict[str, float] = defaultdict(float)
+    for form in wordfreq.top_n_list(language, FORMS_COUNTED):
+        shares[simplemma.lemmatize(form, language)] += forms[form]
+    return shares
 
 
 def _segments(run: str, known: Mapping[str, float]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from tests.virtual.conftest import tiny_encoder  # noqa: F401
 def test_a_predictor_is_stored_with_its_data_revision_and_accuracy(trained):
     predictor = current_predictor()
     assert "@" in predictor.encoder
+    assert "@" in predictor.context_encoder
     assert predictor.evaluation.accuracy.r_difficulty > 0.7 > predictor.baseline.accuracy.r_difficulty
     assert sorted(map(int, predictor.evaluation.items)) == [version.pk for version in trained]
     with predictor.file.open("rb") as file:
@@ -57,6 +58,14 @@ def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
     newest = Predictor.objects.latest("pk")
     assert newest.evaluation.accuracy.items == 50
     assert "on the same items" in newest.verdict
+
+
+@pytest.mark.parametrize("model", ["encoder", "context_encoder", "solver"])
+def test_it_trains_again_when_a_model_has_changed(trained, run_jobs, model):
+    Predictor.objects.update(**{model: ""})
+    request("training", "bank")
+    run_jobs("training")
+    assert Predictor.objects.count() == 2
 
 
 @pytest.mark.parametrize(("error_factor", "replaces"), [(0.9, True), (1.0, True), (1.1, False)])

@@ -29,10 +29,11 @@ def tiny_solver(tmp_path_factory):
     from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
 
     folder = tmp_path_factory.mktemp("solver")
-    pieces = ["<pad>", "</s>", "<unk>", "▁", *ascii_lowercase, *ascii_lowercase.upper(), *digits, *"-:.?"]
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *(f"▁{word}" for word in WORDS)]
+    pieces += [*ascii_lowercase, *ascii_lowercase.upper(), *digits, *"-:.?"]
     T5Tokenizer([(piece, -1.0) for piece in pieces], extra_ids=0, model_max_length=128).save_pretrained(folder)
     torch.manual_seed(0)
-    sizes = {"d_model": 16, "d_ff": 16, "d_kv": 8, "num_layers": 1, "num_heads": 2}
+    sizes = {"d_model": 16, "d_ff": 16, "d_kv": 8, "num_layers": 1, "num_heads": 2, "feed_forward_proj": "gated-gelu"}
     T5ForConditionalGeneration(T5Config(vocab_size=len(pieces), decoder_start_token_id=0, **sizes)).save_pretrained(
         folder
     )

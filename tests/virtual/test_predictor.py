@@ -7,6 +7,7 @@ import pytest
 from calibration.irt import ItemParameters
 from calibration.virtual import predictor as predictors
 from calibration.virtual.bank import Bank
+from calibration.virtual.gaussian import Gaussian
 from calibration.virtual.methods import resolved
 from calibration.virtual.predictor import Predictor, train
 from calibration.virtual.questions import Question
@@ -15,6 +16,7 @@ from calibration.virtual.settings import (
     ENGLISH_SOLVER,
     MULTILINGUAL_ENCODER,
     NO_SOLVER,
+    SMALL_ENGLISH_ENCODER,
     ModelUnavailable,
     Settings,
 )
@@ -48,6 +50,7 @@ def test_it_is_stored_with_its_data_and_its_encoders_revision(predictor):
     pd.testing.assert_frame_equal(restored.predict(NEW), predictor.predict(NEW))
     assert restored.sample.questions == predictor.sample.questions
     assert len(restored.settings.encoder.partition("@")[2]) == 40
+    assert restored.settings.context_encoder == restored.settings.encoder
 
 
 @pytest.mark.parametrize(
@@ -118,6 +121,30 @@ def test_default_models_suit_the_language(stem, language):
     assert settings.language == language
     models = (ENGLISH_ENCODER, ENGLISH_SOLVER) if language == "en" else (MULTILINGUAL_ENCODER, NO_SOLVER)
     assert (settings.encoder_name(), settings.solver_name()) == models
+
+
+def test_the_small_encoder_reads_in_context_unless_one_is_named():
+    assert Settings(language="en").context_encoder_name() == SMALL_ENGLISH_ENCODER
+    assert Settings(language="ja").context_encoder_name() == MULTILINGUAL_ENCODER
+    assert Settings(language="en", encoder="own/folder").context_encoder_name() == "own/folder"
+
+
+@pytest.mark.parametrize(
+    ("language", "forms"), [("en", "steal steals stole stealing"), ("es", "comer comieron comemos")]
+)
+def test_a_words_forms_share_one_frequency_that_counts_them_all(language, forms):
+    alone, together = np.array(zipfs(forms, language)), zipfs(forms, language, all_forms=True)
+    assert len(set(together)) == 1
+    assert together[0] >= np.log10((10**alone).sum())
+
+
+def test_one_very_steep_item_does_not_rule_the_slopes():
+    questions, parameters = vocabulary()
+    slopes = np.r_[60, parameters.slope[1:]]
+    bank = Bank.from_parameters(
+        questions, ItemParameters.from_difficulties(parameters.items, slopes, parameters.difficulty)
+    )
+    assert Gaussian.train(bank.whole, SMALL).sit(NEW).slope.mean() == pytest.approx(slopes[1:].mean(), abs=0.35)
 
 
 def test_japanese_words_have_frequencies_without_spaces():
