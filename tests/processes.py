@@ -61,7 +61,11 @@ def started(command, env=None, **options):
     finally:
         if alive([process]):
             process.terminate()
-        process.wait(90)
+        try:
+            process.wait(90)
+        except psutil.TimeoutExpired:
+            process.kill()  # or it would take the next test's jobs
+            raise
 
 
 @contextmanager

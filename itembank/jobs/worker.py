@@ -20,6 +20,7 @@ from itembank.jobs.kinds import KINDS, Queue
 from itembank.jobs.ledger import CHANNEL
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
+from itembank.local.supervisor import stopping
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +42,7 @@ def work(queue: Queue) -> None:
 
     dramatiq.Worker(broker, queues={queue.value}, worker_threads=1).start()
     try:
-        while True:
+        while not stopping.is_set():
             try:
                 _sweep_on_each_request(queue, catch_up.send)
             except OUTAGES as error:
@@ -56,7 +57,7 @@ def _sweep_on_each_request(queue: Queue, send: Callable[[int], object]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(f"LISTEN {CHANNEL}")
     own_kinds = {name for name, kind in KINDS.items() if kind.queue == queue}
-    while True:
+    while not stopping.is_set():
         sweep(queue, send)
         time.sleep(0.05)  # Lets a burst of requests share one sweep.
         deadline = time.monotonic() + 1

@@ -4,6 +4,7 @@ import functools
 import logging
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -20,6 +21,9 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 Starter = Callable[[], processes.Process | None]
 
+# A library that is cut short may raise its own error in the interrupt's place, so a loop that retries checks this too.
+stopping = threading.Event()
+
 
 @contextmanager
 def until_stopped() -> Iterator[None]:
@@ -28,6 +32,7 @@ def until_stopped() -> Iterator[None]:
     def unwind(*_: object) -> None:
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: None)
+        stopping.set()
         raise KeyboardInterrupt
 
     for number in STOP_SIGNALS:
@@ -61,7 +66,7 @@ class Supervised:
 
 
 def watch(*groups: Supervised) -> None:
-    while True:
+    while not stopping.is_set():
         time.sleep(1)
         for group in groups:
             try:

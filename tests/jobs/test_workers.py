@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -14,11 +15,11 @@ from tests.processes import ITEMBANK, alive, database_url, environment, free_por
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
-def worker(broker=""):
+def worker(broker="", program=ITEMBANK):
     env = environment(
         settings.DATA, DATABASE_URL=database_url(), BROKER_URL=broker, DJANGO_SETTINGS_MODULE="tests.jobs.handlers"
     )
-    return started([*ITEMBANK, "worker", "--queue", "quick"], env)
+    return started([*program, "worker", "--queue", "quick"], env)
 
 
 @pytest.fixture(params=["postgresql", "redis"])
@@ -69,3 +70,27 @@ def test_a_job_that_fails_says_why_and_blocks_no_other(tmp_path):
         assert "time limit" in finish("hang", "test-brief").error
         assert "memory" in finish("die").error
         assert finish("pass").completed == 1
+
+
+# Cut short in a query, Django's own clean-up fails, and its error takes the interrupt's place.
+STOPPED_IN_A_QUERY = """
+import runpy, signal
+from itembank.local.database import set_up_django
+set_up_django()
+from itembank.jobs import worker
+
+def sweep(*_):
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    finally:
+        {clean_up}
+
+worker.sweep = sweep
+runpy.run_module("itembank", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize("clean_up", ["raise worker.DatabaseError", "return"])
+def test_a_worker_stops_even_if_the_interrupt_is_lost(clean_up):
+    with worker(program=[sys.executable, "-c", STOPPED_IN_A_QUERY.format(clean_up=clean_up)]) as process:
+        assert process.wait(60) == 0
