@@ -38,11 +38,12 @@ def shuffled(bank, seed):
 @click.option("--seed", default=0, help="Which items share a fold.")
 @click.option("--shuffle", is_flag=True, help="Shuffle the texts among the items first.")
 @click.option("--stated", is_flag=True, help="Learn from subject and grade too.")
-def main(sets, methods, folds, seed, shuffle, stated):
+@click.option("--solver", default="")
+def main(sets, methods, folds, seed, shuffle, stated, solver):
     for name in sets:
         bank = shuffled(public_bank(name), seed) if shuffle else public_bank(name)
         for method in methods:
-            settings = resolved(Settings(method=method, text_only=not stated, seed=seed), bank.questions)
+            settings = resolved(Settings(method=method, solver=solver, text_only=not stated, seed=seed), bank.questions)
             held_out = cross_validate(bank, settings, folds)
             each, curves = held_out.accuracy(), held_out.forecast.curve
             print(
