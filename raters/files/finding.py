@@ -90,9 +90,11 @@ def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
         return table.find(roles.SUPERSEDES) is None
     if role == "score":
         others = score_like(table, free)
-        marks = [other for other in others if not describes(table, other, found["examinee"])]
-        is_criterion = squash(name) == "value" and len(marks) > 1 and shares_scale(table, name, marks)
-        return "rater" not in found or is_criterion or bool(others and describes(table, name, found["examinee"]))
+        if squash(name) == "value":
+            marks = [other for other in others if not describes(table, other, found["examinee"])]
+            if len(marks) > 1 and shares_scale(table, name, marks):
+                return True
+        return "rater" not in found or bool(others and describes(table, name, found["examinee"]))
     if role not in ("group", "task", "criterion", "slot") or "rater" not in found or "score" in found:
         return False
     if not score_like(table, [name]):

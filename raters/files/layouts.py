@@ -43,8 +43,9 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
     if "rater" in found:
         if "score" in found:
             return [ScoreColumn(found["score"], rater_column=found["rater"])], "a row for each rating"
-        script = [found[role] for role in ("examinee", "task") if role in found]
-        about = ([found["examinee"]], [found["rater"]], script)
+        about = [[found["examinee"]], [found["rater"]]]
+        if "task" in found:
+            about.append([found["examinee"], found["task"]])
         names = [name for name in score_like(table, free) if not any(describes(table, name, *who) for who in about)]
         names = _without_totals(table, names) or list(filter(None, [table.find(roles.TOTAL)]))
         alone = len(names) == 1
