@@ -18,22 +18,30 @@ from itembank.items.formats import limits as item_limits
 from itembank.items.formats.files import read_file
 from itembank.items.formats.package import pack
 from itembank.tables import Source, read_table, table_bytes
+from itembank.tables.grids import read_grid
 from tests.processes import environment
 
 MEMORY = 900 * limits.MEGABYTE
 CPU_SECONDS_A_CASE = 6
 SHEET = "xl/worksheets/sheet1.xml"
+SHEET_TYPE = 'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/worksheet"'
 CELL = "<c><v>1</v></c>"
 
 
-def workbook(rows, strings="<si><t>id</t></si>", sheets=1, chart=""):
+def workbook(rows, strings="<si><t>id</t></si>", sheets=1, chart="", copied=True):
     archive = zipfile.ZipFile(io.BytesIO(table_bytes(pd.DataFrame({"id": ["1"]}), xlsx=True)))
     parts = {name: archive.read(name) for name in archive.namelist()}
     parts[SHEET] = f"<worksheet><sheetData>{rows}</sheetData></worksheet>".encode()
     parts["xl/sharedStrings.xml"] = f"<sst>{strings}</sst>".encode()
     parts["xl/charts/chart1.xml"] = chart.encode()
-    more = "".join(f'<sheet name="S{n}" sheetId="{n + 1}" r:id="rId1"/>' for n in range(1, sheets))
-    parts["xl/workbook.xml"] = parts["xl/workbook.xml"].replace(b"</sheets>", f"{more}</sheets>".encode())
+    for n in range(2, sheets + 1):
+        at = f"worksheets/sheet{n if copied else 1}.xml"
+        parts[f"xl/{at}"] = parts[SHEET]
+        for part, end, entry in (
+            ("xl/workbook.xml", "</sheets>", f'<sheet name="S{n}" sheetId="{n}" r:id="s{n}"/>'),
+            ("xl/_rels/workbook.xml.rels", "</Relationships>", f'<Relationship Id="s{n}" {SHEET_TYPE} Target="{at}"/>'),
+        ):
+            parts[part] = parts[part].replace(end.encode(), f"{entry}{end}".encode())
     return pack(parts)
 
 
@@ -73,6 +81,7 @@ def cases(folder):
     with (large := folder / "large.csv").open("wb") as file:
         file.truncate(limits.FILE_BYTES + 1)
     yield "file", lambda: Source.open(large), "over 1024 MB"
+    yield "an item file", items("a.csv", bytes(item_limits.MAX_FILE_BYTES + 1)), "over 500 MB"
     yield "upload", request(limits.UPLOAD_BYTES + 1, "multipart/form-data"), "256 MB"
     yield "request", request(limits.REQUEST_BYTES + 1, "application/json"), "32 MB"
 
@@ -86,13 +95,14 @@ def cases(folder):
     yield "a far row", table(workbook(f'{wide}<row r="1000000">{CELL}</row>')), too_many
     yield "cells with no address", table(workbook(wide + f"<row>{CELL}</row>" * 20_000)), too_many
     yield "a cell after empty rows", table(workbook(f"{wide}{'<row/>' * 20_000}<row>{CELL}</row>")), too_many
+    yield "two large sheets", table(workbook(corner.format("CV190000"), sheets=2)), too_many
     yield "many sheets", table(workbook(corner.format("CV20000"), sheets=100)), too_many
+    yield "many names for a sheet", table(workbook(corner.format("CV20000"), sheets=100, copied=False)), too_many
     shared = '<row><c t="s"><v>0</v></c></row>' * 40_000
     yield "one text in many cells", table(workbook(shared, f"<si><t>{'x' * 32_000}</t></si>")), "unpacks to over"
     yield "a workbook's size", table(declaring(2**31, workbook(wide), SHEET)), "unpacks to over"
     yield "a workbook's understated size", table(declaring(100, workbook(wide), SHEET)), "damaged"
 
-    yield "an item file", items("a.csv", bytes(item_limits.MAX_FILE_BYTES + 1)), "over 500 MB"
     zeros = pack({"q.xml": bytes(20 * limits.MEGABYTE)})
     yield "a package's expansion", items("a.zip", zeros), "would expand to 20 MB"
     yield "a package's size", items("a.zip", declaring(2**31, zeros, "q.xml")), "would expand to 2,048 MB"
@@ -149,6 +159,11 @@ def test_input_past_each_limit_is_refused_under_caps_on_memory_and_time(tmp_path
     command = [sys.executable, "-m", "tests.test_limits_under_caps", tmp_path]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert done.returncode == 0, f"{done.stdout[-200:]}{done.stderr[-2000:]}"
+
+
+def test_the_first_of_several_like_sheets_is_read():
+    rows = f'<row><c t="s"><v>0</v></c></row><row>{CELL}</row>'
+    assert read_grid(Source("table", workbook(rows, sheets=3)), {"id"}).sheet == "Sheet1"
 
 
 def test_a_workbook_with_no_addresses_far_blank_cells_and_a_chart_is_read():

@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from itembank import limits
 from itembank.errors import InputError
@@ -124,6 +124,7 @@ def _check_workbook_size(source: Source) -> None:
     """The parser lays a sheet out densely and copies a shared text into each cell, so small files can fill memory."""
     too_large = f"The workbook unpacks to over {limits.UNPACKED_BYTES // limits.MEGABYTE} MB."
     lengths: list[int] = []
+    cells = 0
     uses: Counter[bytes] = Counter()
     with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limits.UNPACKED_BYTES:
@@ -136,11 +137,18 @@ def _check_workbook_size(source: Source) -> None:
                 xml = file.read(member.file_size + 1)
             if member.filename.lower().endswith("sharedstrings.xml"):
                 lengths = list(map(len, _SHARED_TEXT.split(xml)[1:]))
+            rows = columns = 0
             for rows, columns in _extents(xml):
-                _check_size(source, rows, columns, limits.SHEET_CELLS)
+                _check_size(source, rows, columns, limits.WORKBOOK_CELLS)
+            _check_workbook_cells(source, cells := cells + rows * columns)
             uses.update(_SHARED_USE.findall(xml))
     if sum(count * lengths[int(at)] for at, count in uses.items() if int(at) < len(lengths)) > limits.UNPACKED_BYTES:
         raise InputError(too_large, source=source.name)
+
+
+def _check_workbook_cells(source: Source, cells: int) -> None:
+    if cells > limits.WORKBOOK_CELLS:
+        raise InputError(f"The workbook has more than {limits.WORKBOOK_CELLS:,} cells.", source=source.name)
 
 
 def _extents(xml: bytes) -> Iterator[tuple[int, int]]:
@@ -162,30 +170,39 @@ def _column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters.upper())))
 
 
-def _read_workbook(source: Source, known: set[str]) -> Grid:
+def _sheets(source: Source) -> Iterator[CalamineSheet]:
+    """One at a time: a cell takes 32 bytes, even where it is empty."""
     try:
         if source.data.startswith(b"PK"):
             _check_workbook_size(source)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-        sheets, size = {}, 0
+        workbook, cells = CalamineWorkbook.from_filelike(io.BytesIO(source.data)), 0
         for name in workbook.sheet_names:
-            sheets[name] = workbook.get_sheet_by_name(name, load_merged_cells=False)
-            last_row, last_column = sheets[name].end or (0, 0)
-            if (size := size + (last_row + 1) * (last_column + 1)) > limits.SHEET_CELLS:
-                raise InputError(f"The workbook has more than {limits.SHEET_CELLS:,} cells.", source=source.name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            last_row, last_column = sheet.end or (0, 0)
+            # Counted again, as several names can point to one sheet.
+            _check_workbook_cells(source, cells := cells + (last_row + 1) * (last_column + 1))
+            yield sheet
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError("This is not a workbook, or it is damaged or locked.", source=source.name) from error
 
-    def cells(name: str, rows: int | None = None) -> list[list[str]]:
-        return [list(map(_as_typed, row)) for row in sheets[name].to_python(skip_empty_area=False, nrows=rows)]
 
-    headers = {name: _find_header(top, known) for name in sheets if (top := cells(name, HEADER_WITHIN))}
-    if not headers:
+def _read_workbook(source: Source, known: set[str]) -> Grid:
+    best, position, most_names, filled = None, 0, -1, 0
+    for sheet in _sheets(source):
+        if top := _cells(sheet, HEADER_WITHIN):
+            filled += 1
+            header, names = _find_header(top, known)
+            if names > most_names:
+                best, position, most_names = sheet, header, names
+    if best is None:
         raise InputError("The file is empty.", source=source.name)
-    name = max(headers, key=lambda name: headers[name][1])
-    position, rows = headers[name][0], cells(name)
+    rows = _cells(best)
     body = pd.DataFrame(rows, dtype="category").iloc[position + 1 :]
-    return Grid(rows[position], position + 1, body, sheet=name if len(headers) > 1 else None)
+    return Grid(rows[position], position + 1, body, sheet=best.name if filled > 1 else None)
+
+
+def _cells(sheet: CalamineSheet, rows: int | None = None) -> list[list[str]]:
+    return [list(map(_as_typed, row)) for row in sheet.to_python(skip_empty_area=False, nrows=rows)]
 
 
 def _as_typed(cell: object) -> str:

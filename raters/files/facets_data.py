@@ -61,8 +61,8 @@ def observations(
             message = "The observations do not match the elements. One range such as 1-5 stands for a run of them."
             raise InputError(message, source=source, row=number)
         total += copies * len(values)
-        if total > limits.SHEET_CELLS // 4:
-            raise InputError(f"There are over {limits.SHEET_CELLS // 4:,} observations.", source=source, row=number)
+        if total > limits.WORKBOOK_CELLS // 4:
+            raise InputError(f"There are over {limits.WORKBOOK_CELLS // 4:,} observations.", source=source, row=number)
         for offset, value in enumerate(values[:length]):
             if run:
                 elements[position] = str(int(run[1]) + offset)
