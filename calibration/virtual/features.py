@@ -1,7 +1,7 @@
 """Numbers read from an item's text. None comes from responses, or depends on the options' order."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
@@ -16,41 +16,60 @@ from calibration.virtual.settings import NO_SOLVER, Settings
 from calibration.virtual.words import words, zipfs
 
 Features = dict[str, NDArray[Any]]
+Reader = Callable[[Sequence[Question], str], list[Features]]
 
 NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤", regex.I)
 WORDLESS_ZIPF = 5.0
 
-# Folds, and a worker's next training, read the same items again. About 30 kB an item.
-_read: LRUCache[object, Features] = LRUCache(maxsize=4096)
+# Folds, and a worker's next training, read the same items again. Each item has four readings, of 30 kB in all.
+_readings: LRUCache[object, Features] = LRUCache(maxsize=4 * 4096)
 
 
 def read(questions: Sequence[Question], settings: Settings) -> Features:
     """Blocks of features by name, each (items, width)."""
-    reader = (settings.encoder, settings.context_encoder, settings.solver, settings.language)
-    known = {question.content: _read.get((reader, question.content)) for question in questions}
+    features = _read(_embedded, questions, settings.encoder) | _read(_counted, questions, settings.language)
+    features |= _read(_in_context, questions, settings.context_encoder_name())
+    return features if settings.solver == NO_SOLVER else features | _read(_solved, questions, settings.solver)
+
+
+def topics(questions: Sequence[Question], encoder: str) -> Vectors:
+    """Unit vectors for what items are about, to find similar and unfamiliar ones."""
+    features = _read(_embedded, questions, encoder)
+    return _unit(features["stem"] + features["options"])
+
+
+def _read(reader: Reader, questions: Sequence[Question], source: str) -> Features:
+    """`source` is the model or the language that the reader uses."""
+    known = {question.content: _readings.get((reader, source, question.content)) for question in questions}
     if new := list({question.content: question for question in questions if not known[question.content]}.values()):
-        for question, features in zip(new, _features(new, settings), strict=True):
-            known[question.content] = _read[reader, question.content] = features
+        for question, features in zip(new, reader(new, source), strict=True):
+            known[question.content] = _readings[reader, source, question.content] = features
     rows = [known[question.content] or {} for question in questions]
     return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
 
 
-def topics(features: Features) -> Vectors:
-    """Unit vectors for what items are about, to find similar and unfamiliar ones."""
-    return _unit(features["stem"] + features["options"])
-
-
-def _features(questions: Sequence[Question], settings: Settings) -> list[Features]:
+def _embedded(questions: Sequence[Question], encoder: str) -> list[Features]:
     texts = [text for question in questions for text in (question.passage, question.stem, *question.options)]
-    vectors = embed(texts, settings.encoder)
-    rows = [_meaning(question, vectors) | _surface(question, settings.language) for question in questions]
-    in_context = states_in_context(questions, settings.context_encoder_name())
-    for row, (stem, key, distractors) in zip(rows, in_context, strict=True):
-        row.update(context_stem=stem, context_key=key, context_distractors=distractors)
-    if settings.solver != NO_SOLVER:
-        for row, (whole, key, end), confidence in zip(rows, *solve(questions, settings.solver), strict=True):
-            row.update(solver_item=whole, solver_key=key, solver_end=end, confidence=confidence)
-    return rows
+    vectors = embed(texts, encoder)
+    return [_meaning(question, vectors) for question in questions]
+
+
+def _counted(questions: Sequence[Question], language: str) -> list[Features]:
+    return [_surface(question, language) for question in questions]
+
+
+def _in_context(questions: Sequence[Question], encoder: str) -> list[Features]:
+    return [
+        {"context_stem": stem, "context_key": key, "context_distractors": distractors}
+        for stem, key, distractors in states_in_context(questions, encoder)
+    ]
+
+
+def _solved(questions: Sequence[Question], solver: str) -> list[Features]:
+    return [
+        {"solver_item": whole, "solver_key": key, "solver_end": end, "confidence": confidence}
+        for (whole, key, end), confidence in zip(*solve(questions, solver), strict=True)
+    ]
 
 
 def _meaning(question: Question, vectors: Mapping[str, Vectors]) -> Features:

@@ -25,10 +25,10 @@ def resolved(settings: Settings, questions: Sequence[Question]) -> Settings:
     if settings.method == "baseline":
         return settings
     settings = replace(settings, language=settings.language or language_of(questions))
-    solver = settings.solver_name()
+    context_encoder, solver = settings.context_encoder_name(), settings.solver_name()
     return replace(
         settings,
         encoder=pinned(settings.encoder_name()),
-        context_encoder=pinned(settings.context_encoder_name()),
+        context_encoder=context_encoder and pinned(context_encoder),
         solver=solver if solver == NO_SOLVER else pinned(solver),
     )

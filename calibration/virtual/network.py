@@ -51,12 +51,11 @@ class Network(torch.nn.Module):
         line = centre + torch.outer(torch.tensor(ABILITIES).float(), direction / 2)
         table[self.abilities] = line.to(table.device)
 
-    def forward(self, sequences: Sequence[list[int]]) -> torch.Tensor:
+    def forward(self, inputs: pretrained.Inputs) -> torch.Tensor:
         """The head reads the mean state and the state at θ, each averaged over the layers.
 
         A hundred items cannot teach the last layer's [CLS] what the middle layers already hold.
         """
-        inputs = pretrained.padded(self.tokenizer, sequences)
         with pretrained.fast_precision():
             layers = self.encoder(**inputs, output_hidden_states=True).hidden_states[1:]
         states = torch.stack(layers).float().mean(dim=0)
@@ -104,7 +103,8 @@ class Network(torch.nn.Module):
         schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
         self.train()
         for batch in batches:
-            loss(self([examples[position] for position in batch]), batch).backward()
+            inputs = pretrained.padded(self.tokenizer, [examples[position] for position in batch])
+            loss(self(inputs), batch).backward()
             torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
             optimiser.step()
             schedule.step()
@@ -114,8 +114,8 @@ class Network(torch.nn.Module):
     @torch.inference_mode()
     def outputs(self, sequences: Sequence[list[int]]) -> NDArray[np.float64]:
         outputs = np.empty((len(sequences), self.head.out_features))
-        for batch in pretrained.batches_by_length(sequences):
-            outputs[batch] = self([sequences[position] for position in batch]).cpu().numpy()
+        for batch, inputs in pretrained.batches(self.tokenizer, sequences):
+            outputs[batch] = self(inputs).cpu().numpy()
         return outputs
 
     def arrays(self) -> dict[str, NDArray[Any]]:

@@ -11,7 +11,7 @@ import safetensors.numpy
 
 from calibration.virtual.bank import Bank, Sample
 from calibration.virtual.evaluation import FOLDS, HeldOut, cross_validate
-from calibration.virtual.features import read, topics
+from calibration.virtual.features import topics
 from calibration.virtual.forecasts import Forecast, Margins, VirtualExaminee
 from calibration.virtual.frozen import Vectors
 from calibration.virtual.methods import method_named
@@ -52,7 +52,7 @@ class Predictor:
         return [[self.sample.questions[row].id for row in rows] for rows in nearest]
 
     def _similarity(self, questions: Sequence[Question]) -> Vectors:
-        return topics(read(questions, self.settings)) @ self.topics.T
+        return topics(questions, self.settings.encoder) @ self.topics.T
 
     def _predict(self, questions: Sequence[Question]) -> pd.DataFrame:
         bases = self._bases(questions)
@@ -129,7 +129,7 @@ def train(
     held_out = cross_validate(bank, settings, folds or default_folds(settings.method), fold_done)
     sample = bank.whole
     examinee = method_named(settings.method).train(sample, settings)
-    vectors = topics(read(sample.questions, settings))
+    vectors = topics(sample.questions, settings.encoder)
     nearest_other = np.where(sample.groups[:, None] == sample.groups, -1, vectors @ vectors.T).max(axis=1)
     least_familiar = float(np.quantile(nearest_other, UNFAMILIAR_QUANTILE)) - UNFAMILIAR_MARGIN
     margins = Margins.from_errors(held_out.forecast, sample)

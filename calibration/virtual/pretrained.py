@@ -15,6 +15,8 @@ from transformers.utils.hub import cached_file
 from calibration.virtual.settings import ModelUnavailable
 from itembank.errors import InputError
 
+Inputs = dict[str, torch.Tensor]
+
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # A CPU is near its best from a few hundred tokens, and small batches hold less padding.
 BATCH_TOKENS = 2048 if DEVICE.type == "cuda" else 512
@@ -70,14 +72,14 @@ def _has_bfloat16() -> bool:
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
-def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) -> dict[str, torch.Tensor]:
+def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) -> Inputs:
     batch = tokenizer.pad(
         {"input_ids": list(sequences)}, padding_side="right", pad_to_multiple_of=multiple, return_tensors="pt"
     )
     return {name: batch[name].to(DEVICE) for name in ("input_ids", "attention_mask")}
 
 
-def batches_by_length(sequences: Sequence[Sized]) -> Iterator[list[int]]:
+def _by_length(sequences: Sequence[Sized]) -> Iterator[list[int]]:
     """Positions in `sequences`, grouped so that little is padding and no batch is large."""
     batch: list[int] = []
     for position in sorted(range(len(sequences)), key=lambda at: len(sequences[at])):
@@ -89,15 +91,15 @@ def batches_by_length(sequences: Sequence[Sized]) -> Iterator[list[int]]:
         yield batch
 
 
-def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], dict[str, torch.Tensor]]]:
+def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], Inputs]]:
     """Each batch's positions in `sequences`, and a model's inputs for them."""
     # The bfloat16 kernels are built once for each shape, so few shapes are faster and smaller.
     multiple = 8 if _has_bfloat16() else 1
-    for batch in batches_by_length(sequences):
+    for batch in _by_length(sequences):
         yield batch, padded(tokenizer, [sequences[position] for position in batch], multiple)
 
 
-def begin_answer(solver: Any, inputs: dict[str, torch.Tensor]) -> Any:
+def begin_answer(solver: Any, inputs: Inputs) -> Any:
     """A solver's outputs for the first token of its answer."""
     start = torch.full_like(inputs["input_ids"][:, :1], solver.config.decoder_start_token_id)
     with fast_precision():

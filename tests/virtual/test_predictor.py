@@ -93,6 +93,15 @@ def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solve
     assert after.p_correct == pytest.approx(before.p_correct)
 
 
+def test_a_fine_tuned_method_loads_no_model_but_its_encoder(tiny_encoder, tmp_path):
+    absent = str(tmp_path / "absent")
+    settings = Settings(method="direct", encoder=tiny_encoder, context_encoder=absent, solver=absent, language="en")
+    trained = train(vocabulary_bank(24), resolved(settings, []), folds=2)[0]
+    assert trained.settings.context_encoder == ""
+    known = trained.sample.questions[0]
+    assert trained.most_similar([known], 1) == [[known.id]]
+
+
 def test_models_of_the_wrong_kind_are_refused(tiny_encoder, tiny_solver):
     for encoder, solver in ((tiny_solver, tiny_solver), (tiny_encoder, tiny_encoder)):
         with pytest.raises(InputError, match="wrong kind of model"):
