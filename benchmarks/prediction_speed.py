@@ -9,6 +9,9 @@ import click
 import numpy as np
 
 from benchmarks.prediction_accuracy import SETS, public_bank
+from calibration.irt import ItemParameters
+from calibration.irt.simulation import simulate_responses
+from calibration.virtual.bank import Bank
 from calibration.virtual.methods import resolved
 from calibration.virtual.predictor import train
 from calibration.virtual.settings import Settings
@@ -37,14 +40,23 @@ def recombined(questions, count):
     return items
 
 
+def enlarged(questions, count, people=300):
+    """A bank of `count` new items, with simulated responses that owe nothing to their texts."""
+    random, items = np.random.default_rng(count), recombined(questions, count)
+    ids = [item.id for item in items]
+    parameters = ItemParameters.from_difficulties(ids, random.lognormal(0, 0.3, count), random.normal(size=count))
+    return Bank.from_responses(items, simulate_responses(random, parameters, random.normal(size=people)))
+
+
 @click.command()
 @click.option("--set", "name", type=click.Choice(SETS), default="science_tf")
 @click.option("--method", "methods", multiple=True, default=["auto", "finetuned"])
 @click.option("--batch", "batches", multiple=True, type=int, default=[1, 1000, 10_000], help="Predicted by auto.")
+@click.option("--enlarge", default=0, help="Train on so many items like the set's, with simulated responses.")
 @click.option("--encoder", default="")
 @click.option("--solver", default="")
-def main(name, methods, batches, **models):
-    bank = public_bank(name)
+def main(name, methods, batches, enlarge, **models):
+    bank = enlarged(public_bank(name).questions, enlarge) if enlarge else public_bank(name)
     for method in methods:
         with timed(f"{name}: train {method}, with its held-out accuracy and loading its models"):
             predictor, _ = train(bank, resolved(Settings(method=method, **models), bank.questions))

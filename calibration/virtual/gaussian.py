@@ -109,8 +109,7 @@ def _blend(members: Sequence[str], kernels: Kernels, target: Floats, variance: F
     fits = []
     for member, (uses, freedom) in enumerate(MEMBERS[name] for name in members):
         chosen = [position for position, name in enumerate(names) if name.startswith(STATED) or uses(name)]
-        stack = np.array([kernels[names[position]] for position in chosen], np.float32)
-        fits.append(regress(stack.reshape(-1, len(sample), len(sample)), target, variance, sample.groups, freedom))
+        fits.append(regress([kernels[names[at]] for at in chosen], target, variance, sample.groups, freedom))
         coefficients[member, chosen] = fits[-1].coefficients
     held_out = np.array([fit.held_out for fit in fits])
     weights = blend_weights(held_out, target)

@@ -1,5 +1,6 @@
 """Gaussian-process regression on a weighted sum of kernels (Rasmussen and Williams 2006, chapter 5)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,14 +25,16 @@ class Regression:
     held_out: Floats  # each item's prediction from the items outside its group
 
 
-def regress(kernels: NDArray[np.float32], target: Floats, variance: Floats, groups: Rows, freedom: float) -> Regression:
-    """`kernels` is (kernels, items, items). `variance` is each target's own, so that a badly measured
+def regress(
+    kernels: Sequence[NDArray[np.float32]], target: Floats, variance: Floats, groups: Rows, freedom: float
+) -> Regression:
+    """Each kernel is (items, items). `variance` is each target's own, so that a badly measured
     item counts for less. `freedom` is the prior SD of the log weights."""
     centre, spread = float(target.mean()), max(float(target.std()), 1e-6)
     target, variance = (target - centre) / spread, variance / spread**2
     few = slice(SEARCH_ITEMS)
-    weights = _weights(kernels[:, few, few].astype(float), target[few], variance[few], freedom)
-    summed = np.tensordot(weights[:-1].astype(np.float32), kernels, 1)
+    weights = _weights(np.array([kernel[few, few] for kernel in kernels], float), target[few], variance[few], freedom)
+    summed = sum(np.float32(weight) * kernel for weight, kernel in zip(weights[:-1], kernels, strict=True))
     precision, _ = _inverse(summed + 1.0 + np.diag(weights[-1] + variance))
     dual = precision @ target
     held_out = target - dual / np.diag(precision)
