@@ -17,6 +17,8 @@ from itembank.tables.times import parse_times
 
 WHOLE_NUMBER = re.compile(r"\d+(\.0+)?")
 ROUNDED_ID = re.compile(r"\d[.,]\d+[Ee]\+[1-9]\d")
+# As Excel writes them in English and in other languages, and a number too wide for its column.
+FORMULA_ERROR = re.compile(r"#(N/[ABD]|NV|[¡¿]?[A-Z/0]{3,}[!?]|#{2,})")
 
 
 def clean_id(text: str) -> str:
@@ -95,9 +97,12 @@ class Table:
         return self.cells[column].values()
 
     def ids(self, column: str, *, allow_blank: bool = False) -> Ids:
-        ids = self.cells[column].mapped(clean_id)
+        """A formula's error is no id, as in a workbook: every row that has one would be the same person."""
+        ids = self.cells[column].mapped(lambda cell: "" if FORMULA_ERROR.fullmatch(cell) else clean_id(cell))
         if not allow_blank and "" in ids.labels:
-            raise self.error("The cell is empty.", index=int(ids.where(lambda id_: not id_).argmax()), column=column)
+            index = int(ids.where(lambda id_: not id_).argmax())
+            message = "The cell is empty, or holds a spreadsheet error such as #N/A."
+            raise self.error(message, index=index, column=column)
         too_long = ids.where(lambda id_: len(id_) > limits.ID_LENGTH)
         if too_long.any():
             message = f"An id may have {limits.ID_LENGTH} characters at most."

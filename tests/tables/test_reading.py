@@ -173,6 +173,15 @@ def test_an_id_that_a_spreadsheet_has_rounded_is_refused():
         content(read(CLEAN.replace("008", "2.02604E+11")))
 
 
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?", "#NV", "#WERT!", "#¡VALOR!", "#####"])
+def test_a_spreadsheets_error_is_nobodys_id(error):
+    table = read(f"examinee,group\nAnn,{error}\n{error},#1\n")
+    with pytest.raises(InputError, match="row 3, column “examinee”.*spreadsheet error"):
+        table.names("examinee")
+    assert table.groups("group").values().tolist() == ["", "#1"]
+    assert table.text("group").tolist() == [error, "#1"]
+
+
 @pytest.mark.parametrize("twins", [("Ann", "ann"), ("007", "7")])
 def test_ids_that_look_like_one_stay_apart_with_a_note(twins):
     table = read("rater\n" + "\n".join(twins))
