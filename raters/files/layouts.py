@@ -1,15 +1,17 @@
 """Finding the scores in a table: in one column, or in a column for each criterion, rater or reading."""
 
 import re
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import NDArray
 
 from itembank.tables import Table
 from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.numbers import NUMBER, is_missing, plain
 from raters.files import roles
+from raters.rating_set import combine
 from raters.scales import MAX_POINTS
 
 RATER_WORD = "|".join(map(squash, (roles.RATER.name, *roles.RATER.aliases)))
@@ -117,16 +119,21 @@ def _without_totals(table: Table, names: list[str]) -> list[str]:
 
 def distinct(table: Table, *names: str) -> int:
     """How many combinations of these columns' values occur."""
-    return len(pd.DataFrame({name: table.cells[name].codes for name in names}).drop_duplicates())
+    return int(np.count_nonzero(np.bincount(_combinations(table, *names))))
+
+
+def _combinations(table: Table, *names: str) -> NDArray[np.integer]:
+    return reduce(lambda so_far, more: combine(so_far, more)[0], (table.cells[name].codes for name in names))
 
 
 def describes(table: Table, name: str, *who: str) -> bool:
     """A number that is always the same for an examinee, a script or a rater is a fact about them and not a mark."""
-    value, count = table.cells[name].codes, distinct(table, *who)
+    value, owner = table.cells[name].codes, _combinations(table, *who)
+    count = int(np.count_nonzero(np.bincount(owner)))
     repeats = len(table) - count
     chance = float(np.square(np.bincount(value) / len(value)).sum())
     telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
-    return telling and distinct(table, *who, name) == count
+    return telling and len(combine(owner, value)[1]) == count
 
 
 def _numbered_raters(names: list[str]) -> list[ScoreColumn]:
