@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from cachetools import LRUCache
 from scipy.special import softmax
 from transformers import AutoModelForSeq2SeqLM
 
@@ -16,10 +15,9 @@ from calibration.virtual import curves, pretrained
 from calibration.virtual.bank import NOMINAL_COHORT, Sample
 from calibration.virtual.forecasts import Arrays, Forecast
 from calibration.virtual.questions import Question
+from calibration.virtual.readings import remembered
 from calibration.virtual.settings import Settings
 from calibration.virtual.windows import fit_window, tokens
-
-_scores: LRUCache[object, Floats] = LRUCache(maxsize=4096)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +52,9 @@ class Answering:
 
 def _parameters(questions: Sequence[Question], solver: str) -> Floats:
     """Difficulty and slope among the model's own examinees: (items, 2)."""
-    new = [question for question in questions if _scores.get((solver, question.content)) is None]
-    for question, scores in zip(new, _option_scores(new, solver), strict=True):
-        _scores[solver, question.content] = scores
     chances = []
-    for question in questions:
-        choice = softmax(np.outer(np.exp(curves.ABILITIES), _scores[solver, question.content]), axis=1)
+    for question, scores in zip(questions, remembered(_option_scores, questions, solver), strict=True):
+        choice = softmax(np.outer(np.exp(curves.ABILITIES), scores), axis=1)
         chances.append(choice[:, np.isin(question.options, question.keys)].sum(axis=1) ** len(question.keys))
     cohort = np.tile(NOMINAL_COHORT * curves.NORMAL_SHARES, (len(questions), 1))
     slope, intercept = curves.fit_curves(cohort, cohort * np.array(chances))

@@ -1,34 +1,31 @@
 """Numbers read from an item's text. None comes from responses, or depends on the options' order."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean, median
 from typing import Any
 
 import numpy as np
 import regex
-from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from calibration.virtual.frozen import Vectors, embed, solve, states_in_context
 from calibration.virtual.questions import Question
+from calibration.virtual.readings import Reader, remembered
 from calibration.virtual.settings import NO_SOLVER, Settings
 from calibration.virtual.words import words, zipfs
 
 Features = dict[str, NDArray[Any]]
-Reader = Callable[[Sequence[Question], str], list[Features]]
 
 NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤", regex.I)
 WORDLESS_ZIPF = 5.0
-
-# Folds, and a worker's next training, read the same items again. Each item has four readings, of 30 kB in all.
-_readings: LRUCache[object, Features] = LRUCache(maxsize=4 * 4096)
 
 
 def read(questions: Sequence[Question], settings: Settings) -> Features:
     """Blocks of features by name, each (items, width)."""
     features = _read(_embedded, questions, settings.encoder) | _read(_counted, questions, settings.language)
-    features |= _read(_in_context, questions, settings.context_encoder_name())
+    if context_encoder := settings.context_encoder_name():
+        features |= _read(_in_context, questions, context_encoder)
     return features if settings.solver == NO_SOLVER else features | _read(_solved, questions, settings.solver)
 
 
@@ -38,13 +35,8 @@ def topics(questions: Sequence[Question], encoder: str) -> Vectors:
     return _unit(features["stem"] + features["options"])
 
 
-def _read(reader: Reader, questions: Sequence[Question], source: str) -> Features:
-    """`source` is the model or the language that the reader uses."""
-    known = {question.content: _readings.get((reader, source, question.content)) for question in questions}
-    if new := list({question.content: question for question in questions if not known[question.content]}.values()):
-        for question, features in zip(new, reader(new, source), strict=True):
-            known[question.content] = _readings[reader, source, question.content] = features
-    rows = [known[question.content] or {} for question in questions]
+def _read(reader: Reader[Features], questions: Sequence[Question], source: str) -> Features:
+    rows = remembered(reader, questions, source)
     return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
 
 

@@ -45,7 +45,7 @@ class Settings:
 
     def context_encoder_name(self) -> str:
         """A named encoder does both jobs. Of the English defaults, the small one does this one as well and faster."""
-        if self.method in (*FINE_TUNED, "qa"):
+        if self.method not in ("auto", "gaussian", "semantic", "contextual"):
             return ""
         default = SMALL_ENGLISH_ENCODER if self.language == "en" else MULTILINGUAL_ENCODER
         return self.context_encoder or self.encoder or default
