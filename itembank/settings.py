@@ -195,6 +195,8 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    # Script, not JSON, since it names a plugin of api-docs.js.
+    "SWAGGER_UI_SETTINGS": "{deepLinking: true, presets: [SwaggerUIBundle.presets.apis, withoutNestedLinks]}",
 }
 
 LOGGING = {

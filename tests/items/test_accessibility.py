@@ -12,6 +12,8 @@ from tests.items.browsing import faults_on, take_over, watch
 TABLET = {"width": 768, "height": 1024}
 # Django draws every admin list from one template, so one stands for all.
 ADMIN_SAMPLE = "admin:items_item_changelist"
+# Parts that are drawn after the page has loaded.
+LOADING = ".htmx-request, #preview:empty, #swagger-ui:not(:has(.opblock))"
 
 
 @pytest.mark.parametrize("app", TABLES)
@@ -30,7 +32,7 @@ def test_no_page_has_a_serious_fault(app, make_user, client_for, page, live_serv
         answer = client.get(url := reverse(name, args=rule.args))
         if not answer.streaming and b"</html>" in answer.content and "Content-Disposition" not in answer:
             take_over(page, client, live_server.url + url)
-            page.wait_for_function("() => !document.querySelector('.htmx-request')")
+            page.wait_for_function("loading => !document.querySelector(loading)", arg=LOADING)
             faults[url] = faults_on(page)
     assert {url: found for url, found in faults.items() if found} == {}
 
