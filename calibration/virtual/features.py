@@ -21,12 +21,19 @@ NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤
 WORDLESS_ZIPF = 5.0
 
 
-def read(questions: Sequence[Question], settings: Settings) -> Features:
-    """Blocks of features by name, each (items, width)."""
-    features = _read(_embedded, questions, settings.encoder) | _read(_counted, questions, settings.language)
-    if context_encoder := settings.context_encoder_name():
-        features |= _read(_in_context, questions, context_encoder)
-    return features if settings.solver == NO_SOLVER else features | _read(_solved, questions, settings.solver)
+def read(questions: Sequence[Question], settings: Settings, like: Features | None = None) -> Features:
+    """Blocks of features by name, each (items, width). A reader runs only if `like`, when given, has its blocks."""
+    features: Features = {}
+    for first_block, reader, source in (
+        ("passage", _embedded, settings.encoder),
+        ("stem_frequency", _counted, settings.language),
+        ("key_lemma_frequency", _counted_by_lemma, settings.language),
+        ("context_stem", _in_context, settings.context_encoder_name()),
+        ("solver_item", _solved, settings.solver),
+    ):
+        if source not in ("", NO_SOLVER) and (like is None or first_block in like):
+            features |= _read(reader, questions, source)
+    return features
 
 
 def topics(questions: Sequence[Question], encoder: str) -> Vectors:
@@ -48,6 +55,10 @@ def _embedded(questions: Sequence[Question], encoder: str) -> list[Features]:
 
 def _counted(questions: Sequence[Question], language: str) -> list[Features]:
     return [_surface(question, language) for question in questions]
+
+
+def _counted_by_lemma(questions: Sequence[Question], language: str) -> list[Features]:
+    return [_frequencies(question, language, all_forms=True) for question in questions]
 
 
 def _in_context(questions: Sequence[Question], encoder: str) -> list[Features]:
@@ -110,12 +121,17 @@ def _surface(question: Question, language: str) -> Features:
         bool(NEGATION.search(question.stem)),
     ]
     features = {"stem_frequency": np.array([fmean(stem), min(stem)]), "form": np.array(form)}
-    for name, all_forms in (("frequency", False), ("lemma_frequency", True)):
-        known = {text: zipfs(text, language, all_forms=all_forms) or [WORDLESS_ZIPF] for text in question.options}
-        keys, options = ([known[text] for text in texts] for texts in (question.keys, question.options))
-        features[f"key_{name}"] = np.array([fmean(map(fmean, keys)), min(map(min, keys))])
-        features[f"option_{name}"] = np.array([fmean(map(fmean, options)), median(map(min, options))])
-    return features
+    return features | _frequencies(question, language, all_forms=False)
+
+
+def _frequencies(question: Question, language: str, *, all_forms: bool) -> Features:
+    known = {text: zipfs(text, language, all_forms=all_forms) or [WORDLESS_ZIPF] for text in question.options}
+    keys, options = ([known[text] for text in texts] for texts in (question.keys, question.options))
+    name = "lemma_frequency" if all_forms else "frequency"
+    return {
+        f"key_{name}": np.array([fmean(map(fmean, keys)), min(map(min, keys))]),
+        f"option_{name}": np.array([fmean(map(fmean, options)), median(map(min, options))]),
+    }
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -37,7 +37,9 @@ class Likeness:
 
     def __call__(self, questions: Sequence[Question]) -> Kernels:
         kernels = stated_kernels([self._facts(question) for question in questions], self.facts)
-        return kernels | self.text(questions, read(questions, self.settings)) if self.text else kernels
+        if self.text:
+            kernels |= self.text(questions, read(questions, self.settings, like=self.features))
+        return kernels
 
     def _facts(self, question: Question) -> dict[str, str]:
         if self.settings.method == "baseline":

@@ -10,8 +10,8 @@ from calibration.virtual.questions import Question
 T = TypeVar("T")
 Reader = Callable[[Sequence[Question], str], list[T]]
 
-# An item has up to four readings for one method, of 30 kB in all.
-_readings: LRUCache[object, Any] = LRUCache(maxsize=4 * 4096)
+# An item has up to five readings for one method, of 30 kB in all.
+_readings: LRUCache[object, Any] = LRUCache(maxsize=5 * 4096)
 
 
 def remembered(reader: Reader[T], questions: Sequence[Question], source: str) -> list[T]:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from calibration.irt import ItemParameters
 from calibration.virtual import predictor as predictors
 from calibration.virtual.bank import Bank
+from calibration.virtual.features import read
 from calibration.virtual.gaussian import Gaussian
 from calibration.virtual.methods import resolved
 from calibration.virtual.predictor import Predictor, train
@@ -91,6 +93,19 @@ def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solve
     before, after = (each.examinee.sit([*NEW, odd]) for each in (trained, Predictor.from_bytes(trained.to_bytes())))
     assert before.p_correct.std() > 0.01
     assert after.p_correct == pytest.approx(before.p_correct)
+
+
+def test_a_stored_predictor_reads_only_what_it_learned_from(monkeypatch, tmp_path):
+    def older(*args, **kwargs):
+        return {name: block for name, block in read(*args, **kwargs).items() if not re.search("context|lemma", name)}
+
+    settings = replace(resolved(SMALL, []), method="gaussian")
+    with monkeypatch.context() as patch:
+        patch.setattr("calibration.virtual.gaussian.read", older)
+        trained = Gaussian.train(vocabulary_bank(24).whole, settings)
+        expected = trained.sit(NEW).p_correct
+    absent = replace(settings, context_encoder=str(tmp_path / "absent"))
+    assert Gaussian.restore(trained.arrays(), trained.sample, absent).sit(NEW).p_correct == pytest.approx(expected)
 
 
 def test_a_fine_tuned_method_loads_no_model_but_its_encoder(tiny_encoder, tmp_path):
