@@ -10,7 +10,7 @@ from itembank.tables import ColumnRole, Table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import is_missing
 from raters.files import roles
-from raters.files.layouts import describes, distinct, score_like, shares_scale
+from raters.files.layouts import describes, distinct, marks_in, score_like, shares_scale
 from raters.rating_set import CONDITIONS, combine
 
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -118,7 +118,7 @@ def _is_no_order(table: Table, name: str, found: dict[str, str], free: list[str]
     others = score_like(table, free)
     if not (repeats and shares_scale(table, name, others)):
         return False
-    marks = pd.DataFrame({each: pd.to_numeric(table.text(each), errors="coerce") for each in (name, *others)})
+    marks = pd.DataFrame({each: pd.Series(table.text(each)).map(marks_in(table, each)) for each in (name, *others)})
     if not marks.corr("spearman")[name][others].max() > CRITERIA_CORRELATE:
         raise table.error(
             f"This could be a criterion or the order of rating. Name it as the slot (--column slot={name}), "

@@ -72,9 +72,7 @@ def score_like(table: Table, free: list[str]) -> list[str]:
     names = []
     for name in free:
         cells = table.cells[name]
-        numbers = {
-            label: float(plain(label).replace(",", ".")) for label in cells.labels if NUMBER.fullmatch(plain(label))
-        }
+        numbers = marks_in(table, name)
         filled = cells.where(lambda label: not is_missing(label)).sum()
         few = 0 < len({round(number, 3) for number in numbers.values()}) <= MAX_POINTS + 3
         if (
@@ -85,6 +83,12 @@ def score_like(table: Table, free: list[str]) -> list[str]:
             names.append(name)
     marks = [name for name in names if not _is_size(name)]
     return [name for name in names if name in marks or shares_scale(table, name, marks)]
+
+
+def marks_in(table: Table, name: str) -> dict[str, float]:
+    """The value of each of a column's labels that is a number."""
+    labels = table.cells[name].labels
+    return {label: float(plain(label).replace(",", ".")) for label in labels if NUMBER.fullmatch(plain(label))}
 
 
 def shares_scale(table: Table, name: str, others: list[str]) -> bool:

@@ -102,6 +102,13 @@ def test_a_criterion_reads_the_same_under_any_name(name):
     assert "slot" not in ratings.frame
 
 
+@pytest.mark.parametrize("decimal", ".,")
+def test_a_criterion_called_order_may_have_half_marks(decimal):
+    sheet = rubric().rename(columns={"third": "order"})
+    sheet[["style", "voice", "order"]] /= 2
+    assert criteria(sheet.to_csv(sep=";", decimal=decimal, index=False)) == {"style", "voice", "order"}
+
+
 @pytest.mark.parametrize("within", ["rater", "examinee"])
 def test_an_order_of_reading_beside_criteria_is_the_slot(within):
     ratings = read(rubric(order=rubric().groupby(within).cumcount() + 1))
