@@ -38,6 +38,7 @@ class Likeness:
     def __call__(self, questions: Sequence[Question]) -> Kernels:
         kernels = stated_kernels([self._facts(question) for question in questions], self.facts)
         if self.text:
+            # A stored predictor may have learned from fewer features than a new one would.
             kernels |= self.text(questions, read(questions, self.settings, like=self.features))
         return kernels
 

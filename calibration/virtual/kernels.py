@@ -23,13 +23,9 @@ FURTHEST_SD = 3.5
 
 
 class TextKernels:
-    """Centred and scaled by the training items alone. Each has a variance near 1 among them.
-
-    Only the features that the training items have are used, so a stored predictor needs no others.
-    """
+    """Centred and scaled by the training items alone. Each has a variance near 1 among them."""
 
     def __init__(self, questions: Sequence[Question], features: Features) -> None:
-        self.names = list(features)
         blocks = _blocks(features)
         self.centres = {name: block.mean(axis=0) for name, block in blocks.items()}
         self.scales = {name: _scale(name, block) for name, block in blocks.items()}
@@ -57,7 +53,7 @@ class TextKernels:
         return kernels
 
     def _standardised(self, features: Features) -> Features:
-        blocks = _blocks({name: features[name] for name in self.names})
+        blocks = _blocks(features)
         return {
             name: np.clip((blocks[name] - self.centres[name]) * by_column, -FURTHEST_SD, FURTHEST_SD) * overall
             for name, (by_column, overall) in self.scales.items()
