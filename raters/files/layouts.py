@@ -123,7 +123,11 @@ def _without_totals(table: Table, names: list[str]) -> list[str]:
 
 def distinct(table: Table, *names: str) -> int:
     """How many combinations of these columns' values occur."""
-    return int(np.count_nonzero(np.bincount(_combinations(table, *names))))
+    return _count(_combinations(table, *names))
+
+
+def _count(codes: NDArray[np.integer]) -> int:
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def _combinations(table: Table, *names: str) -> NDArray[np.integer]:
@@ -133,7 +137,7 @@ def _combinations(table: Table, *names: str) -> NDArray[np.integer]:
 def describes(table: Table, name: str, *who: str) -> bool:
     """A number that is always the same for an examinee, a script or a rater is a fact about them and not a mark."""
     value, owner = table.cells[name].codes, _combinations(table, *who)
-    count = int(np.count_nonzero(np.bincount(owner)))
+    count = _count(owner)
     repeats = len(table) - count
     chance = float(np.square(np.bincount(value) / len(value)).sum())
     telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
