@@ -2,13 +2,12 @@
 
 from playwright.sync_api import expect
 
-from itembank.accounts.scopes import DEFAULT_SCOPES
 from itembank.accounts.services import issue_token
 from tests.items.browsing import faults_on, watch
 
 
 def test_a_linked_call_is_tried_with_a_token_and_each_step_is_accessible(page, live_server):
-    secret = issue_token(name="tests", scopes=DEFAULT_SCOPES, assessment="")
+    secret = issue_token(name="tests")
     watch(page)
     page.goto(f"{live_server.url}/api/docs/#/abilities/abilities_list")
     expect(page.get_by_role("button", name="Try it out")).to_be_visible()
