@@ -59,9 +59,7 @@ def fit(
     parameters, nodes = posterior.parameters, known.nodes
     natural, visits = posterior.natural(nodes), known.of(parameters.severity)
     mean_severity, panel = severity.by_rater(design, visits).estimate(), severity.of_panel(design, visits)
-    reference = anchors.reference_severity
-    if reference is None:
-        reference = float(np.average(visits.mean, weights=design.visit_ratings))
+    reference, relative_severity = severity.against_reference(design, visits)
     steps, usual_steps = _steps(posterior, nodes)
     difficulty = known.of(parameters.difficulty).estimate()
     cohort_means = np.full(len(design.linked), np.nan)
@@ -82,6 +80,7 @@ def fit(
         mean_severity=mean_severity,
         panel_severity=severity.over_all_slots(design, panel),
         reference_severity=reference,
+        relative_severity=relative_severity,
         consistency=_exponential(known.of(parameters.log_consistency).estimate()),
         difficulty=difficulty,
         steps=steps,

@@ -37,6 +37,7 @@ class Ratings:
     item_task: Indices | None = None  # by item; None when all are criteria of one task
     period: Indices | None = None  # calendar period; None when the slots are the calendar
     time: Floats | None = None  # seconds from any origin; None when only the slot is known
+    sets_standard: NDArray[np.bool_] | None = None  # the ratings whose mean severity is the reference; None for all
 
     def __len__(self) -> int:
         return len(self.category)

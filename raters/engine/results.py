@@ -95,6 +95,7 @@ class Fit:
     mean_severity: Estimate  # (raters,), over each rater's ratings
     panel_severity: Estimate  # (slots,): the panel's mean, net of who was on duty; NaN where nobody rated
     reference_severity: float  # of the rater who gives fair scores
+    relative_severity: Estimate  # (ratings,): the severity behind each rating, less the reference
     consistency: Estimate  # (raters,): α
     difficulty: Estimate  # (items,)
     steps: Floats  # (raters, items, most categories - 1); NaN past the end of an item's scale

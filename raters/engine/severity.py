@@ -34,6 +34,17 @@ def by_rater(design: Design, visits: Uncertain) -> Uncertain:
     return visits.times(sparse.csr_array((shares, (np.arange(len(shares)), design.visit_rater))))
 
 
+def against_reference(design: Design, visits: Uncertain) -> tuple[float, Estimate]:
+    """The reference severity, and each rating's distance from it. The panel's mean shares part of a rater's error."""
+    reference, deviations = design.anchors.reference_severity, visits.deviations
+    if reference is None:
+        counts = np.bincount(design.visit, design.ratings.sets_standard)
+        shares = (counts / counts.sum()).astype(deviations.dtype)
+        reference, deviations = float(visits.mean @ counts / counts.sum()), deviations - (deviations @ shares)[:, None]
+    distance = Uncertain(visits.mean - reference, deviations, visits.sampled)
+    return reference, Estimate.normal(distance.mean[design.visit], distance.sd[design.visit])
+
+
 def of_panel(design: Design, visits: Uncertain) -> Uncertain:
     """By slot with ratings. It adds up the mean move of the raters who carry on, so a change of staff moves nothing."""
     slots, position = np.unique(design.visit_slot, return_inverse=True)
