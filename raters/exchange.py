@@ -76,7 +76,7 @@ def _new_ratings(frame: pd.DataFrame) -> Iterator[NewRating]:
         if name == "row":
             return frame.index.tolist()
         if name not in frame:
-            return [None if name == "rated_at" else ""] * len(frame)
+            return [{"rated_at": None, "adjudication": False}.get(name, "")] * len(frame)
         if name == "rated_at":
             return list(frame[name].dt.tz_convert("UTC").dt.to_pydatetime())
         return frame[name].astype(object).where(frame[name].notna(), None).tolist()
@@ -127,7 +127,9 @@ def export_ratings(*, assessment: Assessment) -> pd.DataFrame:
     )
     texts = ("external_id", "examinee_code", "group", "rater_code", "task", "criterion")
     columns = dict.fromkeys(texts, "str") | {"attempt": "int64", "score": "float64", "seconds": "float64"}
-    frame = read_frame(ratings, columns | dict.fromkeys(("slot", "condition", "supersedes", "reason"), "str"))
+    columns |= dict.fromkeys(("slot", "condition", "supersedes", "reason", "adjudication"), "str")
+    frame = read_frame(ratings, columns)
+    frame["adjudication"] = frame["adjudication"].map({"t": "yes", "f": ""})
     frame["seconds"] = times_from(frame["seconds"], assessment.time_zone)
     names = {"external_id": "id", "examinee_code": "examinee", "rater_code": "rater", "seconds": "rated_at"}
     return frame.rename(columns=names)

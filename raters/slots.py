@@ -3,7 +3,7 @@
 import calendar
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import cast
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -46,6 +46,10 @@ def check_zone(zone: str) -> None:
         ZoneInfo(zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise InputError(f"“{zone}” is not a time zone. Write it like Europe/London.") from None
+
+
+def in_the_future(time: datetime) -> str:
+    return f"{time:%-d %b %Y, %H:%M %Z} is in the future. Check the date and the time zone."
 
 
 def parse_rule(text: str) -> tuple[str, int]:

@@ -1,11 +1,12 @@
 """The one way that ratings get into the database."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 from typing import NamedTuple
 
 from django.db import transaction
+from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.bulk import copy_rows, ids_by_code, look_up
@@ -16,8 +17,10 @@ from raters.jobs import QUICK_FIT
 from raters.models import Assessment, Batch, Rater, Rating
 from raters.rating_set import CONDITIONS, Item
 from raters.selectors import stored_ratings
+from raters.slots import in_the_future
 
-EARLIEST, LATEST = datetime(1971, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
+EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
+CLOCK_SKEW = timedelta(minutes=15)  # by which a sender's clock may be ahead of ours
 
 
 class NewRating(NamedTuple):
@@ -35,6 +38,7 @@ class NewRating(NamedTuple):
     slot: str = ""
     supersedes: str | None = None
     reason: str = ""
+    adjudication: bool = False
     row: int | None = None
 
 
@@ -105,10 +109,12 @@ def _check(assessment: Assessment, ratings: Sequence[NewRating]) -> list[float |
     """The scores, without rounding error."""
     scale_of = assessment.scale_finder()
     exact: dict[tuple[str, str, float | None, str], float | None] = {}
-    scores = []
+    scores, latest = [], timezone.now() + CLOCK_SKEW
     for rating in ratings:
-        if rating.rated_at and not EARLIEST <= rating.rated_at < LATEST:
+        if rating.rated_at and rating.rated_at < EARLIEST:
             raise InputError(f"The year {rating.rated_at.year} must be a mistake.", row=rating.row, field="rated_at")
+        if rating.rated_at and rating.rated_at > latest:
+            raise InputError(in_the_future(rating.rated_at), row=rating.row, field="rated_at")
         mark = (rating.task, rating.criterion, rating.score, rating.condition)
         if mark not in exact:
             exact[mark] = None

@@ -34,6 +34,7 @@ class NewRatingSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(
         default="", allow_blank=True, max_length=REASON_LENGTH, help_text="For a correction."
     )
+    adjudication = serializers.BooleanField(default=False, help_text="It overrules the script's other marks.")
 
 
 class RatingBatch(views.APIView):
@@ -66,7 +67,7 @@ class RatingSerializer(serializers.ModelSerializer[Rating]):
         model = Rating
         fields = (
             *("id", "examinee", "rater", "score", "rated_at", "task", "criterion", "attempt", "condition"),
-            *("supersedes", "reason", "counter"),
+            *("supersedes", "reason", "adjudication", "counter"),
         )
 
 

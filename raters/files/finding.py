@@ -86,6 +86,8 @@ def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
     free = [other for other in table.columns if other not in found.values()]
     if role == "condition":
         return not set(table.cells[name].labels) <= {"", *CONDITIONS}
+    if role == "adjudication":
+        return not {label.casefold() for label in table.cells[name].labels} <= roles.YES | roles.NO
     if role == "reason":
         return table.find(roles.SUPERSEDES) is None
     if role == "score":

@@ -49,5 +49,10 @@ ID = ColumnRole("id", ("external id",))
 SUPERSEDES = ColumnRole("supersedes")
 CONDITION = ColumnRole("condition")
 REASON = ColumnRole("reason")
+ADJUDICATION = ColumnRole("adjudication")
+YES, NO = {"yes", "y", "true"}, {"no", "n", "false", ""}
 
-ROLES = (EXAMINEE, RATER, SCORE, TASK, CRITERION, ATTEMPT, GROUP, TIME, SLOT, ID, SUPERSEDES, CONDITION, REASON)
+ROLES = (
+    *(EXAMINEE, RATER, SCORE, TASK, CRITERION, ATTEMPT, GROUP, TIME, SLOT),
+    *(ID, SUPERSEDES, CONDITION, REASON, ADJUDICATION),
+)

@@ -15,6 +15,7 @@ from raters.files.finding import find_roles, holds_dates
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
 from raters.rating_set import LAST_ATTEMPT, REASON_LENGTH
+from raters.slots import in_the_future
 
 
 def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:
@@ -74,6 +75,8 @@ def _describe_rows(table: Table, found: dict[str, str], options: ReadingOptions)
             rows[role] = _categorical(table.ids(found[role], allow_blank=role != "slot"))
     if "reason" in found and "supersedes" in found:
         rows["reason"] = _categorical(table.cells[found["reason"]].mapped(lambda reason: reason[:REASON_LENGTH]))
+    if "adjudication" in found:
+        rows["adjudication"] = table.cells[found["adjudication"]].where(lambda cell: cell.casefold() in roles.YES)
     rows["attempt"] = read_attempts(table, found.get("attempt"))
     if "slot" in found:
         _require_times(table, found["slot"])
@@ -99,7 +102,11 @@ def read_attempts(table: Table, column: str | None) -> NDArray[np.int64]:
 
 def _times(table: Table, column: str, options: ReadingOptions) -> pd.DatetimeIndex:
     _require_times(table, column)
-    return table.times(column, zone=options.zone, day_first=options.day_first)
+    times = table.times(column, zone=options.zone, day_first=options.day_first)
+    # A day's grace, as a file that is only analysed need not state its time zone.
+    if (future := times > pd.Timestamp.now("UTC") + pd.Timedelta(days=1)).any():
+        raise table.error(in_the_future(times[future][0]), index=int(future.argmax()), column=column)
+    return times
 
 
 def _require_times(table: Table, column: str) -> None:

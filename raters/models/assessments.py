@@ -81,6 +81,10 @@ class Assessment(Scaled):
     reference_severity = models.FloatField(
         null=True, blank=True, help_text="Of the rater who gives fair scores, in logits. Empty for the panel's mean."
     )
+    weights = models.JSONField(
+        default=list, blank=True, help_text="Each names a task, a criterion or both. Anything not listed weighs 1."
+    )
+    total = models.BooleanField(default=False, help_text="Scores add up criteria and tasks instead of averaging them.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta(Scaled.Meta):

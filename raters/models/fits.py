@@ -52,19 +52,25 @@ class Fit(models.Model):
         return f"{self.tier.capitalize()} fit {self.pk}"
 
 
-class TablePart(models.Model):
-    """Consecutive rows of one of a fit's tables, in Arrow's file format. A row for each estimate would be too slow."""
+class Part(models.Model):
+    """Consecutive rows of a table, in Arrow's file format. A database row for each would be too slow."""
 
-    fit = models.ForeignKey(Fit, on_delete=models.CASCADE, related_name="parts", db_index=False)
     table = models.CharField(max_length=30)
     last_key = models.BigIntegerField()
     data = models.BinaryField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["fit", "table", "last_key"], name="one_part_a_key")]
+        abstract = True
 
     def __str__(self) -> str:
         return f"{self.table} up to {self.last_key}"
+
+
+class TablePart(Part):
+    fit = models.ForeignKey(Fit, on_delete=models.CASCADE, related_name="parts", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["fit", "table", "last_key"], name="one_part_a_key")]
 
 
 class ModelComparison(models.Model):

@@ -74,6 +74,7 @@ class Rating(models.Model):
     # NULL, not blank, so that the planner can prove that the partial index serves `current`.
     supersedes = models.CharField(max_length=limits.ID_LENGTH, null=True, help_text="The id that it corrects.")  # noqa: DJ001
     reason = models.CharField(max_length=REASON_LENGTH, blank=True, db_default="", help_text="Why it was corrected.")
+    adjudication = models.BooleanField(db_default=False, help_text="It overrules the script's other marks.")
 
     objects = RatingQuerySet.as_manager()
 

@@ -13,7 +13,7 @@ def stamped(times, zone="UTC"):
 
 
 def season(step, count):
-    return pd.date_range("2026-03-02", periods=count, freq=step)
+    return pd.date_range("2020-03-02", periods=count, freq=step)
 
 
 @pytest.mark.parametrize(

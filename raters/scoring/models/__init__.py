@@ -1,5 +1,6 @@
+from raters.scoring.models.erasures import Erasure
 from raters.scoring.models.plans import Member, Plan, Task
-from raters.scoring.models.releases import Erasure, Release, ReleasedScore
+from raters.scoring.models.releases import Release, ReleasedScore, ReleasePart
 from raters.scoring.models.scripts import Assignment, Referral, Script, ScriptText
 
 __all__ = [
@@ -9,6 +10,7 @@ __all__ = [
     "Plan",
     "Referral",
     "Release",
+    "ReleasePart",
     "ReleasedScore",
     "Script",
     "ScriptText",

@@ -11,7 +11,25 @@ from raters.scoring.rules.grading import GRADE_LENGTH, Cut, Grading
 LARGEST_BENCHMARK_SHARE = 0.25
 
 
+class ReportedScore(models.TextChoices):
+    FAIR = "fair", "Fair score"
+    RAW = "raw", "Raw mean"
+    SHRUNKEN = "shrunken", "Shrunken estimate"
+
+
 class Graded(models.Model):
+    """The rules that turn scores into results. A release keeps its own copy."""
+
+    reported_score = models.CharField(max_length=10, choices=ReportedScore, default=ReportedScore.FAIR)
+    required_tasks = ArrayField(
+        models.CharField(max_length=limits.ID_LENGTH),
+        default=list,
+        blank=True,
+        help_text="A grade needs each of these.",
+    )
+    least_tasks = models.PositiveSmallIntegerField(
+        null=True, blank=True, help_text="A grade needs this many tasks. Empty for the usual number."
+    )
     cuts = models.JSONField(default=list, blank=True, help_text="Each grade with its least score, rising.")
     lowest_grade = models.CharField(max_length=GRADE_LENGTH, default="Fail", help_text="Below every cut.")
 
@@ -31,6 +49,9 @@ class Plan(Graded):
     benchmark_share = models.FloatField(default=0.05, help_text="Of each rater's readings.")
     largest_gap = models.FloatField(
         null=True, blank=True, help_text="Two scores further apart are discrepant. Empty for a quarter of the scale."
+    )
+    adjudication = models.BooleanField(
+        default=True, help_text="Whether discrepant scripts wait for it. If not, their marks are averaged."
     )
     counter = models.BigIntegerField(default=0, help_text="Scripts are tallied with the ratings stamped up to this.")
 
@@ -71,6 +92,8 @@ class Member(models.Model):
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="memberships")
     paused_at = models.DateTimeField(null=True)
     paused_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    seated = models.BooleanField(default=True, help_text="False once the lead has taken them off the panel.")
+    counted = models.BooleanField(default=True, help_text="If not, they are monitored, but move no score.")
     group = models.BigIntegerField(help_text="The same for raters whom a chain of shared scripts links.")
     readings = models.PositiveIntegerField(default=0)
     firsts = models.PositiveIntegerField(default=0)

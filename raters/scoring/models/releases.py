@@ -2,13 +2,13 @@ import pgtrigger
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Now
 from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
 from itembank.delivery.models import Examinee
 from raters.models import Assessment, Fit
+from raters.models.fits import Part
 from raters.scoring.models.plans import Graded
 from raters.scoring.rules.grading import GRADE_LENGTH
 
@@ -25,6 +25,10 @@ class Release(Graded):
     assessment = models.ForeignKey(Assessment, models.PROTECT, related_name="releases", db_index=False)
     number = models.PositiveIntegerField()
     fit = models.ForeignKey(Fit, models.PROTECT, related_name="releases")
+    holds = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="The release whose rater estimates it keeps."
+    )
+    fingerprint = models.CharField(max_length=16, blank=True, db_default="", help_text="Of its scores and grades.")
     examinees = models.PositiveIntegerField(help_text="How many scores it has: one for each attempt.")
     summary = models.JSONField(help_text="Counts by grade, and the cautions that stood when it was released.")
     note = models.CharField(max_length=NOTE_LENGTH, blank=True)
@@ -65,18 +69,26 @@ class Release(Graded):
         return reverse("scoring:released", args=[self.assessment.slug, self.number])
 
 
+class ReleasePart(Part):
+    """Of the tables that explain a release's scores, and that the next release starts from."""
+
+    release = models.ForeignKey(Release, models.PROTECT, related_name="parts", db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["release", "table", "last_key"], name="one_release_part_a_key")]
+        triggers = [_never_changed()]
+
+
 class ReleasedScore(models.Model):
     # Checking two foreign keys a row would take most of a release's time. The trigger below checks the release, and
     # an examinee with a score has ratings, which keep the examinee's row.
     release = models.ForeignKey(Release, models.PROTECT, related_name="scores", db_index=False, db_constraint=False)
     examinee = models.ForeignKey(Examinee, models.PROTECT, related_name="scores", db_index=False, db_constraint=False)
     attempt = models.PositiveSmallIntegerField()
-    score = models.FloatField(null=True, help_text="The fair score if adjusted, else the raw mean.")
+    score = models.FloatField(null=True, help_text="The one that the release reports if adjusted, else the raw mean.")
     grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
     adjusted = models.BooleanField(help_text="False where the examinee's raters are not linked to the rest.")
-    condition = models.CharField(
-        max_length=10, blank=True, help_text="Why one of the examinee's scripts has no score. There is then no grade."
-    )
+    condition = models.CharField(max_length=30, blank=True, help_text="Why there is no grade.")
     raw_mean = models.FloatField(null=True)
     fair_score = models.FloatField(null=True)
     fair_score_sd = models.FloatField(null=True)
@@ -116,22 +128,3 @@ class ReleasedScore(models.Model):
 
     def __str__(self) -> str:
         return f"Score {self.pk}"
-
-
-class Erasure(models.Model):
-    """That an examinee was made anonymous, when and by whom. It keeps nothing of who they were."""
-
-    examinee = models.OneToOneField(Examinee, models.PROTECT, primary_key=True)
-    scripts = models.PositiveIntegerField()
-    erased_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    erased_at = models.DateTimeField(db_default=Now())
-
-    class Meta:
-        triggers = [_never_changed()]
-
-    def __str__(self) -> str:
-        return str(self.examinee)
-
-    def report(self) -> str:
-        scripts = f"{self.scripts} script{'s' * (self.scripts != 1)}"
-        return f"Erased the examinee's identity and {scripts}. Their ratings and responses are now anonymous."

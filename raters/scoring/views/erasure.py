@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.web.forms import errors_shown_on
 from raters.scoring.erasing import erase_examinee, find_examinee
-from raters.scoring.forms import ErasureForm
+from raters.scoring.forms.erasure import ErasureForm
 
 
 @require_role(Role.ADMINISTRATOR)

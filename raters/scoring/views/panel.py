@@ -10,7 +10,7 @@ from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters.models import Assessment
-from raters.scoring.forms import DesignForm, ScriptsForm, SeatForm, TaskForm
+from raters.scoring.forms.marking import DesignForm, ScriptsForm, SeatForm, TaskForm
 from raters.scoring.importing import import_scripts
 from raters.scoring.models import Member, Referral, Task
 from raters.scoring.models.scripts import LIVE

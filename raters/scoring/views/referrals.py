@@ -16,7 +16,7 @@ from itembank.web.paging import paginate
 from raters.estimates import read_table, stored_analysis
 from raters.models import Alert, Assessment, Rating
 from raters.scoring import marking
-from raters.scoring.forms import MarksForm, SendBackForm
+from raters.scoring.forms.marking import MarksForm, SendBackForm
 from raters.scoring.models import Referral
 from raters.scoring.panel import set_paused
 from raters.scoring.plans import plan_of, scales_of

@@ -21,7 +21,7 @@ from raters.jobs import FULL_FIT
 from raters.models import Assessment, Fit
 from raters.scoring import releasing
 from raters.scoring.figures import crossing_plot
-from raters.scoring.forms import CutFormSet, LowestGradeForm, ReleaseForm
+from raters.scoring.forms.releases import CutFormSet, LowestGradeForm, ReleaseForm
 from raters.scoring.models import Plan, Release
 from raters.scoring.outcomes import obstacle, scores_from, summarise_scores
 from raters.scoring.plans import change_plan, plan_of

@@ -20,7 +20,7 @@ from itembank.items.views.media import media_response
 from itembank.items.writing.typesetting import typeset
 from itembank.web.forms import errors_shown_on
 from raters.scoring import assigning, marking
-from raters.scoring.forms import MarksForm
+from raters.scoring.forms.marking import MarksForm
 from raters.scoring.models import Assignment, Member, Script, ScriptText, Task
 from raters.scoring.plans import scales_of
 from raters.scoring.views import raters_only

@@ -10,13 +10,12 @@ from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
 from itembank.web.forms import SourceField
 from raters.scales import Scale
+from raters.scoring.forms.fields import CodeField
 from raters.scoring.marking import CODES, Marks
 from raters.scoring.models import Task
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
-from raters.scoring.models.releases import NOTE_LENGTH
 from raters.scoring.plans import essay_versions
 from raters.scoring.referring import MOST_AT_ONCE
-from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
 
 LONGEST_RUBRIC = 50_000
 MOST_CRITERIA = 30
@@ -77,30 +76,6 @@ class DesignForm(forms.Form):
     )
 
 
-class CutForm(forms.Form):
-    grade = forms.CharField(max_length=GRADE_LENGTH, required=False)
-    score = forms.FloatField(label="From a score of", required=False)
-
-    def clean(self) -> None:
-        if not self.errors and bool(self.cleaned_data["grade"]) != (self.cleaned_data["score"] is not None):
-            raise forms.ValidationError("Give both a grade and its least score, or neither.")
-
-
-CutFormSet = forms.formset_factory(CutForm, extra=3, max_num=MOST_CUTS, validate_max=True)
-
-
-class LowestGradeForm(forms.Form):
-    lowest_grade = forms.CharField(label="Grade below every cut", max_length=GRADE_LENGTH)
-
-
-class CodeField(forms.CharField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(max_length=limits.ID_LENGTH, **options)
-
-    def to_python(self, value: Any) -> str:
-        return clean_id(super().to_python(value) or "")
-
-
 class ScriptsForm(forms.Form):
     file = SourceField(
         help_text="CSV or XLSX with the columns examinee and text, and if need be task, attempt and benchmark."
@@ -149,14 +124,3 @@ class SendBackForm(forms.Form):
 
     def total(self) -> int:
         return int(self.cleaned_data["already"] + self.cleaned_data["count"])
-
-
-class ReleaseForm(forms.Form):
-    note = forms.CharField(label="Note (optional)", max_length=NOTE_LENGTH, required=False)
-    sure = forms.BooleanField(label="I have read this page. Released scores can never be changed.")
-    fit = forms.IntegerField(widget=forms.HiddenInput)
-    grading = forms.CharField(widget=forms.HiddenInput)
-
-
-class ErasureForm(forms.Form):
-    code = CodeField(label="Examinee's id")

@@ -1,11 +1,8 @@
 from django.urls import path
 
-from raters.scoring.views import desk, erasure, panel, referrals, releases, screen
-
-app_name = "scoring"
+from raters.scoring.views import desk, panel, referrals, screen
 
 ONE = "assessments/<slug:slug>/"
-RELEASE = f"{ONE}releases/<int:number>/"
 
 urlpatterns = [
     path("scoring/", desk.desk, name="desk"),
@@ -25,11 +22,4 @@ urlpatterns = [
     path(f"{ONE}referrals/", referrals.referrals, name="referrals"),
     path(f"{ONE}referrals/send-back/", referrals.send, name="send_back"),
     path(f"{ONE}referrals/<int:referral_id>/", referrals.adjudicate, name="adjudicate"),
-    path(f"{ONE}releases/", releases.preview, name="release"),
-    path(f"{ONE}releases/cuts/", releases.cuts, name="cuts"),
-    path(f"{ONE}releases/new/", releases.release, name="release_now"),
-    path(RELEASE, releases.released, name="released"),
-    path(f"{RELEASE}<int:score_id>/", releases.trace, name="trace"),
-    path(f"{RELEASE}scores.<slug:ending>", releases.download, name="download"),
-    path("erase/", erasure.erase, name="erase"),
 ]

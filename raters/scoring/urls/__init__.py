@@ -1,0 +1,8 @@
+from django.urls import path
+
+from raters.scoring.urls import marking, releases
+from raters.scoring.views import erasure
+
+app_name = "scoring"
+
+urlpatterns = [*marking.urlpatterns, *releases.urlpatterns, path("erase/", erasure.erase, name="erase")]
