@@ -15,6 +15,7 @@ from raters.engine.fitting import fit
 from raters.engine.inputs import Floats, Tier
 from raters.engine.results import category_probabilities
 from raters.engine.simulation import Season, Simulated, simulate
+from raters.scores.fitted import plain_scores
 from raters.scoring.rules.doubt import chance_wrong
 from raters.scoring.rules.grading import rounded
 
@@ -52,25 +53,26 @@ def one_season(season: Season, double_share: float, tier: Tier, seed: int) -> li
     reading = pd.Series(ratings.item).groupby([ratings.examinee, ratings.item]).cumcount().to_numpy()
     readings = np.r_[1 + (random.random(count) < double_share), np.full(season.benchmarks, len(ratings))]
 
-    def fit_with(sent_back: list[int] | Floats, earlier: Fit | None = None) -> Fit:
+    def scores_with(sent_back: list[int] | Floats, earlier: Fit | None = None) -> tuple[Fit, pd.DataFrame]:
         wanted = readings + np.isin(np.arange(len(readings)), sent_back)
         kept = only(ratings, reading < wanted[ratings.examinee])
-        return fit(kept, tier=tier, seed=seed, warm_start=earlier and earlier.warm_start)
+        fitted = fit(kept, tier=tier, seed=seed, warm_start=earlier and earlier.warm_start)
+        return fitted, plain_scores(kept, fitted).head(count)
 
-    def wrong(scores: Floats, cut: float) -> int:
-        return int(((rounded(scores[:count]) >= cut) != (true_score >= cut)).sum())
+    def wrong(scores: pd.Series, cut: float) -> int:
+        return int(((rounded(scores) >= cut) != (true_score >= cut)).sum())
 
-    first, budget = fit_with([]), round(SENT_BACK * count)
-    fair, sd = first.fair_score.mean[:count], first.fair_score.sd[:count]
-    at_random, rows = fit_with(random.choice(count, budget, replace=False), first), []
+    (fitted, first), budget = scores_with([]), round(SENT_BACK * count)
+    expected, sd = first["shrunken_score"].to_numpy(), first["shrunken_score_sd"].to_numpy()
+    at_random, rows = scores_with(random.choice(count, budget, replace=False), fitted)[1], []
     for cut in CUTS:
-        chance = chance_wrong(score=rounded(fair), fair_score=fair, sd=sd, cuts=np.array([cut]))
-        chosen = fit_with(np.argsort(-chance)[:budget], first)
+        chance = chance_wrong(score=rounded(first["fair_score"]), expected=expected, sd=sd, cuts=np.array([cut]))
         ways = {
-            "raw": first.raw_mean,
-            "fair": fair,
-            "random": at_random.fair_score.mean,
-            "chosen": chosen.fair_score.mean,
+            "raw": first["raw_mean"],
+            "shrunken": first["shrunken_score"],
+            "fair": first["fair_score"],
+            "random": at_random["fair_score"],
+            "chosen": scores_with(np.argsort(-chance)[:budget], fitted)[1]["fair_score"],
         }
         errors = {name: wrong(scores, cut) for name, scores in ways.items()}
         rows.append({"cut": cut, "passing": (true_score >= cut).sum(), "foreseen": chance.sum(), **errors})

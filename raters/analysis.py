@@ -13,7 +13,11 @@ from raters import sentences
 from raters.design import Design
 from raters.engine import Comparison, Estimate, Fit
 from raters.engine.inputs import Indices
-from raters.rating_set import codes
+from raters.rating_set import SITTING, codes, flags
+from raters.scores.fitted import score_fit, typical_rater
+from raters.scores.marksheet import SUBSCORE_COLUMNS
+from raters.scores.requirements import usual_work
+from raters.scores.weights import Weighting
 from raters.tables.agreement import agreement
 from raters.tables.bias import bias
 from raters.tables.categories import category_use
@@ -23,6 +27,10 @@ from raters.tables.separation import separation
 
 LIBRARIES = ("numpy", "scipy", "numba", "pymc", "nutpie")
 LARGEST_ADJUSTMENTS = 200
+ABILITY_COLUMNS = [
+    *("examinee", "ability", "sd", "raw_mean", "fair_score", "fair_score_sd", "attempt", "ratings", "linked_group"),
+    *("out_of", "shrunken_score", "shrunken_score_sd"),
+]
 ALERT_COLUMNS = ["rater", "kind", "size", "message", "direction", "points", "ratings", "since_slot", "since"]
 
 
@@ -34,25 +42,31 @@ class Analysis:
     tables: Mapping[str, pd.DataFrame]
 
 
-def tabulate(design: Design, fit: Fit) -> Analysis:
-    ratings = design.ratings
+def tabulate(design: Design, fit: Fit, weighting: Weighting | None = None, monitoring: Fit | None = None) -> Analysis:
+    """`monitoring` is the fit of `design.with_monitored`, from which only the monitored raters' rows are taken."""
+    ratings, weighting = design.ratings, weighting or Weighting()
     rater_groups, examinee_groups = linked_groups(ratings, design.anchors)
     rater_agreement, panel_agreement = agreement(ratings)
-    abilities = _abilities(design, fit, examinee_groups)
+    typical = typical_rater(ratings, fit, design.items)
+    sheet, scores = score_fit(named_marks(design), ratings, fit, typical, weighting)
+    abilities = scores.assign(ratings=np.bincount(ratings.examinee), linked_group=examinee_groups)[ABILITY_COLUMNS]
     adjustment = (abilities["fair_score"] - abilities["raw_mean"]).abs()
+    about_raters = _about_raters(design, fit, rater_groups, rater_agreement)
+    if design.with_monitored and monitoring:
+        about_raters = _with_monitored(about_raters, design, design.with_monitored, monitoring)
     tables = {
-        "severity": _severity(design, fit),
-        "raters": _raters(design, fit).join(rater_agreement).assign(linked_group=rater_groups),
+        **about_raters,
         "abilities": abilities,
-        "alerts": _alerts(design, fit, rater_groups),
+        "marks": sheet.marks,
+        "subscores": sheet.subscores() if len(design.items) > 1 else pd.DataFrame(columns=SUBSCORE_COLUMNS),
+        "typical_rater": typical.table(),
         "panel": _panel(design, fit),
         "items": _items(design, fit),
         "categories": _categories(design, fit, by_rater=False),
-        "rater_categories": _categories(design, fit, by_rater=True),
-        "bias": _bias(design, fit),
         "separation": _separation(fit),
         "adjustments": abilities.loc[adjustment.nlargest(LARGEST_ADJUSTMENTS).index].reset_index(drop=True),
     }
+    live = design.source.frame if ratings.sets_standard is None else design.source.frame[ratings.sets_standard]
     counts, edges = np.histogram(fit.ability.mean, bins=int(np.clip(np.sqrt(ratings.examinees), 5, 30)))
     diagnostics = {} if fit.diagnostics is None else vars(fit.diagnostics)
     summary = {
@@ -75,13 +89,55 @@ def tabulate(design: Design, fit: Fit) -> Analysis:
         "shift_separable": fit.shift_separable,
         "linked_groups": rater_groups.max(),
         "agreement": panel_agreement,
+        "total": weighting.total,
+        "usual_work": usual_work(live),
         "mean_adjustment": adjustment.mean(),
         "ability_histogram": {"counts": counts.tolist(), "edges": edges.tolist()},
-        "cautions": list(sentences.cautions(design, fit, rater_groups)),
+        "cautions": [*sentences.cautions(design, fit, rater_groups), *sentences.score_cautions(design, weighting)],
         "notes": [*design.source.notes, *design.describe(), *sentences.remarks(design)],
         "versions": {library: version(library) for library in LIBRARIES},
     }
     return Analysis(plain(summary), tables)
+
+
+def _about_raters(design: Design, fit: Fit, groups: Indices, agreement: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {
+        "severity": _severity(design, fit),
+        "raters": _raters(design, fit).join(agreement).assign(linked_group=groups, counted=True),
+        "alerts": _alerts(design, fit, groups),
+        "rater_categories": _categories(design, fit, by_rater=True),
+        "bias": _bias(design, fit),
+    }
+
+
+def _with_monitored(
+    tables: dict[str, pd.DataFrame], design: Design, everybody: Design, fit: Fit
+) -> dict[str, pd.DataFrame]:
+    """Adds the monitored raters' rows, moved so that the counted raters have the same mean severity in both fits."""
+    groups = linked_groups(everybody.ratings, everybody.anchors)[0]
+    more = _about_raters(everybody, fit, groups, agreement(everybody.ratings)[0])
+    more["raters"]["counted"] = False
+    both = tables["raters"].merge(more["raters"][["rater", "severity"]], on="rater", suffixes=("", "_beside"))
+    shift = np.average(both["severity"] - both["severity_beside"], weights=both["ratings"])
+    more["raters"]["severity"] += shift
+    more["severity"][["severity", "lower", "upper"]] += shift
+    joined = {}
+    for name, table in tables.items():
+        added = more[name][more[name]["rater"].isin(design.monitored)]
+        joined[name] = pd.concat([table, added], ignore_index=True) if len(added) else table
+    return joined
+
+
+def named_marks(design: Design) -> pd.DataFrame:
+    """The columns of a table of marks that need no fit."""
+    frame, slot = design.source.frame.reset_index(drop=True), design.ratings.slot
+    labels = pd.Categorical(design.slots.labels)
+    return frame[[name for name in ("rating", *SITTING, "task", "criterion", "rater") if name in frame]].assign(
+        examinee=frame["examinee"].astype(frame["examinee"].cat.categories.dtype),
+        slot=slot + 1,
+        label=labels[slot],
+        adjudication=flags(frame, "adjudication"),
+    )
 
 
 def ranking_rows(ranking: list[Comparison]) -> list[dict[str, Any]]:
@@ -158,23 +214,6 @@ def _raters(design: Design, fit: Fit) -> pd.DataFrame:
     )
 
 
-def _abilities(design: Design, fit: Fit, groups: Indices) -> pd.DataFrame:
-    examinees = design.examinees
-    return pd.DataFrame(
-        {
-            "examinee": examinees["examinee"].astype(examinees["examinee"].cat.categories.dtype),
-            "ability": fit.ability.mean,
-            "sd": fit.ability.sd,
-            "raw_mean": fit.raw_mean,
-            "fair_score": fit.fair_score.mean,
-            "fair_score_sd": fit.fair_score.sd,
-            "attempt": examinees["attempt"],
-            "ratings": np.bincount(design.ratings.examinee),
-            "linked_group": groups,
-        }
-    )
-
-
 def _items(design: Design, fit: Fit) -> pd.DataFrame:
     ratings = design.ratings
     counts = np.bincount(ratings.item)
@@ -229,7 +268,10 @@ def _alerts(design: Design, fit: Fit, groups: Indices) -> pd.DataFrame:
             continue  # it would compare raters whom nothing links
         name = "" if alert.rater is None else design.raters[alert.rater]
         slot = int(design.ratings.slot[alert.since])
-        since = frame["rated_at"].iloc[alert.since] if "rated_at" in frame else None
+        dated = (
+            "rated_at" in frame and design.ratings.time is not None and pd.notna(frame["rated_at"].iloc[alert.since])
+        )
+        since = frame["rated_at"].iloc[alert.since] if dated else None
         if since is not None:
             when = since.strftime("%-d %b %Y, %H:%M" if alert.kind == "drift" else "%-d %b %Y").removesuffix(", 00:00")
         else:
@@ -238,4 +280,5 @@ def _alerts(design: Design, fit: Fit, groups: Indices) -> pd.DataFrame:
         rows.append(
             (name, alert.kind, alert.size, message, alert.direction, alert.points, alert.ratings, slot + 1, since)
         )
-    return pd.DataFrame(rows, columns=ALERT_COLUMNS)
+    # As objects, or a missing time would become NaT beside those that are known.
+    return pd.DataFrame(rows, columns=ALERT_COLUMNS).assign(since=pd.Series([row[-1] for row in rows], dtype=object))

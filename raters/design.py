@@ -1,20 +1,38 @@
 """Named ratings as the engine's arrays, with the names to put back on its estimates."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from itembank.errors import InputError
 from raters.engine import Anchors, Ratings
-from raters.rating_set import MAX_ITEMS, MAX_RATER_ITEMS, MAX_RATERS, Anchor, Item, RatingSet, codes, combine, items_of
-from raters.slots import DEFAULT_COUNT, Slots, assign_slots
+from raters.mixed_slots import alongside, assign_mixed_slots
+from raters.rating_set import (
+    MAX_ITEMS,
+    MAX_RATER_ITEMS,
+    MAX_RATERS,
+    Anchor,
+    Item,
+    RatingSet,
+    codes,
+    combine,
+    flags,
+    items_of,
+    tidy_labels,
+)
+from raters.slots import DEFAULT_COUNT, Slots
 
 
 @dataclass(frozen=True)
 class Design:
-    """`examinees` has `examinee`, `attempt` and `group` for each of the engine's examinees."""
+    """`examinees` has `examinee`, `attempt` and `group` for each of the engine's examinees.
+
+    Raters who are only monitored take no part in it. Where there are any, `with_monitored` has everybody.
+    """
 
     source: RatingSet
     ratings: Ratings
@@ -24,6 +42,12 @@ class Design:
     items: list[Item]
     examinees: pd.DataFrame
     unused_anchors: list[Anchor]
+    with_monitored: "Design | None" = None
+
+    @property
+    def monitored(self) -> list[str]:
+        counted = set(self.raters)
+        return [name for name in self.with_monitored.raters if name not in counted] if self.with_monitored else []
 
     def describe(self) -> list[str]:
         ratings, scales = self.ratings, defaultdict(list)
@@ -38,13 +62,43 @@ class Design:
 
 
 def make_design(
-    source: RatingSet, *, slot_rule: str = "auto", slot_size: int = DEFAULT_COUNT, reference: float | None = None
+    source: RatingSet,
+    *,
+    slot_rule: str = "auto",
+    slot_size: int = DEFAULT_COUNT,
+    reference: float | None = None,
+    monitored: Collection[str] = (),
 ) -> Design:
-    """`reference` is the severity of the rater who gives fair scores, where that is not to be the panel's mean."""
+    """`reference` is the severity of the rater who gives fair scores, where that is not to be the panel's mean.
+
+    Raters who have marked no live script are `monitored` too, unless they are anchored and so carry the scale.
+    """
     frame = source.frame
     if frame.empty:
         raise InputError("There are no ratings with a score.")
-    slots = assign_slots(frame, slot_rule, slot_size)
+    slots = assign_mixed_slots(frame, slot_rule, slot_size)
+    counted = ~frame["rater"].isin(monitored).to_numpy() | flags(frame, "adjudication")
+    if not counted.any():
+        raise InputError("Every rating is by a rater who is monitored but not counted.")
+    if (live := _live(source) & counted).any():
+        anchored = [anchor.name for anchor in source.anchors if anchor.facet == "rater"]
+        counted = counted & frame["rater"].isin([*frame["rater"][live].unique(), *anchored]).to_numpy()
+    if counted.all():
+        return _design(source, slots, reference)
+    own = replace(source, frame=tidy_labels(frame[counted]))
+    own_slots = assign_mixed_slots(own.frame, slot_rule, slot_size)
+    everybody = _design(source, alongside(own_slots, slots, counted), reference)
+    return replace(_design(own, own_slots, reference), with_monitored=everybody)
+
+
+def _live(source: RatingSet) -> NDArray[np.bool_]:
+    """By rating: whether its script is an examinee's own, and no benchmark."""
+    anchored = [anchor.name for anchor in source.anchors if anchor.facet == "examinee"]
+    return ~(source.frame["examinee"].isin(anchored).to_numpy() | flags(source.frame, "benchmark"))
+
+
+def _design(source: RatingSet, slots: Slots, reference: float | None) -> Design:
+    frame = source.frame
     examinee, first_rows = combine(codes(frame, "examinee"), frame["attempt"].to_numpy())
     item, items = items_of(frame)
     raters = frame["rater"].cat.categories.tolist()
@@ -61,6 +115,7 @@ def make_design(
     if (category < 0).any():
         at = int(category.argmin())
         raise InputError(f"A score of {score[at]:g} is not on its scale, which is {source.scales[items[item[at]]]}.")
+    standard = _live(source) & ~flags(frame, "adjudication")
     ratings = Ratings(
         examinee=examinee,
         rater=codes(frame, "rater"),
@@ -71,6 +126,7 @@ def make_design(
         item_task=np.unique([each.task for each in items], return_inverse=True)[1],
         period=slots.period,
         time=slots.time,
+        sets_standard=standard if standard.any() else None,
     )
     # A group that is filled in on any of an examinee's rows holds for them all.
     group = frame["group"].where(frame["group"] != "").groupby(examinee).first()

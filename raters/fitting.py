@@ -27,6 +27,11 @@ def fit_design(
     )
 
 
+def fit_monitored(design: Design, *, model: Model) -> Fit | None:
+    """A quick fit with the monitored raters too, if there are any. It serves only to describe them."""
+    return fit_design(design.with_monitored, model=model, tier="quick") if design.with_monitored else None
+
+
 def compare_models(
     design: Design, *, seed: int, done: Fit | None = None, progress: Callable[[Model], Progress | None] = lambda _: None
 ) -> list[Comparison]:

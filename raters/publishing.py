@@ -23,7 +23,7 @@ def publish(*, assessment: Assessment, counter: int, settings: dict[str, Any], a
     """Nothing is published if its tier has something as new. A fit that did not converge gives way to another try."""
     summary = analysis.summary
     same_tier = assessment.fits.filter(tier=summary["tier"])
-    same_tier.filter(counter=counter, converged=False).delete()
+    same_tier.filter(counter=counter, converged=False, kept=False).delete()
     if same_tier.filter(counter__gte=counter).exists():
         return None
     _prune(assessment, summary["tier"])
@@ -42,6 +42,14 @@ def publish(*, assessment: Assessment, counter: int, settings: dict[str, Any], a
         update_alerts(assessment=assessment, found=analysis.tables["alerts"])
         request("tally", assessment.pk)  # scoring operations look for discrepant ratings
     return fit
+
+
+@transaction.atomic
+def withdraw_estimates(*, assessment: Assessment) -> None:
+    """For when no rating with a score is left. A fit that was released stays with its release."""
+    assessment.fits.filter(kept=False).delete()
+    assessment.alerts.standing().update(cleared_at=Now())
+    request("tally", assessment.pk)
 
 
 def _prune(assessment: Assessment, tier: str) -> None:

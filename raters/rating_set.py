@@ -12,6 +12,7 @@ from raters.scales import Scale
 
 ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
 CONDITIONS = ("blank", "off_topic", "unreadable", "withdrawn")  # why a rating may have no score
+SITTING = ["examinee", "attempt"]  # the columns that tell whose score a rating goes to
 REASON_LENGTH = 500
 LAST_ATTEMPT = 999
 MAX_ITEMS = 1000
@@ -44,7 +45,8 @@ class RatingSet:
     """`frame` has a row a rating.
 
     Its columns are `examinee`, `rater`, `task`, `criterion` and `group` (categoricals without unused categories),
-    `attempt` and `score`; and, where known, `rated_at` (in the assessment's time zone) and `slot` (a categorical).
+    `attempt` and `score`; and, where known, `rated_at` (in the assessment's time zone) and `slot` (a categorical);
+    `adjudication` and `benchmark` (booleans); and `rating`, the primary key of a stored one.
     `notes` say how the ratings were read.
     """
 
@@ -56,6 +58,16 @@ class RatingSet:
 
 def codes(frame: pd.DataFrame, column: str) -> NDArray[np.int64]:
     return np.asarray(frame[column].cat.codes, dtype=np.int64)
+
+
+def flags(frame: pd.DataFrame, column: str) -> NDArray[np.bool_]:
+    """False throughout where there is no such column."""
+    return frame[column].to_numpy(dtype=bool) if column in frame else np.zeros(len(frame), dtype=bool)
+
+
+def sitting_keys(table: pd.DataFrame) -> "pd.Series[int]":
+    """One number for a stored examinee's attempt, which is far quicker to match than the pair."""
+    return table["examinee"].astype("int64") * (LAST_ATTEMPT + 1) + table["attempt"].astype("int64")
 
 
 def combine(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -1,19 +1,22 @@
 """The background fits."""
 
 from datetime import timedelta
-from typing import cast
+from typing import Any, cast
 
 from django.db import transaction
 
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
-from raters.analysis import ranking_rows, tabulate
+from raters import engine
+from raters.analysis import Analysis, ranking_rows, tabulate
+from raters.design import Design
 from raters.engine import Model, Progress, WarmStart
-from raters.fitting import compare_models, fit_design
-from raters.jobs import FULL_FIT
-from raters.loading import load_design, settings_of
+from raters.fitting import compare_models, fit_design, fit_monitored
+from raters.jobs import FULL_FIT, QUICK_FIT
+from raters.loading import load_design, scored_ratings, settings_of
 from raters.models import Assessment, Fit, ModelComparison
-from raters.publishing import publish
+from raters.publishing import publish, withdraw_estimates
+from raters.scores.weights import Weighting
 from raters.selectors import current_counter, stored_ratings
 
 GROWTH = 1.25  # since the last full fit, at which another starts without waiting for a pause
@@ -28,14 +31,21 @@ def _assessment(run: Run) -> Assessment | None:
     return Assessment.objects.filter(pk=int(run.key), batches__isnull=False).order_by("pk").first()
 
 
+def _analyse(design: Design, fit: engine.Fit, settings: dict[str, Any]) -> Analysis:
+    return tabulate(design, fit, Weighting.of(settings), fit_monitored(design, model=fit.model))
+
+
 def quick_fit(run: Run) -> None:
     if not (assessment := _assessment(run)) or not stored_ratings(assessment, run.counter):
+        return
+    if not scored_ratings(assessment, run.counter).exists():
+        withdraw_estimates(assessment=assessment)
         return
     settings, design = settings_of(assessment), load_design(assessment, run.counter)
     key = (assessment.pk, assessment.model)
     fit = fit_design(design, model=cast(Model, assessment.model), tier="quick", warm_start=_warm_starts.pop(key, None))
     _warm_starts[key] = fit.warm_start
-    analysis = tabulate(design, fit)
+    analysis = _analyse(design, fit, settings)
     with transaction.atomic():
         if published := publish(assessment=assessment, counter=run.counter, settings=settings, analysis=analysis):
             request(FULL_FIT.name, assessment.pk, delay=_full_fit_delay(published))
@@ -54,14 +64,17 @@ def full_fit(run: Run) -> None:
         return
     counter = current_counter(assessment)
     assessment.refresh_from_db()  # so that its settings are no older than the counter
-    if assessment.fits.filter(counter=counter, converged=True).exists():
+    last = assessment.fits.filter(tier=Fit.Tier.FULL).newest_first().first()
+    if (last and last.counter == counter and last.converged) or not scored_ratings(assessment, counter).exists():
+        return
+    if last and last.counter == counter and last.kept:
+        request(QUICK_FIT.name, assessment.pk)  # raw means were released from it, so another try needs a new counter
         return
     settings, design = settings_of(assessment), load_design(assessment, counter)
-    # The run's own counter is the seed, so that asking again after a failure to converge tries other chains.
-    fit = fit_design(
-        design, model=cast(Model, assessment.model), tier="full", seed=run.counter, progress=_progress(run, "")
-    )
-    publish(assessment=assessment, counter=counter, settings=settings, analysis=tabulate(design, fit))
+    # The same ratings give the same scores, but a fit that failed to converge is followed by other chains.
+    seed = last.summary["seed"] + 1 if last and not last.converged else 0
+    fit = fit_design(design, model=cast(Model, assessment.model), tier="full", seed=seed, progress=_progress(run, ""))
+    publish(assessment=assessment, counter=counter, settings=settings, analysis=_analyse(design, fit, settings))
 
 
 def compare(run: Run) -> None:

@@ -11,8 +11,8 @@ from raters import sections
 from raters.analysis import Analysis
 from raters.sections import Context
 
-MAIN_TABLES = ("severity", "raters", "abilities", "alerts")
-OTHER_TABLES = ("panel", "items", "categories", "rater_categories", "bias", "separation")
+MAIN_TABLES = ("severity", "raters", "abilities", "subscores", "alerts")
+OTHER_TABLES = ("panel", "items", "categories", "rater_categories", "bias", "separation", "marks")
 PLOTTED = 60  # raters and alerts; the tables in the report list them all
 
 
@@ -20,7 +20,8 @@ def write_analysis(
     folder: Path, analysis: Analysis, *, title: str, ranking: list[Context] | None = None, all_tables: bool = False
 ) -> None:
     for name in MAIN_TABLES + (OTHER_TABLES if all_tables else ()):
-        write_table(folder / f"{name}.csv", analysis.tables[name])
+        if name != "subscores" or analysis.summary["items"] > 1:
+            write_table(folder / f"{name}.csv", analysis.tables[name])
     if ranking:
         write_table(folder / "models.csv", pd.DataFrame(ranking))
     (folder / "fit.json").write_text(

@@ -8,12 +8,13 @@ import numpy as np
 from raters.design import Design
 from raters.engine import Alert, Fit
 from raters.engine.inputs import Indices
+from raters.scores.weights import Weighting
 from raters.tables.linking import items_are_linked
 
 FEW_RATINGS = 5
 TASKS_APART = (
     "No examinee links some of the tasks to the others, so a hard task cannot be told apart from one that weaker "
-    "examinees took. Fair scores compare across those tasks only if examinees were given them at random."
+    "examinees took. Abilities compare across those tasks only if examinees were given them at random."
 )
 
 
@@ -78,10 +79,18 @@ def cautions(design: Design, fit: Fit, groups: Indices) -> Iterator[str]:
         yield f"Anchors with no ratings, or on only one of an item's task and criterion, were not used: {unused}."
 
 
+def score_cautions(design: Design, weighting: Weighting) -> Iterator[str]:
+    if unused := weighting.unused(design.items):
+        yield f"Weights for tasks or criteria that have no ratings were not used: {listing(list(map(str, unused)))}."
+
+
 def remarks(design: Design) -> Iterator[str]:
     """Oddities of the ratings that the models take in their stride."""
     ratings, names = design.ratings, np.array(design.raters, dtype=object)
     counts = np.bincount(ratings.rater)
+    if design.monitored:
+        why = "by choice or because they marked no live script"
+        yield f"Raters who are monitored but not counted, {why}: {listing(design.monitored)}."
     if (few := counts < FEW_RATINGS).any():
         yield f"Raters with fewer than {FEW_RATINGS} ratings, too few to judge: {listing(names[few].tolist())}."
     mean = np.bincount(ratings.rater, ratings.score) / counts

@@ -16,6 +16,7 @@ from raters.rating_set import codes, combine, natural_order
 
 MAX_SLOTS = 120
 DEFAULT_COUNT = 50
+STRAY_SHARE = 0.1  # A period with less than this share of a usual one's ratings has no say in the width of slots.
 UNITS = {"hour": "%-d %b %Y %H:00", "day": "%-d %b %Y", "week": "week of %-d %b %Y", "month": "%b %Y", "year": "%Y"}
 NUMPY_UNITS = {"hour": "M8[h]", "day": "M8[D]", "month": "M8[M]", "year": "M8[Y]"}
 RULES = ("auto", "column", "hour", "day", "week", "month", "count")
@@ -39,6 +40,11 @@ class Slots:
     labels: list[str]
     description: str
     period: NDArray[np.int64] | None = None
+
+    def of(self, rows: NDArray[np.intp]) -> "Slots":
+        time = None if self.time is None else self.time[rows]
+        period = None if self.period is None else self.period[rows]
+        return Slots(self.slot[rows], time, self.labels, self.description, period)
 
 
 def check_zone(zone: str) -> None:
@@ -120,11 +126,14 @@ def _after_longest_pause(months: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 def _close_gaps(number: NDArray[np.int64]) -> tuple[NDArray[np.int64], list[int]]:
-    """Slots from 0 and the number of each. Idle slots stay, unless a long pause or a stray date makes too many."""
+    """Slots from 0 and the number of each. Idle slots stay, but the longest pauses shrink if they make too many."""
     used, position = np.unique(number, return_inverse=True)
     gaps = np.diff(used)
-    if gaps.sum() >= MAX_SLOTS:
-        gaps = np.minimum(gaps, 2)
+    if (excess := gaps.sum() + 1 - MAX_SLOTS) > 0:
+        longest_first = np.argsort(-gaps, kind="stable")
+        spared = (gaps[longest_first] - 2).clip(min=0).cumsum()
+        closed = longest_first[: np.searchsorted(spared, excess) + 1]
+        gaps[closed] = np.minimum(gaps[closed], 2)
     numbers = [int(start) + offset for start, gap in zip(used, [*gaps, 1], strict=True) for offset in range(gap)]
     return np.r_[0, np.cumsum(gaps)][position], numbers
 
@@ -181,9 +190,15 @@ def _typical_load(frame: pd.DataFrame, slot: NDArray[np.int64]) -> float:
     return float(np.median(np.bincount(visit[combine(visit, codes(frame, "examinee"))[1]])))
 
 
+def _busy_periods(period: NDArray[np.int64], ratings: NDArray[np.intp]) -> int:
+    """Leaves out those that hold only a stray rating or two, which must not change how the rest are slotted."""
+    sizes = np.bincount(np.unique(period, return_inverse=True)[1], ratings)
+    return int((sizes >= STRAY_SHARE * np.average(sizes, weights=sizes)).sum())
+
+
 def _suitable_unit(frame: pd.DataFrame, numbers: dict[str, NDArray[np.int64]], position: NDArray[np.intp]) -> str:
     """The finest unit whose slots are few enough to fit quickly and full enough to say something."""
-    used = {unit: len(np.unique(number)) for unit, number in numbers.items()}
+    used = {unit: _busy_periods(number, np.bincount(position)) for unit, number in numbers.items()}
     if used["day"] <= 2 and used["hour"] > 2 * used["day"] and _typical_load(frame, numbers["hour"][position]) >= 10:
         return "hour"
     for unit, wider in (("day", "week"), ("week", "month")):

@@ -15,6 +15,7 @@ from itembank.errors import InputError
 from raters.assessments import change_assessment, create_assessment
 from raters.models import Anchor, Assessment, ItemScale
 from raters.rating_set import LARGEST_ANCHOR
+from raters.scores.weights import LARGEST_WEIGHT, Weighting
 from raters.selectors import with_progress
 
 Row = TypeVar("Row")
@@ -63,6 +64,12 @@ class AnchorSerializer(serializers.ModelSerializer[Anchor]):
         fields = ("facet", "name", "value")
 
 
+class WeightSerializer(serializers.Serializer[Any]):
+    task = IdField(default="", allow_blank=True, help_text="Blank for every task.")
+    criterion = IdField(default="", allow_blank=True, help_text="Blank for the whole task.")
+    weight = NumberField(min_value=0, max_value=LARGEST_WEIGHT)
+
+
 class AssessmentSerializer(ScaleFields, serializers.ModelSerializer[Assessment]):
     slug = serializers.SlugField(max_length=100)
     reference_severity = NumberField(
@@ -70,6 +77,7 @@ class AssessmentSerializer(ScaleFields, serializers.ModelSerializer[Assessment])
     )
     scales = ItemScaleSerializer(many=True, required=False, max_length=MOST_SETTINGS)  # type: ignore[call-arg]
     anchors = AnchorSerializer(many=True, required=False, max_length=MOST_SETTINGS)  # type: ignore[call-arg]
+    weights = serializers.ListField(child=WeightSerializer(), required=False, max_length=MOST_SETTINGS)
     ratings = serializers.IntegerField(source="stored", read_only=True, help_text="Stored, corrected ones included.")
     fitted_ratings = serializers.IntegerField(read_only=True, help_text="How many of those the newest estimates saw.")
 
@@ -77,8 +85,12 @@ class AssessmentSerializer(ScaleFields, serializers.ModelSerializer[Assessment])
         model = Assessment
         fields = (
             *("slug", "name", "min_score", "max_score", "score_step", "scales", "time_zone", "slot_rule", "slot_size"),
-            *("model", "anchors", "reference_severity", "ratings", "fitted_ratings"),
+            *("model", "anchors", "reference_severity", "weights", "total", "ratings", "fitted_ratings"),
         )
+
+    def validate_weights(self, weights: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        Weighting.of({"weights": weights, "total": False})
+        return weights
 
 
 class AssessmentView(generics.GenericAPIView[Assessment]):
@@ -116,7 +128,7 @@ class AssessmentDetail(AssessmentView):
         return self.show(slug)
 
     def patch(self, request: Request, slug: str) -> Response:
-        """Change settings, which causes a refit. `scales` and `anchors` replace the whole list."""
+        """Change settings, which causes a refit. `scales`, `anchors` and `weights` replace the whole list."""
         assessment = assessment_of(self)
         if not isinstance(request.data, dict):
             raise InputError("Send an object of the settings to change.")

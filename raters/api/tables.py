@@ -23,12 +23,21 @@ TABLES = {
     "severity": ("Each rater's severity in each time slot.", "rater slot severity sd lower upper ratings label"),
     "abilities": (
         "Each examinee's ability, with raw and fair score. These move with every fit, unlike released scores.",
-        "examinee ability sd raw_mean fair_score fair_score_sd attempt ratings linked_group",
+        "examinee ability sd raw_mean fair_score fair_score_sd attempt ratings linked_group out_of shrunken_score "
+        "shrunken_score_sd",
+    ),
+    "subscores": (
+        "Each examinee's scores on each criterion, and with a blank criterion on each task. Empty with only one.",
+        "examinee attempt task criterion raw_mean fair_score out_of",
+    ),
+    "marks": (
+        "Each mark, its rater's severity then against the typical rater's, and the points that this adds or takes off.",
+        "examinee attempt task criterion rater slot label score adjudication severity severity_sd correction",
     ),
     "raters": (
         "Each rater's mean severity, consistency, fit and agreement.",
         "rater ratings severity consistency infit outfit severity_sd consistency_sd change mean_score compared exact "
-        "adjacent kappa linked_group",
+        "adjacent kappa linked_group counted",
     ),
     "panel": (
         "The panel's severity in each time slot.",
@@ -53,8 +62,8 @@ WHOLE = {"slot", "ratings", "attempt", "linked_group", "compared", "count"}
 def _field(column: str) -> serializers.Field[Any, Any, Any, Any]:
     if column in TEXT:
         return serializers.CharField()
-    if column == "flagged":
-        return serializers.BooleanField()
+    if column in ("flagged", "adjudication", "counted"):
+        return serializers.BooleanField(allow_null=column == "counted")
     return serializers.IntegerField() if column in WHOLE else serializers.FloatField(allow_null=True)
 
 
@@ -106,5 +115,5 @@ def view_of(table: str) -> Callable[..., HttpResponseBase]:
 def _records(rows: pd.DataFrame, columns: list[str]) -> list[dict[Any, Any]]:
     if rows.empty:
         return []
-    rows = with_examinee_codes(rows)[columns]
+    rows = with_examinee_codes(rows).reindex(columns=columns)  # a fit stored long ago lacks some
     return rows.astype(object).where(rows.notna() & ~rows.isin([float("inf"), float("-inf")]), None).to_dict("records")

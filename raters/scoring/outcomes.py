@@ -1,102 +1,125 @@
-"""What a release from a fit would hold, and what the lead should know first."""
+"""What a release would hold."""
 
-from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 import pandas as pd
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef
 
 from itembank.bulk import read_frame
 from itembank.delivery.models import Examinee
-from raters.estimates import read_table
+from raters.engine.inputs import Floats
+from raters.loading import scored_ratings
 from raters.models import Assessment, Fit
-from raters.scoring.models import Plan, Referral, Script
-from raters.scoring.models.scripts import UNREAD
-from raters.scoring.rules.scores import NO_GRADE, SITTING, final_scores, sitting_keys
+from raters.rating_set import SITTING, sitting_keys
+from raters.scoring.basis import Basis, latest_release, release_to_hold
+from raters.scoring.conditions import SITTING_TYPES, requirements, script_conditions
+from raters.scoring.models import Plan, Release, Script
+from raters.scoring.models.plans import ReportedScore
+from raters.scoring.rules.doubt import chance_wrong
+from raters.scoring.rules.scores import final_scores
 from raters.selectors import current_counter, stored_ratings
-from raters.sentences import TASKS_APART
-
-UNRATED = "unrated"
-CONFOUNDED = (
-    "A drift of the whole panel cannot be told apart from a change in the examinees, as too few scripts were rated in "
-    "more than one period. If the whole panel did drift, these scores do not correct for it."
-)
 
 
-def scores_from(plan: Plan, fit: Fit, abilities: pd.DataFrame | None = None) -> pd.DataFrame:
-    """As `final_scores`, without benchmarks. Examinees none of whose scripts has been read are left out."""
-    assessment, types = plan.assessment, dict.fromkeys(SITTING, "int64")
-    abilities = read_table(fit, "abilities") if abilities is None else abilities
-    scripts = assessment.scripts
-    coded = read_frame(scripts.filter(~Q(condition=""), benchmark=False), types | {"condition": "str"})
-    conditions = coded
-    if assessment.tasks.count() > 1:
-        unread = read_frame(scripts.filter(UNREAD), types)
-        begun = sitting_keys(unread).isin(sitting_keys(abilities))
-        conditions = pd.concat([coded, unread[begun].assign(condition=UNRATED)])
-    scores = final_scores(
-        abilities,
-        rater_groups=read_table(fit, "raters")["linked_group"],
-        conditions=conditions.sort_values("condition").drop_duplicates(SITTING),
-        grading=plan.grading,
-    )
-    live = Script.objects.filter(
-        assessment=assessment, examinee=OuterRef("examinee"), attempt=OuterRef("attempt"), benchmark=False
-    )
-    benchmarks = read_frame(scripts.filter(~Exists(live), benchmark=True), types)
-    anchored = Examinee.objects.filter(code__in=assessment.anchors.filter(facet="examinee").values("name"))
-    left_out = sitting_keys(scores).isin(sitting_keys(benchmarks))
-    return scores[~left_out & ~scores["examinee"].isin(anchored.values_list("pk", flat=True))]
+@dataclass(frozen=True)
+class Outcome:
+    plan: Plan
+    basis: Basis
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """As `final_scores`, without benchmarks. Examinees none of whose scripts has been read are left out."""
+        plan, basis, assessment = self.plan, self.basis, self.plan.assessment
+        needed = requirements(plan, basis)
+        one_score_each = basis.fit.summary["items"] == needed.least_tasks == 1 and not needed.tasks
+        scores = final_scores(
+            basis.scores.assign(
+                shortfall="" if one_score_each else needed.shortfall(basis.estimates.marks, basis.weighting)
+            ),
+            reported=plan.reported_score,
+            conditions=script_conditions(plan, assessment.scripts.all(), basis.scores),
+            grading=plan.grading,
+        )
+        live = Script.objects.filter(
+            assessment=assessment, examinee=OuterRef("examinee"), attempt=OuterRef("attempt"), benchmark=False
+        )
+        benchmarks = read_frame(assessment.scripts.filter(~Exists(live), benchmark=True), SITTING_TYPES)
+        anchored = Examinee.objects.filter(code__in=assessment.anchors.filter(facet="examinee").values("name"))
+        left_out = sitting_keys(scores).isin(sitting_keys(benchmarks))
+        scores = scores[~left_out & ~scores["examinee"].isin(anchored.values_list("pk", flat=True))]
+        return scores.iloc[np.argsort(sitting_keys(scores).to_numpy(), kind="stable")].reset_index(drop=True)
+
+    @cached_property
+    def chance_wrong(self) -> Floats:
+        """Of each grade, and NaN where there is none. With no cuts, a grade is the nearest point of the scale."""
+        scores, cuts = self.scores, self.plan.grading.scores
+        if not len(cuts) and scores["score"].notna().any():
+            scale = self.plan.assessment.scale
+            lowest, highest = (round((end - scale.lowest) / scale.step) for end in scores["score"].agg(["min", "max"]))
+            steps = np.arange(lowest - 1, highest + 1) if self.basis.weighting.total else np.arange(scale.points - 1)
+            cuts = scale.lowest + (steps + 0.5) * scale.step
+        score, expected, sd = (scores[name].to_numpy() for name in ("score", "shrunken_score", "shrunken_score_sd"))
+        return np.where(
+            scores["condition"] == "", chance_wrong(score=score, expected=expected, sd=sd, cuts=cuts), np.nan
+        )
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """It differs whenever anyone's score, grade or condition would."""
+        rules = repr((self.plan.reported_score, self.plan.grading.grades, self.plan.grading.scores.tolist()))
+        rows = pd.util.hash_pandas_object(self.scores[[*SITTING, "score", "condition"]], index=False)
+        return sha256(rules.encode() + rows.to_numpy().tobytes()).hexdigest()[:16]
+
+    @cached_property
+    def previous(self) -> Release | None:
+        return latest_release(self.plan.assessment)
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """The sittings whose `score` or `grade` would differ from the `_before` of the previous release."""
+        now = self.scores[[*SITTING, "score", "condition"]].assign(grade=self.plan.grading.names(self.scores["level"]))
+        if self.previous is None:
+            return now.iloc[:0]
+        before = read_frame(self.previous.scores.all(), SITTING_TYPES | {"score": "float64", "grade": "str"})
+        both = now.merge(before, how="outer", on=SITTING, suffixes=("", "_before"), indicator="where")
+        same_score = (both["score"] == both["score_before"]) | (both["score"].isna() & both["score_before"].isna())
+        both = both.assign(
+            new=both["where"] == "left_only",
+            gone=both["where"] == "right_only",
+            regraded=both["grade"] != both["grade_before"],
+        )
+        return both[~same_score | both["regraded"]].fillna({"grade": "", "grade_before": "", "condition": ""})
+
+    @property
+    def is_released(self) -> bool:
+        previous = self.previous
+        return bool(previous and (previous.fit_id, previous.fingerprint) == (self.basis.fit.pk, self.fingerprint))
 
 
-def summarise_scores(plan: Plan, fit: Fit, scores: pd.DataFrame) -> dict[str, Any]:
-    """Plain JSON, which a release keeps."""
-    level, raw_level = scores["level"].to_numpy(), scores["raw_level"].to_numpy()
-    grades = plan.grading.grades
-    raw, final = (np.bincount(each[each != NO_GRADE], minlength=len(grades)).tolist() for each in (raw_level, level))
-    counts = {
-        "examinees": len(scores),
-        "raised": int((level > raw_level).sum()),
-        "lowered": int((level < raw_level).sum()),
-        "unadjusted": int((~scores["adjusted"] & scores["score"].notna()).sum()),
-        "ungraded": int((level == NO_GRADE).sum()),
-    }
-    return {
-        **counts,
-        "grades": [
-            {"grade": grade, "cut": cut, "by_raw_mean": by_raw, "by_score": by_score}
-            for grade, cut, by_raw, by_score in zip(
-                grades, [None, *plan.grading.scores.tolist()], raw, final, strict=True
-            )
-            if plan.cuts
-        ],
-        "cautions": list(_cautions(plan.assessment, fit, counts)),
-    }
+def outcome_of(plan: Plan, fit: Fit, *, afresh: bool = False) -> Outcome:
+    """The latest release's rater estimates are held, unless everybody is to be estimated `afresh`."""
+    holding = not afresh and plan.reported_score != ReportedScore.RAW
+    return Outcome(plan, Basis(fit, release_to_hold(plan.assessment) if holding else None))
 
 
-def _cautions(assessment: Assessment, fit: Fit, counts: dict[str, int]) -> Iterator[str]:
-    if fit.summary["slots"] > 1 and not fit.summary["shift_separable"]:
-        yield CONFOUNDED
-    if TASKS_APART in fit.summary["cautions"]:
-        yield TASKS_APART
-    found = {
-        "Examinees whose raters are not linked to the rest, and who get their raw mean unadjusted": counts[
-            "unadjusted"
-        ],
-        "Examinees with a script that is coded or unrated, who get no grade": counts["ungraded"],
-        "Scripts that nobody has rated yet": assessment.scripts.filter(UNREAD).count(),
-        "Scripts that await adjudication or another reading": Referral.objects.open()
-        .filter(assessment=assessment)
-        .count(),
-    }
-    yield from (f"{text}: {count:,}." for text, count in found.items() if count)
+def fit_to_release(plan: Plan) -> Fit | None:
+    """The full fit of every current rating under the current settings. Only raw means need it not to have converged."""
+    current = plan.assessment.fits.filter(tier=Fit.Tier.FULL, counter=current_counter(plan.assessment))
+    return (current if plan.reported_score == ReportedScore.RAW else current.filter(converged=True)).first()
+
+
+def failed_to_converge(assessment: Assessment) -> bool:
+    return assessment.fits.filter(counter=current_counter(assessment), converged=False).exists()
 
 
 def obstacle(assessment: Assessment) -> str:
-    """Why nothing can be released just now. Blank if something can."""
+    """Why there is no fit to release."""
     if not (stored := stored_ratings(assessment)):
         return "There are no ratings yet."
+    if not scored_ratings(assessment).exists():
+        return "No rating with a score counts."
     full = assessment.fits.filter(tier=Fit.Tier.FULL).newest_first().defer("summary", "settings").first()
     if full is None:
         return "There is no full fit yet."

@@ -13,7 +13,7 @@ from itembank.items.models import ItemVersion, Status
 from itembank.jobs.ledger import request
 from raters.models import Assessment
 from raters.rating_set import Item
-from raters.scales import Scale
+from raters.scales import LARGEST_SCORE, Scale
 from raters.scoring.jobs import TALLY
 from raters.scoring.models import Assignment, Plan, Task
 
@@ -33,15 +33,20 @@ def lock_plan(assessment: Assessment) -> Plan:
 def change_plan(*, assessment: Assessment, cuts: Sequence[Mapping[str, Any]] | None = None, **fields: Any) -> Plan:
     """`cuts`, where given, replace the whole list."""
     plan = lock_plan(assessment)
-    if fields.get("largest_gap", plan.largest_gap) != plan.largest_gap:
+    if any(name in fields and fields[name] != getattr(plan, name) for name in ("largest_gap", "adjudication")):
         plan.counter = 0  # every script is to be judged again
         request(TALLY.name, assessment.pk)
     for name, value in fields.items():
         setattr(plan, name, value)
     if cuts is not None:
         plan.cuts = sorted(({"grade": cut["grade"], "score": cut["score"]} for cut in cuts), key=itemgetter("score"))
-    scales = [assessment.scale, *(each.scale for each in assessment.scales.all())]
-    plan.grading.check(lowest=min(scale.lowest for scale in scales), highest=max(scale.highest for scale in scales))
+    if cuts is not None or "lowest_grade" in fields:
+        scales = [assessment.scale, *(each.scale for each in assessment.scales.all())]
+        lowest, highest = min(scale.lowest for scale in scales), max(scale.highest for scale in scales)
+        # How high a total can go is known only from the ratings.
+        if assessment.total:
+            lowest, highest = -LARGEST_SCORE, LARGEST_SCORE
+        plan.grading.check(lowest=lowest, highest=highest)
     plan.save()
     return plan
 

@@ -1,39 +1,24 @@
 """Sending back the scripts whose grade is most likely wrong."""
 
-from collections.abc import Collection
-
-import numpy as np
 import pandas as pd
 from django.db import transaction
-from django.db.models import Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet
 
 from itembank.accounts.models import User
 from itembank.bulk import copy_rows, read_frame
 from itembank.errors import Conflict
-from raters.estimates import read_table
-from raters.models import Alert, Assessment, Fit
-from raters.models.ratings import RatingQuerySet
-from raters.scoring.models import Erasure, Plan, Referral, Script
-from raters.scoring.outcomes import scores_from
+from raters.models import Alert, Assessment
+from raters.rating_set import SITTING, sitting_keys
+from raters.scoring.basis import scorable_fit
+from raters.scoring.conditions import SITTING_TYPES
+from raters.scoring.models import Erasure, Referral, Script
+from raters.scoring.outcomes import Outcome, outcome_of
 from raters.scoring.plans import lock_plan
-from raters.scoring.rules.doubt import chance_wrong
 from raters.scoring.rules.readings import SCRIPT
-from raters.scoring.rules.scores import SITTING, sitting_keys
-from raters.scoring.tallying import Read, read_scripts, save_scripts, tally_new_ratings
-from raters.selectors import newest_fit
+from raters.scoring.tallying import read_scripts, save_scripts, tally_new_ratings
 
 USUAL_SHARE = 0.1
 MOST_AT_ONCE = 100_000
-SITTING_TYPES = dict.fromkeys(SITTING, "int64")
-
-
-def ratings_concerned(alert: Alert) -> RatingQuerySet:
-    """The scores given since the trouble began."""
-    ratings = alert.assessment.ratings.current().exclude(score=None)
-    if alert.rater_id:
-        ratings = ratings.filter(rater=alert.rater_id)
-    return ratings.exclude(rated_at__lt=alert.since) if alert.since else ratings
 
 
 def sent_back(assessment: Assessment, alert: Alert | None) -> QuerySet[Referral]:
@@ -50,16 +35,18 @@ def send_back(*, assessment: Assessment, total: int, user: User, alert: Alert | 
     plan = lock_plan(assessment)
     if (wanted := min(total - sent_back(assessment, alert).count(), MOST_AT_ONCE)) <= 0:
         return 0
-    if not (fit := newest_fit(assessment)):
+    if not (fit := scorable_fit(assessment)):
         raise Conflict("There are no estimates yet, so no grade can be called doubtful.")
     tally_new_ratings(plan)
-    doubts = _doubts(plan, fit)
-    if alert:
-        doubts = doubts[sitting_keys(doubts).isin(sitting_keys(read_frame(ratings_concerned(alert), SITTING_TYPES)))]
-    rows = doubts.nlargest(wanted, "chance_wrong").itertuples(index=False)
-    chances = {(examinee, attempt): chance for examinee, attempt, chance in rows}
-    chosen = save_scripts(plan, _one_script_each(plan, chances, alert))
-    Referral.objects.open().filter(script__in=chosen).update(closed_at=Now())  # the one reading settles a dispute too
+    outcome = outcome_of(plan, fit)
+    scripts, doubts = _open_to_another_reading(outcome.basis.estimates.marks, alert), _doubts(outcome)
+    doubts = doubts[sitting_keys(doubts).isin(sitting_keys(scripts))].nlargest(wanted, "chance_wrong")
+    chances = {(examinee, attempt): chance for examinee, attempt, chance in doubts.itertuples(index=False)}
+    candidates = set(scripts.merge(doubts[SITTING]).itertuples(index=False, name=None))
+    read = [each for each in read_scripts(plan, doubts["examinee"].tolist()) if each.key in candidates]
+    # Of an examinee's scripts, the one that fewest have read.
+    fewest = {each.key[:2]: each for each in sorted(read, key=lambda each: -each.tally.readers) if not each.benchmark}
+    chosen = save_scripts(plan, [fewest[sitting] for sitting in chances if sitting in fewest])
 
     shared = (assessment.pk, Referral.Reason.DOUBTFUL.value, alert and alert.pk, user.pk)
     own = [(pk, script.tally.readers, chances[script.key[:2]]) for pk, script in chosen.items()]
@@ -68,38 +55,26 @@ def send_back(*, assessment: Assessment, total: int, user: User, alert: Alert | 
     return len(chosen)
 
 
-def _one_script_each(plan: Plan, sittings: Collection[tuple[int, int]], alert: Alert | None) -> list[Read]:
-    """The one that fewest have read, of those that the alert concerns."""
-    examinees = [examinee for examinee, _ in sittings]
-    scripts = [each for each in read_scripts(plan, examinees) if each.tally.readers and not each.benchmark]
+def _open_to_another_reading(marks: pd.DataFrame, alert: Alert | None) -> pd.DataFrame:
+    """Scripts that have not been adjudicated and, for an alert, that its rater has marked since the trouble began."""
+    script = list(SCRIPT)
+    adjudicated = marks.loc[marks["adjudication"], script].drop_duplicates()
     if alert:
-        concerned = set(ratings_concerned(alert).filter(examinee__in=examinees).values_list(*SCRIPT))
-        scripts = [script for script in scripts if script.key in concerned]
-    fewest = {script.key[:2]: script for script in sorted(scripts, key=lambda script: -script.tally.readers)}
-    return [fewest[sitting] for sitting in sittings if sitting in fewest]
+        marks = marks[marks["rater"] == alert.rater.code] if alert.rater else marks
+        if alert.since:
+            since = alert.assessment.ratings.filter(rated_at__gte=alert.since)
+            marks = marks[marks["rating"].isin(read_frame(since, {"id": "int64"})["id"])]
+        else:
+            marks = marks[marks["slot"] >= alert.since_slot]
+    scripts = marks[script].drop_duplicates().merge(adjudicated, how="left", indicator="adjudicated")
+    return scripts.loc[scripts["adjudicated"] == "left_only", script]
 
 
-def _doubts(plan: Plan, fit: Fit) -> pd.DataFrame:
-    """Each attempt's `chance_wrong`, leaving out those that await a reading or have had one since the fit."""
-    assessment = plan.assessment
-    abilities = read_table(fit, "abilities")
-    scores = scores_from(plan, fit, abilities)
-    scores = scores[scores["condition"] == ""].drop(columns=["fair_score", "fair_score_sd"])
-    scores = scores.merge(abilities[[*SITTING, "fair_score", "fair_score_sd"]], on=SITTING)
-
-    # A delivery system may never adjudicate, so a dispute keeps a script out only where it is settled here.
-    in_hand = Referral.objects.open().filter(Q(reason=Referral.Reason.DOUBTFUL) | Q(script__length__isnull=False))
-    awaiting = Script.objects.filter(pk__in=in_hand.filter(assessment=assessment).values("script"))
-    for busy in (awaiting, assessment.ratings.filter(counter__gt=fit.counter)):
-        scores = scores[~sitting_keys(scores).isin(sitting_keys(read_frame(busy, SITTING_TYPES)))]
-    scores = scores[~scores["examinee"].isin(Erasure.objects.values_list("examinee", flat=True))]
-
-    # With no cut scores, the grade is the nearest point of the scale.
-    points = assessment.scale.scores
-    chance = chance_wrong(
-        score=scores["score"].to_numpy(),
-        fair_score=scores["fair_score"].to_numpy(),
-        sd=scores["fair_score_sd"].to_numpy(),
-        cuts=plan.grading.scores if plan.cuts else np.asarray(points[1:] + points[:-1]) / 2,
-    )
-    return scores[SITTING].assign(chance_wrong=chance)
+def _doubts(outcome: Outcome) -> pd.DataFrame:
+    """Each grade's `chance_wrong`, leaving out sittings that await a reading or have had one since the fit."""
+    assessment = outcome.plan.assessment
+    doubts = outcome.scores[SITTING].assign(chance_wrong=outcome.chance_wrong).dropna()
+    awaiting = Script.objects.filter(pk__in=Referral.objects.open().filter(assessment=assessment).values("script"))
+    for busy in (awaiting, assessment.ratings.filter(counter__gt=outcome.basis.fit.counter)):
+        doubts = doubts[~sitting_keys(doubts).isin(sitting_keys(read_frame(busy, SITTING_TYPES)))]
+    return doubts[~doubts["examinee"].isin(Erasure.objects.values_list("examinee", flat=True))]

@@ -18,7 +18,7 @@ from raters import sections
 from raters.alerting import acknowledge
 from raters.analysis import Analysis
 from raters.assessments import request_fit
-from raters.estimates import read_rows, rows_about, stored_analysis, with_examinee_codes
+from raters.estimates import read_rows, read_table, rows_about, stored_analysis, with_examinee_codes
 from raters.jobs import COMPARISON, FULL_FIT, QUICK_FIT
 from raters.models import Alert, Assessment, Fit
 from raters.models.alerts import NOTE_LENGTH
@@ -146,14 +146,23 @@ def bias(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
 
 @live_page("examinees")
 def examinees(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
+    context: Context = {}
     if code := clean_id(request.GET.get("q", "")):
-        return {"examinees": sections.records(with_examinee_codes(rows_about(fit, "abilities", "examinee", code)))}
-    if request.GET.get("show") == "moved":
-        return {"examinees": sections.records(analysis.tables["adjustments"])}
-    after = request.GET.get("after", "")
-    rows = read_rows(fit, "abilities", after=int(after[:18]) if after.isdecimal() else 0, limit=EXAMINEES_A_PAGE + 1)
-    shown = sections.records(with_examinee_codes(rows.head(EXAMINEES_A_PAGE)))
-    return {"examinees": shown, "after": shown[-1]["key"] if len(rows) > len(shown) else None}
+        rows = rows_about(fit, "abilities", "examinee", code)
+        # Somebody whose marks are all withdrawn, coded or only monitored has a page but no estimate.
+        context["unscored"] = (
+            fit.assessment.ratings.filter(examinee__code=code).values_list("examinee", flat=True).first()
+        )
+    elif request.GET.get("show") == "moved":
+        rows = read_table(fit, "adjustments")
+    else:
+        after = request.GET.get("after", "")
+        rows = read_rows(
+            fit, "abilities", after=int(after[:18]) if after.isdecimal() else 0, limit=EXAMINEES_A_PAGE + 1
+        )
+        more, rows = len(rows) > EXAMINEES_A_PAGE, rows.head(EXAMINEES_A_PAGE)
+        context["after"] = rows["key"].iloc[-1] if more else None
+    return context | {"examinees": sections.records(with_examinee_codes(rows.assign(pk=rows["examinee"])))}
 
 
 @live_page("fits")
@@ -169,7 +178,7 @@ def fits(request: SignedInRequest, fit: Fit, analysis: Analysis) -> Context:
 @leads_only
 def start_fit(request: SignedInRequest, slug: str) -> HttpResponse:
     request_fit(assessment=get_object_or_404(Assessment, slug=slug), compare="compare" in request.POST)
-    return redirect("raters:fits", slug)
+    return redirect("scoring:release" if "release" in request.POST else "raters:fits", slug)
 
 
 @require_POST

@@ -36,7 +36,7 @@ def test_the_demo_has_faults_to_find_on_every_page(api, run_jobs, client_for):
     assert "sim-writer-017" in client.get(f"/assessments/{demo.SLUG}/examinees/?q=sim-writer-017").text
     for name in TABLES:
         row = api.get(f"/api/v1/assessments/{demo.SLUG}/{name.replace('_', '-')}/").json()["results"][0]
-        assert {*row, "key"} == set(read_table(newest_fit(assessment), name).columns)
+        assert {*row, "key"} == set(read_table(newest_fit(assessment), name).columns) - {"rating"}
 
 
 def test_names_stay_text_and_queries_stay_few(api, run_jobs, client_for):

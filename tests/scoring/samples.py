@@ -1,16 +1,23 @@
 """Small assessments, and fits whose numbers a test chooses."""
 
 from datetime import UTC, datetime
+from types import SimpleNamespace
 from uuid import uuid4
 
+import numpy as np
 import pandas as pd
 
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
-from raters.analysis import Analysis
+from raters.analysis import Analysis, named_marks
+from raters.engine import Estimate
 from raters.loading import load_design, settings_of
 from raters.models import Alert, Rater
 from raters.publishing import publish
+from raters.scores.fitted import score_fit
+from raters.scores.requirements import usual_work
+from raters.scores.typical import Curve, TypicalRater
+from raters.scores.weights import Weighting
 from raters.scoring.assigning import next_assignment
 from raters.scoring.marking import Marks, rate
 from raters.scoring.panel import seat_rater
@@ -59,27 +66,41 @@ def make_alert(assessment, rater, since=None):
     return Alert.objects.create(assessment=assessment, rater=who, since=since, message="Harsher.", **finding)
 
 
-def make_fit(assessment, fair=None, *, converged=True, separable=True):
-    """A full fit in which a fair score is the raw mean, unless `fair` has one for the examinee's code."""
-    counter = current_counter(assessment)
+def make_fit(assessment, fair=None, *, severity=None, converged=True, separable=True):
+    """A full fit with chosen numbers. Raters are typical unless `severity` names them, and abilities follow raw means.
+
+    `fair` puts a fair score, and a posterior mean, in place of the one that an examinee's marks would make.
+    """
+    counter, settings = current_counter(assessment), settings_of(assessment)
     design = load_design(assessment, counter)
-    rater_groups, groups = linked_groups(design.ratings, design.anchors)
-    scores = pd.Series(design.ratings.score).groupby(design.ratings.examinee)
-    examinee = design.examinees["examinee"].astype("int64")
-    codes = examinee.map(dict(assessment.ratings.values_list("examinee", "examinee__code")))
-    fair_score = codes.map(fair or {}).astype(float).fillna(scores.mean())
-    abilities = pd.DataFrame({"examinee": examinee, "attempt": design.examinees["attempt"], "linked_group": groups})
+    ratings = design.ratings
+    rater_groups, groups = linked_groups(ratings, design.anchors)
+    harshness = np.array([(severity or {}).get(name, 0.0) for name in design.raters])[ratings.rater]
+    raw_mean = np.bincount(ratings.examinee, ratings.score) / np.bincount(ratings.examinee)
+    estimates = SimpleNamespace(
+        relative_severity=Estimate.normal(harshness, np.full(len(ratings), 0.1)),
+        ability=Estimate.normal(raw_mean - 3, np.full(len(raw_mean), 0.5)),
+    )
+    scales = zip(design.items, ratings.scales, strict=True)
+    typical = TypicalRater({item: Curve(scale, np.linspace(-2, 2, len(scale) - 1)) for item, scale in scales}, 0)
+    sheet, scores = score_fit(named_marks(design), ratings, estimates, typical, Weighting.of(settings))
+    codes = scores["examinee"].map(dict(assessment.ratings.values_list("examinee", "examinee__code")))
+    if fair:
+        chosen = codes.map(fair).astype(float).fillna(scores["fair_score"])
+        scores = scores.assign(fair_score=chosen, shrunken_score=chosen, shrunken_score_sd=0.4)
     course = {"slot": 1, "label": "2 Mar", "severity": 0.25, "lower": 0.0, "upper": 0.5, "ratings": 1}
     tables = {
-        "abilities": abilities.assign(
-            ability=fair_score - 3, sd=0.5, raw_mean=scores.mean(), fair_score=fair_score, fair_score_sd=0.4
-        ).assign(ratings=scores.size()),
-        "raters": pd.DataFrame({"rater": design.raters, "severity": 0.25, "linked_group": rater_groups}),
+        "abilities": scores.assign(ratings=np.bincount(ratings.examinee), linked_group=groups),
+        "marks": sheet.marks,
+        "typical_rater": typical.table(),
+        "raters": pd.DataFrame(
+            {"rater": design.raters, "severity": 0.25, "linked_group": rater_groups, "counted": True}
+        ),
         "severity": pd.DataFrame({"rater": design.raters, **course}),
         "panel": pd.DataFrame([course]),
         "items": pd.DataFrame(design.items),
     }
     summary = {"tier": "full", "model": "adaptive", "converged": converged, "seed": 1, "cautions": [], "seconds": 1}
     summary |= {"slots": 2, "timed": True, "shift_separable": separable}
-    analysis = Analysis(summary, tables)
-    return publish(assessment=assessment, counter=counter, settings=settings_of(assessment), analysis=analysis)
+    summary |= {"items": len(design.items), "usual_work": usual_work(sheet.marks)}
+    return publish(assessment=assessment, counter=counter, settings=settings, analysis=Analysis(summary, tables))

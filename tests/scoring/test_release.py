@@ -113,7 +113,7 @@ def test_an_unlinked_raters_examinees_are_not_adjusted(releaser, essay, fit):
     answer = release(releaser, make_fit(essay, {"apart": 3.5, "down": 2.8}))
     released = scores(releaser, "score", "grade", "adjusted", "fair_score")
     assert (released["apart"], released["down"]) == ((2, "Fail", False, None), (2.8, "Fail", True, 2.8))
-    assert "not linked" in answer.data["summary"]["cautions"][0]
+    assert "not linked" in answer.data["summary"]["cautions"][-1]
 
 
 def test_where_no_two_raters_are_linked_nobody_is_adjusted(releaser, essay):
@@ -190,7 +190,8 @@ def test_queries_do_not_grow_with_the_examinees(lead, releaser, essay, fit):
             scores(releaser)
         return len(captured)
 
-    assert queries([0]) == queries(range(1, 80))
+    queries([0])  # a first release has no earlier one to read
+    assert queries([1]) == queries(range(2, 80))
 
 
 def test_a_release_keeps_the_caution_that_tasks_are_not_linked(essay, fit, lead):

@@ -78,7 +78,7 @@ def test_the_chance_of_a_wrong_grade_matches_draws_of_the_truth():
     cuts = np.array([2.5, 3, 4.5])
     truth = np.random.default_rng(0).normal(fair, sd, (200_000, 5))
     drawn = ((truth[..., None] >= cuts).sum(-1) != (score[:, None] >= cuts).sum(-1)).mean(0)
-    assert chance_wrong(score=score, fair_score=fair, sd=sd, cuts=cuts) == pytest.approx(drawn, abs=0.004)
+    assert chance_wrong(score=score, expected=fair, sd=sd, cuts=cuts) == pytest.approx(drawn, abs=0.004)
 
 
 @given(total=st.integers(0, 4000), count=st.integers(1, 200))

@@ -30,11 +30,14 @@ def test_from_an_alert_to_released_scores_with_no_scripts_stored(essay, api_for,
     api.post(f"{ONE}referrals/", {"alert": alert["id"], "total": 8})
     sent_back = api.get(f"{ONE}referrals/?reason=doubtful").data["results"]
     late = ratings[(ratings["rater"] == "r0") & (ratings["rated_at"] >= alert["since"])]["examinee"]
-    distance = {
-        row["examinee"]: abs(row["fair_score"] - 3) / row["fair_score_sd"]
+    disputed = {row["examinee"] for row in api.get(f"{ONE}referrals/?reason=discrepant").data["results"]}
+    certainty = {
+        row["examinee"]: (row["shrunken_score"] - 3)
+        * (1 if row["fair_score"] >= 2.995 else -1)
+        / row["shrunken_score_sd"]
         for row in api.get(f"{ONE}abilities/").data["results"]
     }
-    assert [distance[row["examinee"]] for row in sent_back] == sorted(map(distance.get, late))[:8]
+    assert [certainty[row["examinee"]] for row in sent_back] == sorted(map(certainty.get, set(late) - disputed))[:8]
 
     again = ratings.tail(8).assign(examinee=[row["examinee"] for row in sent_back], rater="senior", score=3)
     post(api, again.assign(id="again-" + again["id"]))

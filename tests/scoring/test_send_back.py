@@ -64,13 +64,33 @@ def test_only_a_new_raters_reading_settles_it_and_stale_doubt_is_not_acted_on(ap
     assert listed(api) == ["near"]
 
 
-def test_a_disputed_script_can_be_sent_back_unless_it_is_to_be_adjudicated_here(api, essay):
+def test_a_disputed_script_has_no_grade_to_doubt_and_stays_in_dispute(api, essay):
     add_scripts(essay, "here")
     add_ratings(essay, *[(who, rater, score) for who in ("here", "away") for rater, score in (("a", 1), ("b", 5))])
     make_fit(essay)
     api.post(URL, {"total": 5})
     rows = api.get(URL).data["results"]
-    assert [(row["examinee"], row["reason"]) for row in rows] == [("here", "discrepant"), ("away", "doubtful")]
+    assert [(row["examinee"], row["reason"]) for row in rows] == [("here", "discrepant"), ("away", "discrepant")]
+
+
+def test_another_reading_could_not_change_an_adjudicated_script(api, essay):
+    add_ratings(essay, ("settled", "a", 3), ("open", "a", 3), ("open", "b", 3))
+    add_ratings(essay, ("settled", "lead", 3), adjudication=True)
+    make_fit(essay)
+    api.post(URL, {"total": 5})
+    assert listed(api) == ["open"]
+
+
+def test_an_alert_on_slots_sends_back_only_what_was_marked_since(api, essay):
+    change_plan(assessment=essay, cuts=PASS_AT_3)
+    for day in 1, 2, 3:
+        add_ratings(essay, (f"day{day}", "a", 3), (f"day{day}", "b", 3), rated_at=None, slot=str(day))
+    make_fit(essay)
+    alert = make_alert(essay, "a")
+    alert.since_slot = 2
+    alert.save()
+    api.post(URL, {"alert": alert.pk, "total": 5})
+    assert listed(api) == ["day2", "day3"]
 
 
 def test_the_script_sent_back_is_the_one_that_the_rater_read(api, essay):

@@ -13,13 +13,16 @@ from raters.api.assessments import assessment_of
 from raters.api.ratings import RatingSerializer
 from raters.models import Rating
 from raters.scoring.api.plans import CutSerializer
+from raters.scoring.basis import latest_release
 from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.models.releases import NOTE_LENGTH
-from raters.scoring.outcomes import obstacle, scores_from, summarise_scores
+from raters.scoring.outcomes import fit_to_release, obstacle, outcome_of
 from raters.scoring.plans import plan_of
-from raters.scoring.releasing import COLUMNS, latest_release, ratings_behind, release_scores
+from raters.scoring.releasing import COLUMNS, RULES, ratings_behind, release_scores
+from raters.scoring.summaries import summarise
 from raters.scoring.tallying import catch_up
-from raters.selectors import releasable_fit
+
+AFRESH = "Estimate every rater again, which may move anybody. By default the latest release's estimates are held."
 
 
 class GradeCountSerializer(serializers.Serializer[Any]):
@@ -29,12 +32,27 @@ class GradeCountSerializer(serializers.Serializer[Any]):
     by_score = serializers.IntegerField()
 
 
+class MovesSerializer(serializers.Serializer[Any]):
+    moved = serializers.IntegerField(help_text="In both releases, with another score or grade.")
+    regraded = serializers.IntegerField(help_text="Of those, with another grade.")
+    new = serializers.IntegerField()
+    gone = serializers.IntegerField()
+
+
 class ReleaseSummarySerializer(serializers.Serializer[Any]):
     examinees = serializers.IntegerField()
     raised = serializers.IntegerField(help_text="Graded higher than by their raw mean.")
     lowered = serializers.IntegerField()
     unadjusted = serializers.IntegerField(help_text="Their raters are not linked to the rest.")
-    ungraded = serializers.IntegerField(help_text="One of their scripts has no score.")
+    ungraded = serializers.IntegerField(help_text="Their `condition` says why.")
+    reliability = serializers.FloatField(allow_null=True, help_text="Null where the ratings cannot show it.")
+    in_doubt = serializers.IntegerField(
+        allow_null=True, help_text="Grades with a chance of 1 in 4 or more of being wrong."
+    )
+    likely_wrong = serializers.IntegerField(allow_null=True, help_text="The expected number of wrong grades.")
+    out_of = serializers.FloatField(allow_null=True, help_text="The top score.")
+    least_tasks = serializers.IntegerField(allow_null=True, help_text="How many tasks a grade needs.")
+    moves = MovesSerializer(allow_null=True, help_text="Since the previous release.")
     grades = GradeCountSerializer(many=True)
     cautions = serializers.ListField(child=serializers.CharField())
 
@@ -43,29 +61,37 @@ class ReleasePreviewSerializer(serializers.Serializer[Any]):
     ready = serializers.BooleanField()
     obstacle = serializers.CharField(help_text="Why it is not ready.")
     fit = serializers.IntegerField(allow_null=True, help_text="The fit to name in releasing.")
-    grading = serializers.CharField(help_text="A fingerprint of the cut scores.")
+    grading = serializers.CharField(allow_blank=True, help_text="A fingerprint of the cuts, scores and grades.")
+    holds = serializers.IntegerField(allow_null=True, help_text="The release whose rater estimates are held.")
     summary = ReleaseSummarySerializer(allow_null=True)
+
+
+class PreviewQuery(serializers.Serializer[Any]):
+    afresh = serializers.BooleanField(default=False, help_text=AFRESH)
 
 
 class Preview(views.APIView):
     scopes = {"GET": [Scope.RESULTS, Scope.RELEASE]}
     per_assessment = True
 
-    @extend_schema(responses=ReleasePreviewSerializer)
+    @extend_schema(parameters=[PreviewQuery], responses=ReleasePreviewSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Whether scores can be released now, and what a release would hold."""
-        assessment = assessment_of(self)
-        plan, fit = plan_of(assessment), releasable_fit(assessment)
-        if fit:
+        assessment, asked = assessment_of(self), PreviewQuery(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        plan, outcome = plan_of(assessment), None
+        if fit := fit_to_release(plan):
             catch_up(assessment=assessment)
+            outcome = outcome_of(plan, fit, **asked.validated_data)
         preview = {
             "ready": fit is not None,
             "obstacle": "" if fit else obstacle(assessment),
             "fit": fit and fit.pk,
-            "grading": plan.grading.fingerprint,
-            "summary": fit and summarise_scores(plan, fit, scores_from(plan, fit)),
+            "grading": outcome.fingerprint if outcome else "",
+            "holds": outcome and outcome.basis.holds and outcome.basis.holds.number,
+            "summary": outcome and summarise(outcome),
         }
-        return Response(preview)
+        return Response(ReleasePreviewSerializer(preview).data)
 
 
 class ReleaseSerializer(serializers.ModelSerializer[Release]):
@@ -73,12 +99,13 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     summary = ReleaseSummarySerializer()
     released_by = serializers.CharField(source="released_by.username")
     superseded = serializers.BooleanField()
+    holds = serializers.IntegerField(source="holds.number", allow_null=True, help_text="Whose rater estimates it kept.")
 
     class Meta:
         model = Release
         fields = (
             *("number", "fit", "released_at", "released_by", "note", "superseded"),
-            *("cuts", "lowest_grade", "summary"),
+            *(*RULES, "holds", "summary"),
         )
 
 
@@ -87,8 +114,9 @@ class ReleaseRequestSerializer(serializers.Serializer[Any]):
         source="fit_id", help_text="From the preview, so that you release what you looked at."
     )
     grading = serializers.CharField(
-        default="", allow_blank=True, help_text="From the preview: a 409 if the cut scores have changed since."
+        default="", allow_blank=True, help_text="From the preview: a 409 if any cut, score or grade has changed since."
     )
+    afresh = serializers.BooleanField(default=False, help_text=AFRESH)
     note = serializers.CharField(default="", allow_blank=True, max_length=NOTE_LENGTH)
 
 
@@ -102,7 +130,7 @@ class ReleaseView(generics.GenericAPIView[Release]):
     queryset = Release.objects.none()
 
     def get_queryset(self) -> QuerySet[Release]:
-        releases = assessment_of(self).releases.select_related("released_by")
+        releases = assessment_of(self).releases.select_related("released_by", "holds")
         return releases.annotate(superseded=Exists(releases.filter(number__gt=OuterRef("number"))))
 
 
@@ -123,7 +151,7 @@ class ReleaseList(ReleaseView, generics.ListAPIView[Release]):
     def post(self, request: Request, slug: str) -> Response:
         """Release scores, for good. It is a 409 unless the fit is full, has converged and saw every current rating.
 
-        Asking again, with the same fit and cut scores, answers 200 with the same release.
+        Asking again, for the same scores from the same fit, answers 200 with the same release.
         """
         assessment = assessment_of(self)
         given = ReleaseRequestSerializer(data=request.data)

@@ -25,3 +25,4 @@ class ReleaseForm(forms.Form):
     sure = forms.BooleanField(label="I have read this page. Released scores can never be changed.")
     fit = forms.IntegerField(widget=forms.HiddenInput)
     grading = forms.CharField(widget=forms.HiddenInput)
+    afresh = forms.BooleanField(required=False, widget=forms.HiddenInput)

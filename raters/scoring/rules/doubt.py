@@ -5,13 +5,16 @@ from scipy.special import ndtr
 
 from raters.engine.inputs import Floats
 
+IN_DOUBT = 0.25  # a grade with at least this chance of being wrong
+LOW_RELIABILITY = 0.7
 
-def chance_wrong(*, score: Floats, fair_score: Floats, sd: Floats, cuts: Floats) -> Floats:
+
+def chance_wrong(*, score: Floats, expected: Floats, sd: Floats, cuts: Floats) -> Floats:
     """The chance that the true score lies outside the grade that `score` earns.
 
-    The true score is taken as normal about `fair_score`, which is also the `score` unless that goes unadjusted.
+    The true score's posterior is taken as normal about `expected`. An adjudicated score has no `sd`, and no doubt.
     """
     edges = np.r_[-np.inf, cuts, np.inf]
     level = np.searchsorted(cuts, score, side="right")
-    sd = np.maximum(sd, 1e-9)  # an anchored ability has none
-    return np.asarray(ndtr((edges[level] - fair_score) / sd) + ndtr((fair_score - edges[level + 1]) / sd))
+    spread = np.maximum(sd, 1e-9)
+    return np.where(sd > 0, ndtr((edges[level] - expected) / spread) + ndtr((expected - edges[level + 1]) / spread), 0)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import sha256
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from itembank.errors import InputError
 from raters.engine.inputs import Floats, Indices
@@ -38,9 +37,9 @@ class Grading:
         """By level. With no cuts there is one level, and it has no name."""
         return [self.lowest_grade, *(cut.grade for cut in self.cuts)] if self.cuts else [""]
 
-    @property
-    def fingerprint(self) -> str:
-        return sha256(repr((self.grades, self.scores.tolist())).encode()).hexdigest()[:16]
+    def names(self, levels: ArrayLike) -> NDArray[np.object_]:
+        """A level of -1 has no grade."""
+        return np.array([*self.grades, ""], dtype=object)[np.asarray(levels)]
 
     def levels(self, scores: ArrayLike) -> Indices:
         return np.searchsorted(self.scores, rounded(scores), side="right")

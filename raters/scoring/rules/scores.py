@@ -1,44 +1,39 @@
-"""The scores to release, from a fit's abilities."""
+"""The scores and grades to release."""
 
 import numpy as np
 import pandas as pd
 
+from raters.rating_set import sitting_keys
+from raters.scores.requirements import TOO_FEW_TASKS
 from raters.scoring.rules.grading import Grading, rounded
 
-SITTING = ["examinee", "attempt"]
 NO_GRADE = -1
+COLUMN_OF = {"fair": "fair_score", "raw": "raw_mean", "shrunken": "shrunken_score"}
 
 
-def final_scores(
-    abilities: pd.DataFrame, *, rater_groups: "pd.Series[int]", conditions: pd.DataFrame, grading: Grading
-) -> pd.DataFrame:
-    """A row for each examinee's attempt. `level` and `raw_level` count the cuts that the score and raw mean reach.
+def final_scores(scores: pd.DataFrame, *, reported: str, conditions: pd.DataFrame, grading: Grading) -> pd.DataFrame:
+    """Adds the `reported` kind of `score`, and the `level` and `raw_level`, which count the cuts reached.
 
-    Only examinees of the main group of linked raters are `adjusted`, and a lone rater is no group. `conditions` names
-    attempts with a script that has no score. They get no grade: leaving a task blank must not raise one.
+    `scores` has each sitting's `shortfall`, and whether it is `linked`; one that is not keeps its raw mean.
+    `conditions` names sittings with a script that has no score. They get no grade: leaving a task blank must not
+    raise one.
     """
-    adjusted = (abilities["linked_group"] == 1) & ((rater_groups == 1).sum() > 1)
-    raw_mean, fair_score = rounded(abilities["raw_mean"]), rounded(abilities["fair_score"])
-    scores = abilities[[*SITTING, "ratings"]].assign(
-        score=np.where(adjusted, fair_score, raw_mean),
-        adjusted=adjusted,
-        raw_mean=raw_mean,
-        fair_score=np.where(adjusted, fair_score, np.nan),
-        **{name: abilities[name].where(adjusted) for name in ("fair_score_sd", "ability", "sd")},
-    )
+    adjusted = scores["linked"] & scores["raw_mean"].notna() & (reported != "raw")
+    condition = np.where(scores["raw_mean"].isna(), TOO_FEW_TASKS, scores["shortfall"]).astype(object)
     position = pd.Index(sitting_keys(scores)).get_indexer(pd.Index(sitting_keys(conditions)))
-    condition = np.full(len(scores), "", dtype=object)
     condition[position[position >= 0]] = conditions["condition"].to_numpy()[position >= 0]
-    scores["condition"] = pd.Series(condition, index=scores.index, dtype=object)
+    scores = scores.assign(
+        score=rounded(np.where(adjusted, scores[COLUMN_OF[reported]], scores["raw_mean"])),
+        adjusted=adjusted,
+        raw_mean=rounded(scores["raw_mean"]),
+        fair_score=rounded(scores["fair_score"].where(adjusted)),
+        condition=pd.Series(condition, index=scores.index, dtype=object),
+    )
     if (position < 0).any():
-        scores = pd.concat([scores, conditions[position < 0].assign(ratings=0, adjusted=False)], ignore_index=True)
+        unmarked = conditions[position < 0].assign(ratings=0, adjusted=False, linked=True)
+        scores = pd.concat([scores, unmarked], ignore_index=True)
     graded = scores["condition"] == ""
     return scores.assign(
         level=np.where(graded, grading.levels(scores["score"]), NO_GRADE),
         raw_level=np.where(graded, grading.levels(scores["raw_mean"]), NO_GRADE),
     )
-
-
-def sitting_keys(table: pd.DataFrame) -> "pd.Series[int]":
-    """One number for an examinee's attempt, which is far quicker to match than the pair."""
-    return table["examinee"].astype("int64") * 1000 + table["attempt"].astype("int64")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpResponse
@@ -16,69 +17,118 @@ from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters import sections
-from raters.estimates import read_table, with_examinee_codes
+from raters.estimates import has_table, with_examinee_codes
 from raters.jobs import FULL_FIT
-from raters.models import Assessment, Fit
+from raters.models import Assessment
 from raters.scoring import releasing
+from raters.scoring.basis import latest_release, release_to_hold, scorable_fit
 from raters.scoring.figures import crossing_plot
 from raters.scoring.forms.releases import CutFormSet, LowestGradeForm, ReleaseForm
-from raters.scoring.models import Plan, Release
-from raters.scoring.outcomes import obstacle, scores_from, summarise_scores
+from raters.scoring.forms.scores import ScoreRulesForm
+from raters.scoring.models import Release
+from raters.scoring.outcomes import Outcome, failed_to_converge, fit_to_release, obstacle, outcome_of
 from raters.scoring.plans import change_plan, plan_of
+from raters.scoring.rules.doubt import IN_DOUBT
+from raters.scoring.score_rules import change_score_rules, known_items
+from raters.scoring.summaries import summarise
 from raters.scoring.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.referrals import sending_back
-from raters.selectors import newest_fit, releasable_fit
 from raters.views import leads_only
 
 SCORES_A_PAGE = 100
+LISTS = {
+    "moves": "Who moves",
+    "crossing": "Who crosses a cut",
+    "doubtful": "In doubt",
+    "unadjusted": "Unadjusted",
+    "ungraded": "Without a grade",
+}
 
 
 @leads_only
 def preview(request: SignedInRequest, slug: str) -> HttpResponse:
-    """With no releasable fit, it shows the newest estimates, and reloads itself when there is one."""
+    """With no fit to release, it shows the newest estimates, and reloads itself when there is one."""
     assessment = get_object_or_404(Assessment, slug=slug)
-    ready = releasable_fit(assessment)
+    plan = plan_of(assessment)
+    ready = fit_to_release(plan)
     context: dict[str, Any] = {
         "assessment": assessment,
         "obstacle": "" if ready else obstacle(assessment),
+        "unconverged": not ready and failed_to_converge(assessment),
         "job": job_for(FULL_FIT.name, assessment.pk),
+        "may_act": request.user.has_role(Role.SCORING_LEAD),
     }
     if request.htmx:
         return (
             HttpResponse(headers={"HX-Refresh": "true"}) if ready else render(request, "scoring/_waiting.html", context)
         )
-    plan, fit = plan_of(assessment), ready or newest_fit(assessment)
+    fit, afresh = ready or scorable_fit(assessment), "afresh" in request.GET
     releases = list(assessment.releases.select_related("released_by").order_by("-number"))
-    context |= {"plan": plan, "fit": fit, "releases": releases, "may_act": request.user.has_role(Role.SCORING_LEAD)}
+    context |= {"plan": plan, "fit": fit, "releases": releases, "holdable": release_to_hold(assessment)}
     if ready:
         catch_up(assessment=assessment)
-        context["form"] = ReleaseForm(initial={"fit": ready.pk, "grading": plan.grading.fingerprint})
-        context["released"] = releases and releases[0].fit_id == ready.pk and releases[0].grading == plan.grading
-    if fit and len(scores := scores_from(plan, fit)):
-        context |= _outcome(request, plan, fit, scores) | sending_back(assessment, None, len(scores))
+    if fit and len((outcome := outcome_of(plan, fit, afresh=afresh)).scores):
+        context |= _outcome(request, outcome) | sending_back(assessment, None, len(outcome.scores))
+        if ready:
+            form = ReleaseForm(initial={"fit": ready.pk, "grading": outcome.fingerprint, "afresh": afresh})
+            context |= {"form": form, "released": outcome.is_released}
     return render(request, "scoring/preview.html", context)
 
 
-def _outcome(request: SignedInRequest, plan: Plan, fit: Fit, scores: pd.DataFrame) -> dict[str, Any]:
-    lists = {
-        "crossing": scores["level"] != scores["raw_level"],
-        "unadjusted": ~scores["adjusted"] & scores["score"].notna(),
-        "ungraded": scores["condition"] != "",
-    }
-    show = request.GET.get("show", "") if request.GET.get("show") in lists else "crossing"
-    listed = scores[lists[show]]
-    most_moved = (-(listed["score"] - listed["raw_mean"]).abs().fillna(0)).to_numpy().argsort(kind="stable")
+def _outcome(request: SignedInRequest, outcome: Outcome) -> dict[str, Any]:
+    scores, grading = outcome.scores, outcome.plan.grading
+    lists = {name: label for name, label in LISTS.items() if name != "moves" or outcome.previous}
+    show = asked if (asked := request.GET.get("show", "")) in lists else next(iter(lists))
+    listed = _listed(outcome, show)
     page = paginate(request, range(len(listed)))
-    rows = sections.records(with_examinee_codes(listed.iloc[most_moved[list(page)]]))
-    grades = [*plan.grading.grades, ""]
+    rows = listed.iloc[list(page)]
+    if show != "moves":
+        rows = rows.assign(grade=grading.names(rows["level"]), raw_grade=grading.names(rows["raw_level"]))
     return {
-        "summary": summarise_scores(plan, fit, scores),
-        "plot": scores["score"].notna().any() and crossing_plot(scores, plan.grading),
+        "summary": summarise(outcome),
+        "holds": outcome.basis.holds,
+        "plot": scores["score"].notna().any() and crossing_plot(scores, grading),
+        "lists": lists,
         "show": show,
         "page": page,
-        "rows": [row | {"grade": grades[row["level"]], "raw_grade": grades[row["raw_level"]]} for row in rows],
+        "rows": sections.records(with_examinee_codes(rows.assign(pk=rows["examinee"]))),
     }
+
+
+def _listed(outcome: Outcome, show: str) -> pd.DataFrame:
+    """Those who need a look most come first."""
+    if show == "moves":
+        moves = outcome.moves
+        urgency = 1e6 * (moves["regraded"] & ~moves["new"]) + (moves["score"] - moves["score_before"]).abs().fillna(0)
+        return moves.iloc[np.argsort(-urgency.to_numpy(), kind="stable")]
+    scores = outcome.scores.assign(chance_wrong=outcome.chance_wrong if outcome.plan.cuts else np.nan)
+    if show == "doubtful":
+        return scores[scores["chance_wrong"] >= IN_DOUBT].sort_values("chance_wrong", ascending=False, kind="stable")
+    chosen = {
+        "crossing": scores["level"] != scores["raw_level"],
+        "unadjusted": ~scores["linked"] & scores["score"].notna(),
+        "ungraded": scores["condition"] != "",
+    }
+    listed = scores[chosen[show]]
+    return listed.iloc[np.argsort(-(listed["score"] - listed["raw_mean"]).abs().fillna(0).to_numpy(), kind="stable")]
+
+
+@scoring_leads_only
+def score_rules(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    plan, data = plan_of(assessment), request.POST if request.method == "POST" else None
+    form = ScoreRulesForm(data, plan=plan, items=known_items(assessment))
+    if form.is_valid():
+        with errors_shown_on(form):
+            rescaled = bool(plan.cuts) and form.cleaned_data["total"] != assessment.total
+            change_score_rules(assessment=assessment, **form.rules())
+            if rescaled:
+                messages.warning(request, "Saved. Scores are now on another scale, so set the cut scores again.")
+                return redirect("scoring:cuts", slug)
+            messages.success(request, "Saved. No released score changes.")
+            return redirect("scoring:release", slug)
+    return render(request, "scoring/score_rules.html", {"assessment": assessment, "form": form})
 
 
 @scoring_leads_only
@@ -100,26 +150,25 @@ def release(request: SignedInRequest, slug: str) -> HttpResponse:
     assessment, form = get_object_or_404(Assessment, slug=slug), ReleaseForm(request.POST)
     if not form.is_valid():
         raise InputError("Nothing was released. Go back, tick the box and try again.")
-    given = form.cleaned_data
-    made, _ = releasing.release_scores(
-        assessment=assessment, fit_id=given["fit"], grading=given["grading"], note=given["note"], user=request.user
-    )
-    messages.success(request, f"Released {made.examinees:,} scores.")
+    given = dict(form.cleaned_data)
+    del given["sure"]
+    made, _ = releasing.release_scores(assessment=assessment, fit_id=given.pop("fit"), user=request.user, **given)
+    messages.success(request, f"Released {made.examinees:,} score{'s' * (made.examinees != 1)}.")
     return redirect(made)
 
 
-def _release(slug: str, number: int) -> Release:
-    releases = Release.objects.select_related("assessment", "fit", "released_by")
+def release_numbered(slug: str, number: int) -> Release:
+    releases = Release.objects.select_related("assessment", "fit", "released_by", "holds")
     return get_object_or_404(releases, assessment__slug=slug, number=number)
 
 
-def _about(shown: Release) -> dict[str, Any]:
-    return {"assessment": shown.assessment, "release": shown, "latest": releasing.latest_release(shown.assessment)}
+def about_release(shown: Release) -> dict[str, Any]:
+    return {"assessment": shown.assessment, "release": shown, "latest": latest_release(shown.assessment)}
 
 
 @leads_only
 def released(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
-    shown, after = _release(slug, number), request.GET.get("after", "")
+    shown, after = release_numbered(slug, number), request.GET.get("after", "")
     scores = shown.scores.select_related("examinee").order_by("pk")
     if code := clean_id(request.GET.get("q", "")):
         scores = scores.filter(examinee__code=code)
@@ -127,27 +176,14 @@ def released(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
         scores = scores.filter(pk__gt=int(after[:18]))
     rows = list(scores[: SCORES_A_PAGE + 1])
     context = {"scores": rows[:SCORES_A_PAGE], "more": len(rows) > SCORES_A_PAGE, "summary": shown.summary}
-    return render(request, "scoring/released.html", _about(shown) | context)
+    context["has_subscores"] = shown.fit.summary["items"] > 1 and has_table(shown, "marks")
+    return render(request, "scoring/released.html", about_release(shown) | context)
 
 
 @leads_only
-def trace(request: SignedInRequest, slug: str, number: int, score_id: int) -> HttpResponse:
-    shown = _release(slug, number)
-    score = get_object_or_404(shown.scores.select_related("examinee"), pk=score_id)
-    raters = read_table(shown.fit, "raters")
-    severity = dict(zip(raters["rater"], raters["severity"], strict=True))
-    ratings = releasing.ratings_behind(shown, score.examinee_id, score.attempt)
-    history = score.examinee.scores.filter(release__assessment=shown.assessment_id, attempt=score.attempt)
-    context = {
-        "score": score,
-        "ratings": [(rating, severity.get(rating.rater.code)) for rating in ratings],
-        "history": history.select_related("release").order_by("release__number"),
-    }
-    return render(request, "scoring/trace.html", _about(shown) | context)
-
-
-@leads_only
-def download(request: SignedInRequest, slug: str, number: int, ending: str) -> FileResponse:
-    if ending not in ("csv", "xlsx"):
+def download(request: SignedInRequest, slug: str, number: int, name: str, ending: str) -> FileResponse:
+    exports = {"scores": releasing.export_scores, "subscores": releasing.export_subscores}
+    if name not in exports or ending not in ("csv", "xlsx"):
         raise Http404
-    return table_download(f"{slug}-release-{number}.{ending}", releasing.export_scores(release=_release(slug, number)))
+    filename = f"{slug}-release-{number}{'-subscores' * (name == 'subscores')}.{ending}"
+    return table_download(filename, exports[name](release=release_numbered(slug, number)))
