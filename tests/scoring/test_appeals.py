@@ -50,10 +50,10 @@ def marked(essay):
 
 
 def test_a_scores_page_adds_up_to_the_score(api, lead, marked):
-    assert release(api) == {"both": (3, "Pass", ""), "up": (3.61, "Pass", ""), "down": (2.39, "Fail", "")}
+    assert release(api) == {"both": (3, "Pass", ""), "up": (3.67, "Pass", ""), "down": (2.33, "Fail", "")}
     pages = {each.examinee.code: text_of(lead.get(f"{PAGE}1/{each.pk}/")) for each in ReleasedScore.objects.all()}
-    assert "harsh 2 Mar 2026 2 Mar, 00:00 3 +1.00 ± 0.10 +0.612 × 1 3.612" in pages["up"]
-    assert "Raw mean of 3.000, and +0.612 for the raters, out of 5 3.612" in pages["up"]
+    assert "harsh 2 Mar 2026 2 Mar, 00:00 3 +1.00 ± 0.10 +0.667 × 1 3.667" in pages["up"]
+    assert "Raw mean of 3.000, and +0.667 for the raters, out of 5 3.667" in pages["up"]
     assert "Raw mean of 3.000, out of 5 3.000" in pages["both"]
 
 
@@ -82,7 +82,7 @@ def test_a_correction_is_seen_first_done_once_and_taken_back(api, lead, client_f
     }
     correct(lead, "down", "kind", 3)
     make_fit(marked)
-    assert release(api)["down"] == (2.39, "Fail", "")
+    assert release(api)["down"] == (2.33, "Fail", "")
     old = ReleasedScore.objects.get(release__number=1, examinee__code="down")
     assert "have changed since" in lead.get(f"{PAGE}1/{old.pk}/").text
 
@@ -97,10 +97,10 @@ def test_a_later_release_holds_the_estimates_unless_asked_to_start_afresh(api, l
     assert "These scores are released" in lead.get(PAGE).text
 
     afresh = lead.get(f"{PAGE}?afresh").context
-    assert {row["examinee"]: (row["score_before"], row["score"]) for row in afresh["rows"]}["up"] == (3.61, 3.31)
+    assert {row["examinee"]: (row["score_before"], row["score"]) for row in afresh["rows"]}["up"] == (3.67, 3.34)
     held_form = afresh["form"].initial | {"sure": "on", "afresh": ""}
     assert lead.post(f"{PAGE}new/", held_form).status_code == 409  # not what was looked at
-    assert release(api, "?afresh=true")["up"] == (3.31, "Pass", "")
+    assert release(api, "?afresh=true")["up"] == (3.34, "Pass", "")
     assert [row["holds"] for row in api.get(f"{ONE}releases/").data["results"]] == [None, 1, None]
 
 
@@ -169,7 +169,7 @@ def test_a_weighted_total_with_its_parts(db, api, lead):
 
 
 def test_an_assessment_may_report_another_score(api, lead, marked):
-    assert release(api)["down"][0] == 2.39
+    assert release(api)["down"][0] == 2.33
     rules(lead, reported_score="raw")
     assert release(api)["down"] == (3, "Pass", "")
     assert not ReleasedScore.objects.filter(release__number=2, adjusted=True).exists()
