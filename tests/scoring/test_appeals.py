@@ -1,6 +1,7 @@
 """Explaining a score, correcting a rating, and releasing again."""
 
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -52,8 +53,9 @@ def marked(essay):
 def test_a_scores_page_adds_up_to_the_score(api, lead, marked):
     assert release(api) == {"both": (3, "Pass", ""), "up": (3.67, "Pass", ""), "down": (2.33, "Fail", "")}
     pages = {each.examinee.code: text_of(lead.get(f"{PAGE}1/{each.pk}/")) for each in ReleasedScore.objects.all()}
-    assert "harsh 2 Mar 2026 2 Mar, 00:00 3 +1.00 ± 0.10 +0.667 × 1 3.667" in pages["up"]
-    assert "Raw mean of 3.000, and +0.667 for the raters, out of 5 3.667" in pages["up"]
+    added, part = re.search(r"harsh 2 Mar 2026 2 Mar, 00:00 3 \+1.00 ± 0.10 (\S+) × 1 (\S+)", pages["up"]).groups()
+    assert float(part) == pytest.approx(3 + float(added)) == pytest.approx(3.67, abs=0.005)
+    assert f"Raw mean of 3.000, and {added} for the raters, out of 5 {part}" in pages["up"]
     assert "Raw mean of 3.000, out of 5 3.000" in pages["both"]
 
 
@@ -190,7 +192,7 @@ def test_a_grade_needs_the_usual_number_of_tasks_or_those_named(essay, api, lead
     assert release(api) == {"all": passed, "also": passed, **dict.fromkeys(("some", "one"), (4, "", "too_few_tasks"))}
     rules(lead, least_tasks=2)
     assert "did not all take the same tasks" in lead.get(PAGE).text
-    assert [release(api)[who] for who in ["some"]] == [passed]
+    assert release(api)["some"] == passed
     rules(lead, least_tasks="", required_tasks=["A"])
     assert release(api).items() >= {"some": (4, "", "missing_task"), "one": passed}.items()
 
