@@ -1,11 +1,19 @@
+import socket
 from datetime import timedelta
+from email import message_from_bytes, policy
+from smtplib import SMTPException
 
 import pandas as pd
 import pytest
+from aiosmtpd.controller import Controller
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from itembank.accounts.roles import Role
-from raters.alerting import acknowledge, update_alerts
+from itembank.jobs.kinds import Crash
+from itembank.jobs.models import Job
+from itembank.jobs.running import run_job
+from raters.alerting import acknowledge, send_mail, update_alerts
 from raters.analysis import ALERT_COLUMNS
 from raters.engine import Alert as Finding
 from raters.models import Alert, Rater
@@ -65,6 +73,64 @@ def test_new_alerts_are_mailed_once_to_the_leads(find, make_user, run_jobs, sett
     assert (message.recipients(), message.subject.endswith("2 new rater alerts")) == ([lead.email], True)
     assert "“r1” drifted by 1.0." in message.body
     assert "https://exams.example.org/assessments/essay/alerts/" in message.body
+
+
+class Inbox:
+    """A mail server's handler, which gives each of its `refusals` before it takes a message."""
+
+    def __init__(self):
+        self.refusals, self.received = [], []
+
+    async def handle_DATA(self, server, session, envelope):
+        if self.refusals:
+            return self.refusals.pop()
+        self.received.append(envelope)
+        return "250 OK"
+
+
+@pytest.fixture
+def inbox(settings):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        host, port = probe.getsockname()
+    server = Controller(Inbox(), hostname=host, port=port)
+    server.start()
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.MAIL_ENABLED, settings.EMAIL_HOST, settings.EMAIL_PORT = True, host, port
+    yield server.handler
+    server.stop()
+
+
+def attempt_mail():
+    """One attempt, with a failure treated as a worker treats it."""
+
+    def execute(kind, run):
+        try:
+            send_mail(run)
+        except SMTPException as error:
+            raise Crash(error) from error
+
+    jobs = Job.objects.filter(kind="alert_mail")
+    jobs.update(retry_at=Now())
+    run_job(jobs.get().pk, execute)
+    return jobs.get()
+
+
+@pytest.mark.parametrize("refusals", [[], ["451 Try again later", "554 Not now"]])
+def test_a_mail_server_gets_the_alerts_once_even_if_it_refuses_at_first(find, make_user, inbox, refusals):
+    leads, inbox.refusals = [make_user(Role.SCORING_LEAD) for _ in range(2)], refusals[::-1]
+    find("r1")
+    for refusal in refusals:
+        assert refusal[4:] in attempt_mail().error
+        assert (inbox.received, Alert.objects.get().emailed_at) == ([], None)
+    assert attempt_mail().error == ""
+    find("r1")
+    attempt_mail()
+    (envelope,) = inbox.received
+    message = message_from_bytes(envelope.content, policy=policy.default)
+    assert sorted(envelope.rcpt_tos) == [lead.email for lead in leads]
+    assert (message["Subject"], message["Bcc"]) == ("Essay Bcc: someone@example.org: 1 new rater alert", None)
+    assert "“r1” drifted by 1.0." in message.get_content()
 
 
 @pytest.mark.parametrize(
