@@ -16,6 +16,9 @@ Floats = NDArray[np.float64]
 
 CHARACTER_WIDTH = 6.4
 LINE_HEIGHT = 16
+SLANT = 60  # degrees
+SLANTED_ROOM = 12
+Y_AXIS_ROOM = 90  # and the right margin, at most
 SQUARE = "m3-5h10v10h-10z"
 SWATCHES = {"line": "h14", "rule": "h14", "points": "m4 0a4 4 0 0 0 8 0a4 4 0 0 0-8 0"}
 
@@ -77,6 +80,7 @@ class Plot:
     y_ticks: Mapping[float, str] | None = None
     width: int = 560
     height: int = 320
+    x_names: bool = False  # The ticks are names, so crowded ones are slanted before any is left out.
     _layers: list[_Layer] = field(default_factory=list, init=False)
 
     def line(self, x: ArrayLike, y: ArrayLike, *, tone: Tone = 0, label: str = "", dashed: bool = False) -> Self:
@@ -134,21 +138,28 @@ class Plot:
 
     def svg(self) -> str:
         legend, legend_height = self._legend()
-        top, bottom = 8 + legend_height, self.height - (40 if self.x_label else 24)
+        names = self.x_ticks.values() if self.x_ticks else ()
+        x_room = max(map(len, names)) * CHARACTER_WIDTH + 14 if names else 56
+        slanted = self.x_names and len(names) * x_room > self.width - Y_AXIS_ROOM
+        drop = round((x_room - 20) * math.sin(math.radians(SLANT))) if slanted else 0
+        top, bottom = 8 + legend_height, self.height - (40 if self.x_label else 24) - drop
         y = _Axis(*(self.y_range or _extent([layer.y for layer in self._layers])), bottom, top)
         y_ticks = y.ticks(self.y_ticks, 14 if self.y_ticks else 36)
         longest = max((len(text) for _, text in y_ticks), default=0)
         left = min(longest * CHARACTER_WIDTH + (28 if self.y_label else 10), self.width / 2)
         x = _Axis(*(self.x_range or _extent([layer.x for layer in self._layers])), left, self.width - 18)
-        x_room = max(map(len, self.x_ticks.values())) * CHARACTER_WIDTH + 14 if self.x_ticks else 56
 
         parts = [legend]
         for at, text in y_ticks:
             parts.append(f'<path class="gridline" d="M{left:g} {y(at)}H{x.end}"/>')
             parts.append(_text(left - 6, float(y(at)) + 4, text, "end"))
-        for at, text in x.ticks(self.x_ticks, x_room):
+        for at, text in x.ticks(self.x_ticks, SLANTED_ROOM if slanted else x_room):
             parts.append(f'<path class="axis" d="M{x(at)} {bottom}v4"/>')
-            parts.append(_text(float(x(at)), bottom + 17, text, "middle"))
+            if slanted:
+                place = f"translate({x(at) + 3:g} {bottom + 10}) rotate(-{SLANT})"
+                parts.append(f'<g transform="{place}">{_text(0, 0, text, "end")}</g>')
+            else:
+                parts.append(_text(float(x(at)), bottom + 17, text, "middle"))
         parts.append(f'<path class="axis" d="M{left:g} {bottom}H{x.end}"/>')
         parts.append(_text((left + x.end) / 2, self.height - 5, self.x_label, "middle"))
         parts.append(f'<g transform="rotate(-90)">{_text(-(top + bottom) / 2, 12, self.y_label, "middle")}</g>')

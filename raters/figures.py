@@ -13,6 +13,7 @@ from raters.rating_set import Item
 from raters.sentences import rater_title
 
 NAMED_ON_MAP = 30
+NAMED_ON_AXIS = 38  # as many slanted names as fit
 SEVERITY_AXIS = "Severity (higher is harsher)"
 
 
@@ -76,12 +77,18 @@ def panel_plot(analysis: Analysis) -> Plot:
     return plot
 
 
+def _shortened(name: str) -> str:
+    """Keeps both ends, since a panel's ids often differ only in their last few characters."""
+    return name if len(name) <= 12 else f"{name[:6]}…{name[-5:]}"
+
+
 def raters_plot(raters: pd.DataFrame, alerted: set[str]) -> Plot:
     """Every rater's mean severity with its interval, from most lenient to harshest."""
     ranked = raters.sort_values("severity", ignore_index=True)
-    names = {float(rank): name[:10] for rank, name in enumerate(ranked["rater"])} if len(ranked) <= 16 else {}
+    names = {float(rank): _shortened(name) for rank, name in enumerate(ranked["rater"])}
     span = (-0.5, len(ranked) - 0.5)
-    plot = Plot("Each rater's mean severity", "Raters", SEVERITY_AXIS, span, x_ticks=names, height=300)
+    axis = "Raters" if len(ranked) <= NAMED_ON_AXIS else "Raters (point at a dot for its name)"
+    plot = Plot("Each rater's mean severity", axis, SEVERITY_AXIS, span, x_ticks=names, height=320, x_names=True)
     flagged = ranked["rater"].isin(alerted)
     tones: list[tuple[pd.DataFrame, Tone, str]] = [
         (ranked[~flagged], 0, "No alert"),
