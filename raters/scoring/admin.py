@@ -26,7 +26,7 @@ class ScriptAdmin(ReadOnlyAdmin[Script]):
 @admin.register(Member)
 class MemberAdmin(ReadOnlyAdmin[Member]):
     roles = LEADS
-    list_display = ("rater", "assessment", "readings", "benchmarks", "paused_at", "paused_by")
+    list_display = ("rater", "assessment", "seated", "counted", "readings", "benchmarks", "paused_at", "paused_by")
     list_select_related = ("rater", "assessment", "paused_by")
     list_filter = ("assessment",)
 
@@ -34,8 +34,8 @@ class MemberAdmin(ReadOnlyAdmin[Member]):
 @admin.register(Referral)
 class ReferralAdmin(ReadOnlyAdmin[Referral]):
     roles = LEADS
-    list_display = ("id", "assessment", "script", "reason", "chance_wrong", "created_at", "closed_at")
-    list_select_related = ("assessment", "script")
+    list_display = ("id", "assessment", "script", "reason", "chance_wrong", "created_at", "closed_at", "cancelled_by")
+    list_select_related = ("assessment", "script", "cancelled_by")
     list_filter = ("assessment", "reason")
 
 

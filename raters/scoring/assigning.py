@@ -22,12 +22,19 @@ State = Assignment.State
 random = Random()
 
 
+def why_barred(member: Member) -> str:
+    """Why this rater may not score, in words for them. Blank if they may."""
+    if not member.seated:
+        return "You are not on this assessment's panel."
+    return "The scoring lead has paused your scoring of this assessment." if member.paused else ""
+
+
 def lock_member(member: Member) -> Plan:
-    """Takes the plan's lock, and refuses a rater who has been paused."""
+    """Takes the plan's lock, and refuses a rater who has been paused or unseated."""
     plan = lock_plan(member.assessment)
-    member.refresh_from_db(fields=["paused_at"])
-    if member.paused_at:
-        raise Conflict("The scoring lead has paused your scoring of this assessment.")
+    member.refresh_from_db(fields=["paused_at", "seated", "counted", "readings", "benchmarks"])
+    if barred := why_barred(member):
+        raise Conflict(barred)
     return plan
 
 
@@ -40,8 +47,10 @@ def next_assignment(*, member: Member) -> Assignment | None:
     if held := member.assignments.filter(state=State.OPEN).first():
         return held
     tally_new_ratings(plan)
+    if not member.counted:
+        return _next_for_monitored(member, plan)
 
-    rows = plan.assessment.members.values_list(*(field.name for field in fields(Standing)))
+    rows = plan.assessment.members.filter(counted=True).values_list(*(field.name for field in fields(Standing)))
     panel = {row[0]: Standing(*row) for row in rows}
     for first_rater in out.filter(purpose=Purpose.SECOND).values_list("script__first_rater", flat=True):
         if first_rater in panel:
@@ -56,6 +65,19 @@ def next_assignment(*, member: Member) -> Assignment | None:
     if benchmark_is_due(own, share=plan.benchmark_share, random=random) and (benchmark := _find_benchmark(member)):
         script, turn = benchmark, Turn(Purpose.BENCHMARK)
     return Assignment.objects.create(member=member, script_id=script, purpose=turn.purpose)
+
+
+def _next_for_monitored(member: Member, plan: Plan) -> Assignment | None:
+    """Any script serves as their benchmark: they are compared on it, and it stays free for the raters who count."""
+    own = Standing(member.rater_id, member.group, readings=member.readings, benchmarks=member.benchmarks)
+    scripts = _new_to(member)
+    script = (
+        (benchmark_is_due(own, share=plan.benchmark_share, random=random) and _unseen_benchmark(member))
+        or _first(scripts.filter(SCORED), "-counter")
+        or _first(scripts.filter(UNREAD), "lot")
+        or _unseen_benchmark(member)
+    )
+    return Assignment.objects.create(member=member, script_id=script, purpose=Purpose.BENCHMARK) if script else None
 
 
 def _outsiders(member: Member, group: int, panel: dict[int, Standing]) -> list[int]:
@@ -85,7 +107,9 @@ def _new_to(member: Member) -> QuerySet[Script]:
 
 
 def _free_for(member: Member) -> QuerySet[Script]:
-    return _new_to(member).filter(~Exists(Assignment.objects.filter(script=OuterRef("pk"), state=State.OPEN)))
+    monitored = list(member.assessment.members.filter(counted=False).values_list("pk", flat=True))
+    held = Assignment.objects.filter(script=OuterRef("pk"), state=State.OPEN).exclude(member__in=monitored)
+    return _new_to(member).filter(~Exists(held))
 
 
 def _scored_by_others(member: Member) -> QuerySet[Script]:
@@ -113,14 +137,18 @@ def _find(member: Member, turn: Turn) -> int | None:
     )
 
 
+def _unseen_benchmark(member: Member) -> int | None:
+    unseen = sorted(_new_to(member).filter(benchmark=True, length__gt=0).values_list("pk", flat=True))
+    return random.choice(unseen) if unseen else None
+
+
 def _find_benchmark(member: Member) -> int | None:
     """Drawn at random, so that raters meet each one at different times. No rater meets one twice.
 
     Once a rater has seen them all, or if there are none, a live script that was scored earlier serves as well.
     """
-    marked = _new_to(member).filter(benchmark=True, length__gt=0).values_list("pk", flat=True)
-    if unseen := sorted(marked):
-        return random.choice(unseen)
+    if marked := _unseen_benchmark(member):
+        return marked
     span = Script.objects.filter(SCORED, assessment=member.assessment_id).aggregate(Min("counter"), Max("counter"))
     first, last = span.values()
     if first is None:

@@ -6,13 +6,15 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from django.db import connection, transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from itembank.bulk import copy_rows
 from itembank.jobs.kinds import Run
 from raters.models import Assessment
+from raters.models.ratings import RatingQuerySet
 from raters.rating_set import Item
-from raters.scoring.models import Plan, Referral
+from raters.scoring.models import Erasure, Plan, Referral
 from raters.scoring.plans import lock_plan, plan_of
 from raters.scoring.rules.readings import SCRIPT, WITHDRAWN, Mark, Tally, is_discrepant, tally_of, usual_gap
 from raters.selectors import current_counter
@@ -20,11 +22,15 @@ from raters.selectors import current_counter
 EXAMINEES_AT_ONCE = 50_000
 
 UPSERT = """
-    INSERT INTO scoring_script (assessment_id, examinee_id, attempt, task, readers, first_rater_id, counter, condition)
-    SELECT %s, * FROM unnest(%s::bigint[], %s::int[], %s::text[], %s::int[], %s::bigint[], %s::bigint[], %s::text[])
+    INSERT INTO scoring_script (
+        assessment_id, examinee_id, attempt, task, readers, first_rater_id, counter, condition, adjudicated
+    )
+    SELECT %s, * FROM unnest(
+        %s::bigint[], %s::int[], %s::text[], %s::int[], %s::bigint[], %s::bigint[], %s::text[], %s::bool[]
+    )
     ON CONFLICT (examinee_id, assessment_id, attempt, task) DO UPDATE SET
         readers = excluded.readers, first_rater_id = excluded.first_rater_id,
-        counter = excluded.counter, condition = excluded.condition
+        counter = excluded.counter, condition = excluded.condition, adjudicated = excluded.adjudicated
     RETURNING id, examinee_id, attempt, task
 """
 
@@ -39,6 +45,16 @@ class Read(NamedTuple):
     dispute: str  # why it needs adjudication, if it does
     has_row: bool
     benchmark: bool
+
+    @property
+    def needs_row(self) -> bool:
+        return bool(self.has_row or self.dispute or self.tally.condition or self.tally.adjudicated)
+
+
+def counted_ratings(assessment: Assessment) -> RatingQuerySet:
+    """Those that make a reading of a script. A monitored rater's do not, unless they adjudicate."""
+    monitored = list(assessment.members.filter(counted=False).values_list("rater", flat=True))
+    return assessment.ratings.current().exclude(condition=WITHDRAWN).exclude(Q(rater__in=monitored, adjudication=False))
 
 
 def run(job: Run) -> None:
@@ -69,7 +85,7 @@ def tally(plan: Plan, examinees: Collection[int]) -> None:
     ordered = sorted(examinees)
     for start in range(0, len(ordered), EXAMINEES_AT_ONCE):
         scripts = read_scripts(plan, ordered[start : start + EXAMINEES_AT_ONCE])
-        if tracked := [each for each in scripts if each.has_row or each.dispute or each.tally.condition]:
+        if tracked := [each for each in scripts if each.needs_row]:
             _update_referrals(plan, save_scripts(plan, tracked))
 
 
@@ -82,18 +98,21 @@ def read_scripts(plan: Plan, examinees: Sequence[int]) -> list[Read]:
         return usual_gap(scale_of(Item(task, criterion))) if plan.largest_gap is None else plan.largest_gap
 
     marks: dict[Key, list[Mark]] = defaultdict(list)
-    ratings = assessment.ratings.current().filter(examinee__in=examinees).exclude(condition=WITHDRAWN)
+    ratings = counted_ratings(assessment).filter(examinee__in=examinees)
     for row in sorted(ratings.values_list("pk", *SCRIPT, *Mark._fields)):
         marks[row[1:4]].append(Mark(*row[4:]))
-    rows = assessment.scripts.filter(examinee__in=examinees).values_list(*SCRIPT, "length", "benchmark", "adjudicated")
+    rows = assessment.scripts.filter(examinee__in=examinees).values_list(*SCRIPT, "length", "benchmark")
     stored = {row[:3]: row[3:] for row in rows}
+    erased = set(Erasure.objects.filter(examinee__in=examinees).values_list("examinee", flat=True))
 
     scripts = []
     for key in sorted(stored.keys() | marks.keys()):
-        length, benchmark, adjudicated = stored.get(key, (None, False, False))
+        length, benchmark = stored.get(key, (None, False))
         found, dispute = tally_of(marks[key]), ""
-        if not benchmark and not adjudicated:
-            if found.readers > 1 and is_discrepant(marks[key], partial(gap_of, key[2])):
+        if key[0] in erased:
+            found = found._replace(adjudicated=True)  # nothing is left to read, so nothing can be disputed
+        if not benchmark and not found.adjudicated:
+            if plan.adjudication and found.readers > 1 and is_discrepant(marks[key], partial(gap_of, key[2])):
                 dispute = Referral.Reason.DISCREPANT.value
             elif found.readers == 1 and found.condition and length:
                 dispute = Referral.Reason.CODED.value  # one rater's word cannot leave written work without a score
@@ -112,12 +131,18 @@ def save_scripts(plan: Plan, scripts: Sequence[Read]) -> dict[int, Read]:
     return {ids[script.key]: script for script in scripts}
 
 
+def _is_over(script: Read, reason: str, readers: int) -> bool:
+    if reason != Referral.Reason.DOUBTFUL:
+        return script.dispute != reason
+    # A script has one open referral, and a dispute must be the one, since it withholds the grade.
+    return script.tally.readers > readers or script.tally.adjudicated or bool(script.dispute)
+
+
 def _update_referrals(plan: Plan, scripts: dict[int, Read]) -> None:
     settled, referred = [], set()
     waiting = Referral.objects.open().filter(script__in=scripts)
     for pk, script_id, reason, readers in waiting.values_list("pk", "script", "reason", "readers"):
-        script = scripts[script_id]
-        if script.tally.readers > readers if reason == Referral.Reason.DOUBTFUL else script.dispute != reason:
+        if _is_over(scripts[script_id], reason, readers):
             settled.append(pk)
         else:
             referred.add(script_id)

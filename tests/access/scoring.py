@@ -41,9 +41,14 @@ def table(users):
         "scoring:put_back": Rule(RATER, (key,), "POST"),
         "scoring:media": Rule(RATER + LEAD, (task, file.name)),
         "scoring:lead_panel": Rule(LEAD),
-        **{f"scoring:{name}": Rule(LEAD, one) for name in ("overview", "referrals", "cuts")},
-        **{f"scoring:{name}": Rule(LEAD, one, "POST") for name in ("send_back", "release_now")},
+        **{f"scoring:{name}": Rule(LEAD, one) for name in ("overview", "referrals", "cuts", "member", "stranded")},
+        **{
+            f"scoring:{name}": Rule(LEAD, one, "POST")
+            for name in ("send_back", "release_now", "count", "cancel_send_backs")
+        },
         "scoring:pause": Rule(LEAD, (*one, member.pk), "POST"),
+        "scoring:seat": Rule(LEAD, (*one, member.pk), "POST"),
+        "scoring:mark_stranded": Rule(LEAD, (*one, essay.referrals.get().script_id)),
         "scoring:task": Rule(LEAD, (*one, task)),
         "scoring:alert": [Rule(LEAD, (*one, alert)), Rule(LEAD, (*one, alert), "POST")],
         "scoring:send_back_for_alert": Rule(LEAD, (*one, alert), "POST"),
@@ -58,6 +63,7 @@ def table(users):
         "api:scripts": Rule(WRITE, method="POST"),
         "api:scoring_plan": [Rule(WRITE + READ, one), Rule(WRITE, one, "PATCH")],
         **{f"api:{name}": [Rule(WRITE + READ, one), Rule(WRITE, one, "POST")] for name in ("members", "referrals")},
+        "api:cancel_referrals": Rule(WRITE, one, "POST"),
         "api:releases": [Rule(READ + RELEASE, one), Rule(RELEASE, one, "POST")],
         "api:release": Rule(READ + RELEASE, (*one, 1)),
         "api:release_preview": Rule(READ + RELEASE, one),

@@ -1,10 +1,12 @@
+import pytest
 from playwright.sync_api import expect
 
 from itembank.accounts.roles import Role
 from raters.models import Rating
 from raters.scoring.models import Task
-from raters.scoring.panel import seat_rater
+from raters.scoring.panel import seat_rater, set_paused
 from raters.scoring.plans import change_plan
+from tests.conftest import PASSWORD, sign_in_at
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import add_ratings, add_scripts, make_alert, make_fit
 
@@ -39,6 +41,89 @@ def test_a_rater_scores_with_the_keyboard_alone(sign_in, make_user):
             page.keyboard.press("Enter")
         assert list(Rating.objects.order_by("pk").values_list("score", flat=True))[3 * done :] == scores
     expect(page.get_by_text("has no script for you")).to_be_visible()
+
+
+def at_the_screen(sign_in, make_user, **scales):
+    """The page of a rater, kim, who has the first of two scripts. Each scale is its lowest, highest and step."""
+    names = ("min_score", "max_score", "score_step")
+    essay = make_assessment(
+        scales=[{"criterion": name, **dict(zip(names, scale, strict=True))} for name, scale in scales.items()]
+    )
+    add_scripts(essay, "e1", "e2")
+    member = seat_rater(assessment=essay, user=make_user(Role.RATER, name="kim"))
+    page = sign_in(member.rater.user)
+    page.get_by_role("button", name="Score").click()
+    expect(page.locator(".typing")).to_be_visible()
+    return page, member
+
+
+def chosen(page):
+    return page.locator(".marks :checked").evaluate_all("inputs => inputs.map(input => input.value).join(' ')")
+
+
+@pytest.mark.parametrize(
+    ("scales", "typed"),
+    [
+        (
+            {"band": (0, 9, 0.5)},
+            {"7.3": "", "7.35": "", "7.55": "", "7.0": "7", "7.50": "7.5", "9.5": "", "73": "3", "7.3<6.5": "6.5"},
+        ),
+        ({"content": (1, 5, 1), "style": (0, 12, 1)}, {"3.5": "", "313": "3", "312": "3 12", "34.5": "3", "92": "2"}),
+    ],
+)
+def test_a_score_that_is_off_the_scale_selects_nothing(sign_in, make_user, scales, typed):
+    page, _ = at_the_screen(sign_in, make_user, **scales)
+    for keys, scores in typed.items():
+        page.reload()
+        for key in keys:
+            page.keyboard.press("Backspace" if key == "<" else key)
+        assert chosen(page) == scores, keys
+        if not scores:
+            expect(page.get_by_text(f"{keys} is not on the scale")).to_be_visible()
+
+
+def test_marks_outlast_every_kind_of_failed_save(sign_in, make_user, live_server):
+    page, member = at_the_screen(sign_in, make_user, content=(1, 5, 1), style=(1, 5, 1))
+    page.keyboard.type("42")
+
+    def fails_with(words):
+        page.keyboard.press("Enter")
+        expect(page.locator("#trouble")).to_contain_text(words)
+        expect(page.get_by_text("not saved yet")).to_be_in_viewport()
+        assert (chosen(page), Rating.objects.count()) == ("4 2", 0)
+
+    page.route(page.url, lambda route: route.abort(), times=1)
+    fails_with("not answering")
+    page.route(page.url, lambda route: route.fulfill(status=502, content_type="text/html", body="Down"), times=1)
+    fails_with("502")
+    pausing = {"assessment": member.assessment, "rater": member.rater, "user": make_user()}
+    set_paused(**pausing, paused=True)
+    fails_with("paused")
+    set_paused(**pausing, paused=False)
+    page.context.clear_cookies(name="sessionid")
+    fails_with("signed out")
+    sign_in_at(other := page.context.new_page(), live_server.url, "kim", PASSWORD)
+    other.close()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 rated")).to_be_visible()
+    assert (chosen(page), list(Rating.objects.order_by("pk").values_list("score", flat=True))) == ("", [4, 2])
+
+    expect(page.locator(".typing")).to_be_visible()
+    page.keyboard.type("5")
+    page.get_by_role("button", name="Save and go on").click()
+    expect(page.locator("#trouble")).to_contain_text("a score for each criterion")
+    page.reload()
+    assert chosen(page) == "5"
+
+
+def test_a_refused_upload_is_scrolled_to(sign_in, live_server, make_user):
+    make_assessment()
+    page = sign_in(make_user(Role.SCORING_LEAD))
+    page.set_viewport_size({"width": 1280, "height": 600})
+    page.goto(f"{live_server.url}/assessments/essay/scoring/")
+    page.get_by_label("File").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"})
+    page.get_by_role("button", name="Upload").click()
+    expect(page.locator("form .notice.error")).to_be_in_viewport(ratio=1)
 
 
 def test_a_lead_acts_on_an_alert_adjudicates_and_releases(sign_in, live_server, make_user):

@@ -77,6 +77,24 @@ def test_a_slip_can_be_put_right_for_a_few_minutes(essay, rater):
     assert rater.get(url).url == "/scoring/"
 
 
+def test_the_last_rating_can_be_changed_when_no_script_follows(essay, rater):
+    add_scripts(essay, "e1")
+    url = rater.post(START).url
+    assert f'href="{url}">Change your last rating' in rater.post(url, {"score:": "1"}, follow=True).text
+    rater.post(url, {"score:": "4"})
+    assert marks() == [("", 4, "")]
+    Assignment.objects.update(rated_at=F("rated_at") - timedelta(hours=1))
+    assert "Change your last rating" not in rater.get("/scoring/").text
+
+
+def test_a_rater_cannot_bring_back_a_rating_that_was_withdrawn(essay, rater):
+    add_scripts(essay, "e1")
+    rater.post(url := rater.post(START).url, {"score:": "1"})
+    add_ratings(essay, ("e1", "kim", "withdrawn"), supersedes=Rating.objects.get().external_id)
+    assert "too late" in rater.post(url, {"score:": "4"}).text
+    assert marks() == [("", None, "withdrawn")]
+
+
 def test_marks_for_a_script_kept_too_long_still_count(essay, rater):
     add_scripts(essay, "e1")
     url = rater.post(START).url
@@ -122,7 +140,7 @@ def test_queries_do_not_grow_with_the_scripts_or_the_panel(essay, rater, lead):
         url = rater.post(START).url
         with CaptureQueriesContext(connection) as captured:
             rater.post(url, {"score:": "3"}, follow=True)
-            for page in ("scoring", "referrals"):
+            for page in ("scoring", "referrals", "referrals/without-a-rater"):
                 lead.get(f"/assessments/essay/{page}/")
         return len(captured)
 
@@ -133,7 +151,8 @@ def test_queries_do_not_grow_with_the_scripts_or_the_panel(essay, rater, lead):
         add_ratings(essay, *[(f"e{n}", f"r{score}", score) for n in numbers for score in (1, 5)])
 
     grow([0, 1])
-    lead.post("/assessments/essay/scoring/", {"design": "", "double_share": 0, "benchmark_share": 0})
+    design = {"design": "", "double_share": 0, "benchmark_share": 0, "adjudication": "on"}
+    lead.post("/assessments/essay/scoring/", design)
     few = queries()
     grow(range(2, 9))
     assert queries() == few

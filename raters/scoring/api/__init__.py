@@ -9,6 +9,7 @@ urlpatterns = [
     path(f"{ONE}scoring/", plans.PlanDetail.as_view(), name="scoring_plan"),
     path(f"{ONE}members/", plans.Panel.as_view(), name="members"),
     path(f"{ONE}referrals/", referrals.ReferralList.as_view(), name="referrals"),
+    path(f"{ONE}referrals/cancel/", referrals.CancelReferrals.as_view(), name="cancel_referrals"),
     path(f"{ONE}releases/", releases.ReleaseList.as_view(), name="releases"),
     path(f"{ONE}releases/preview/", releases.Preview.as_view(), name="release_preview"),
     path(f"{ONE}releases/<int:number>/", releases.ReleaseDetail.as_view(), name="release"),

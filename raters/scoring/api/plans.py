@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -9,12 +10,11 @@ from rest_framework.response import Response
 from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
 from itembank.api.batches import IdField, NumberField
-from itembank.errors import InputError
 from raters.api.assessments import assessment_of
-from raters.models import Rater
 from raters.scoring.models import Member, Plan
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
-from raters.scoring.panel import set_paused
+from raters.scoring.monitoring import set_counted
+from raters.scoring.panel import known_rater, set_paused
 from raters.scoring.plans import change_plan, plan_of
 from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
 
@@ -32,7 +32,7 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
 
     class Meta:
         model = Plan
-        fields = ("cuts", "lowest_grade", "double_share", "benchmark_share", "largest_gap")
+        fields = ("cuts", "lowest_grade", "double_share", "benchmark_share", "largest_gap", "adjudication")
 
 
 class PlanDetail(generics.GenericAPIView[Plan]):
@@ -53,16 +53,23 @@ class PlanDetail(generics.GenericAPIView[Plan]):
 
 class MemberSerializer(serializers.ModelSerializer[Member]):
     rater = IdField(source="rater.code")
-    paused = serializers.BooleanField()
+    paused = serializers.BooleanField(required=False, help_text="Give them no scripts. Unseating a rater sets it too.")
+    counted = serializers.BooleanField(required=False, help_text="If not, they are monitored, but move no score.")
+    seated = serializers.BooleanField(read_only=True, help_text="Whether they are on the panel that scores here.")
 
     class Meta:
         model = Member
-        fields = ("rater", "paused", "paused_at")
+        fields = ("rater", "paused", "paused_at", "counted", "seated")
         read_only_fields = ("paused_at",)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs.keys() & {"paused", "counted"}:
+            raise serializers.ValidationError({"paused": "Give paused, counted or both."})
+        return attrs
 
 
 class Panel(generics.ListAPIView[Member]):
-    """Raters who score here or have ever been paused. A delivery system should give paused raters no scripts."""
+    """Raters who have ever been seated, paused or monitored. A delivery system should give paused ones no scripts."""
 
     scopes = {"GET": [Scope.RATINGS, Scope.RESULTS], "POST": [Scope.RATINGS]}
     per_assessment = True
@@ -74,13 +81,18 @@ class Panel(generics.ListAPIView[Member]):
 
     @extend_schema(responses=MemberSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Pause a rater, or let one go on."""
+        """Pause a rater or let one go on; count their ratings or only monitor them. What is left out stays as it is.
+
+        `counted: false` may name a rater who has no ratings yet, such as a machine scorer.
+        """
         assessment = assessment_of(self)
         given = MemberSerializer(data=request.data)
         given.is_valid(raise_exception=True)
-        code, paused = given.validated_data["rater"]["code"], given.validated_data["paused"]
-        rater = Rater.objects.filter(code=code).first()
-        if not rater or not any(rows.filter(rater=rater).exists() for rows in (assessment.members, assessment.ratings)):
-            raise InputError(f"This assessment has no rater “{code}”.", field="rater")
-        member = set_paused(assessment=assessment, rater=rater, paused=paused, user=token_of(request).user)
+        wanted, code = given.validated_data, given.validated_data["rater"]["code"]
+        with transaction.atomic():
+            if "counted" in wanted:
+                member = set_counted(assessment=assessment, code=code, counted=wanted["counted"])
+            if "paused" in wanted:
+                rater, user = known_rater(assessment, code), token_of(request).user
+                member = set_paused(assessment=assessment, rater=rater, paused=wanted["paused"], user=user)
         return Response(MemberSerializer(member).data)

@@ -13,8 +13,9 @@ from itembank.api.access import token_of
 from itembank.errors import InputError
 from raters.api.assessments import assessment_of
 from raters.models import Rating
+from raters.scoring.cancelling import cancel_send_backs
 from raters.scoring.models import Referral
-from raters.scoring.referring import send_back, sent_back
+from raters.scoring.referring import MOST_AT_ONCE, send_back, sent_back
 from raters.scoring.rules.readings import SCRIPT
 from raters.scoring.tallying import catch_up
 
@@ -24,13 +25,17 @@ class ReferralSerializer(serializers.ModelSerializer[Referral]):
     task = serializers.CharField(source="script.task")
     attempt = serializers.IntegerField(source="script.attempt")
     rated_by = serializers.ListField(child=serializers.CharField(), help_text="Give it to none of these raters.")
+    cancelled = serializers.SerializerMethodField()
 
     class Meta:
         model = Referral
         fields = (
             *("id", "examinee", "task", "attempt", "reason", "rated_by", "chance_wrong", "alert"),
-            *("created_at", "closed_at"),
+            *("created_at", "closed_at", "cancelled"),
         )
+
+    def get_cancelled(self, referral: Referral) -> bool:
+        return referral.cancelled_by_id is not None
 
 
 class ReferralFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -56,10 +61,21 @@ class SentBackSerializer(serializers.Serializer[Any]):
     total = serializers.IntegerField(help_text="Less than was asked if there are no more to choose from.")
 
 
+class CancellingSerializer(serializers.Serializer[Any]):
+    ids = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1), allow_empty=False, max_length=MOST_AT_ONCE
+    )
+
+
+class CancelledSerializer(serializers.Serializer[Any]):
+    cancelled = serializers.IntegerField(help_text="Those that were closed already are not counted.")
+
+
 class ReferralList(generics.ListAPIView[Referral]):
     """Scripts that need one more reading: those sent back, and those on which two raters disagree.
 
-    A script leaves the list when a rating of it arrives from a new rater. Its text need not be stored here.
+    A script leaves the list when a rating of it arrives from a new rater who is counted, or an adjudication does.
+    Its text need not be stored here.
     """
 
     scopes = {"GET": [Scope.RATINGS, Scope.RESULTS], "POST": [Scope.RATINGS]}
@@ -89,3 +105,18 @@ class ReferralList(generics.ListAPIView[Referral]):
             raise InputError(f"This assessment has no alert {alert_id}.", field="alert")
         added = send_back(assessment=assessment, total=total, alert=alert, user=token_of(request).user)
         return Response({"added": added, "total": sent_back(assessment, alert).count()}, 201 if added else 200)
+
+
+class CancelReferrals(generics.GenericAPIView[Referral]):
+    scopes = {"POST": [Scope.RATINGS]}
+    per_assessment = True
+    serializer_class = CancellingSerializer
+
+    @extend_schema(responses=CancelledSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Stop waiting for another reading of scripts that were sent back. A dispute cannot be cancelled."""
+        assessment = assessment_of(self)
+        given = CancellingSerializer(data=request.data)
+        given.is_valid(raise_exception=True)
+        ids, user = given.validated_data["ids"], token_of(request).user
+        return Response({"cancelled": cancel_send_backs(assessment=assessment, ids=ids, user=user)})

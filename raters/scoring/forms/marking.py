@@ -1,7 +1,8 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
+from django.utils.html import format_html
 
 from itembank import limits
 from itembank.accounts.models import User
@@ -9,6 +10,7 @@ from itembank.accounts.roles import Role
 from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
 from itembank.web.forms import SourceField
+from raters.models import Rater
 from raters.scales import Scale
 from raters.scoring.forms.fields import CodeField
 from raters.scoring.marking import CODES, Marks
@@ -49,6 +51,28 @@ class MarksForm(forms.Form):
         scores = {criterion: score for criterion, score in given.items() if score is not None}
         return Marks(scores, self.cleaned_data["code"])
 
+    def refusal(self) -> str:
+        return " ".join(str(error) for errors in self.errors.values() for error in errors)
+
+
+class AdjudicationForm(MarksForm):
+    """`taken_name` is the lead's user name, where a rater bears it already."""
+
+    def __init__(self, data: Any, *, scales: Mapping[str, Scale], raters: Iterable[Rater], taken_name: str) -> None:
+        super().__init__(data, scales=scales)
+        self.fields["withdraw"] = forms.TypedMultipleChoiceField(
+            choices=[(rater.pk, rater.code) for rater in raters], coerce=int, required=False
+        )
+        if taken_name:
+            self.fields["rater_id"] = CodeField(
+                label="Your rater id",
+                help_text=format_html(
+                    "There is already a rater “{}”. Give that id if it is you, or else a new one. You are asked once.",
+                    taken_name,
+                ),
+                error_messages={"required": "Give your rater id."},
+            )
+
 
 class PercentField(forms.FloatField):
     """Shown from 0 to 100, and given as a share."""
@@ -74,6 +98,11 @@ class DesignForm(forms.Form):
         required=False,
         help_text="Scores further apart go to adjudication. Empty for a quarter of the scale, and at least one step.",
     )
+    adjudication = forms.BooleanField(
+        label="Send discrepant scores to adjudication",
+        required=False,
+        help_text="Such a script gets no grade until it is settled. Untick this to average its marks instead.",
+    )
 
 
 class ScriptsForm(forms.Form):
@@ -87,6 +116,10 @@ class SeatForm(forms.Form):
         User.objects.filter(is_active=True, roles__contains=[Role.RATER]).order_by("username"), label="Account"
     )
     code = CodeField(label="Rater id (optional)", required=False)
+
+
+class RaterForm(forms.Form):
+    rater = CodeField(label="Rater id", widget=forms.TextInput({"list": "known-raters", "autocomplete": "off"}))
 
 
 class TaskForm(forms.Form):
@@ -124,3 +157,10 @@ class SendBackForm(forms.Form):
 
     def total(self) -> int:
         return int(self.cleaned_data["already"] + self.cleaned_data["count"])
+
+
+class CancelForm(forms.Form):
+    """The send-backs from `first` to `last`, so that none made since the page was drawn is caught."""
+
+    first = forms.IntegerField(min_value=0)
+    last = forms.IntegerField(min_value=0)

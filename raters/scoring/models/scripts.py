@@ -27,9 +27,9 @@ class Script(models.Model):
     length = models.PositiveIntegerField(null=True, help_text="In characters. Empty where the text is not here.")
     benchmark = models.BooleanField(db_default=False, help_text="Read by many raters, and never released.")
     lot = models.FloatField(db_default=0, help_text="Its place in the queue.")
-    adjudicated = models.BooleanField(db_default=False)
 
-    # Tallied from its current ratings, so that the queues read one narrow table.
+    # Tallied from its current, counted ratings, so that the queues read one narrow table.
+    adjudicated = models.BooleanField(db_default=False)
     readers = models.PositiveIntegerField(db_default=0)
     first_rater = models.ForeignKey(Rater, models.PROTECT, null=True, related_name="+", db_index=False)
     counter = models.BigIntegerField(null=True, help_text="Of its first rating.")

@@ -4,7 +4,7 @@ Nothing is dealt out in advance, since nobody knows who will work when. Each tur
 design then lacks: a link between raters, its share of second readings, or a rater's share of benchmarks.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from random import Random
@@ -60,6 +60,15 @@ def turns(
     if owed >= 1:
         return [*wanted, *seconds, Turn(Purpose.FIRST)]
     return [*wanted, Turn(Purpose.FIRST), *(seconds if owed > 0 else [])]
+
+
+def groups_of(panel: Collection[int], shared: Iterable[Sequence[int]]) -> dict[int, int]:
+    """The group of each of the `panel`, where each of `shared` lists the raters of one script."""
+    groups = {rater: rater for rater in panel}
+    for raters in shared:
+        if len(joined := {groups.get(rater, OUTSIDE) for rater in raters}) > 1:
+            groups = {rater: min(joined) if group in joined else group for rater, group in groups.items()}
+    return groups
 
 
 def benchmark_is_due(own: Standing, *, share: float, random: Random) -> bool:

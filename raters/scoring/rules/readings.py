@@ -18,21 +18,25 @@ class Mark(NamedTuple):
     score: float | None
     condition: str
     counter: int
+    adjudication: bool = False
 
 
 class Tally(NamedTuple):
     readers: int = 0
     first_rater: int | None = None
     counter: int | None = None  # of the first rating
-    condition: str = ""  # only where nobody gave a score
+    condition: str = ""  # only where no mark that stands is a score
+    adjudicated: bool = False
 
 
 def tally_of(marks: Sequence[Mark]) -> Tally:
     """`marks` are one script's, in the order stored."""
     if not marks:
         return Tally()
-    condition = marks[-1].condition if all(mark.score is None for mark in marks) else ""
-    return Tally(len({mark.rater for mark in marks}), marks[0].rater, marks[0].counter, condition)
+    ruling = [mark for mark in marks if mark.adjudication]
+    standing = ruling or marks
+    condition = standing[-1].condition if all(mark.score is None for mark in standing) else ""
+    return Tally(len({mark.rater for mark in marks}), marks[0].rater, marks[0].counter, condition, bool(ruling))
 
 
 def is_discrepant(marks: Sequence[Mark], gap_of: Callable[[str], float]) -> bool:

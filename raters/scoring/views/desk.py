@@ -1,6 +1,7 @@
 """A rater's own pages: their assessments, and feedback about themselves only."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
@@ -11,6 +12,7 @@ from raters import figures, sections
 from raters.engine.results import NORMAL_95
 from raters.estimates import stored_analysis
 from raters.models import Assessment, Rater, Rating
+from raters.scoring.marking import last_rated
 from raters.scoring.models import Member
 from raters.scoring.views import raters_only
 from raters.selectors import newest_fit
@@ -24,12 +26,16 @@ def _own_assessments(request: SignedInRequest) -> QuerySet[Assessment]:
     if rater is None:
         return Assessment.objects.none()
     own = {"assessment": OuterRef("pk"), "rater": rater}
-    return Assessment.objects.filter(Q(Exists(Member.objects.filter(**own))) | Exists(Rating.objects.filter(**own)))
+    return Assessment.objects.filter(
+        Q(Exists(Member.objects.filter(seated=True, **own))) | Exists(Rating.objects.filter(**own))
+    )
 
 
-def _work(request: SignedInRequest) -> list[tuple[Assessment, Member | None]]:
+def _work(request: SignedInRequest) -> list[tuple[Assessment, Member | None, UUID | None]]:
+    """With the key of a rating that may still be changed."""
     members = {member.assessment_id: member for member in Member.objects.filter(rater__user=request.user)}
-    return [(each, members.get(each.pk)) for each in _own_assessments(request).order_by("-pk")]
+    last = {pk: last_rated(member) for pk, member in members.items() if member.seated and not member.paused}
+    return [(each, members.get(each.pk), last.get(each.pk)) for each in _own_assessments(request).order_by("-pk")]
 
 
 @raters_only

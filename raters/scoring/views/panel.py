@@ -1,7 +1,7 @@
 """The scoring lead's view of the work: progress, the panel, the design and the tasks."""
 
 from django.contrib import messages
-from django.db.models import Count, Q
+from django.db.models import Count, Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -9,14 +9,18 @@ from django.views.decorators.http import require_POST
 from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
-from raters.models import Assessment
-from raters.scoring.forms.marking import DesignForm, ScriptsForm, SeatForm, TaskForm
+from raters.models import Assessment, Rater
+from raters.scoring.forms.fields import focus_on_error
+from raters.scoring.forms.marking import DesignForm, RaterForm, ScriptsForm, SeatForm, TaskForm
 from raters.scoring.importing import import_scripts
 from raters.scoring.models import Member, Referral, Task
 from raters.scoring.models.scripts import LIVE
 from raters.scoring.panel import seat_rater, set_paused
 from raters.scoring.plans import change_plan, change_task, plan_of
+from raters.scoring.stranded import stranded_scripts
 from raters.scoring.views import scoring_leads_only
+
+MOST_SUGGESTED = 2000  # raters; any other's id can still be typed
 
 
 @scoring_leads_only
@@ -40,11 +44,16 @@ def overview(request: SignedInRequest, slug: str) -> HttpResponse:
             change_plan(assessment=assessment, **design.cleaned_data)
             messages.success(request, "Saved. It holds from each rater's next script.")
             return redirect("scoring:overview", slug)
+    for form in (upload, seat, design):
+        focus_on_error(form)
+    raters = Rater.objects.filter(Exists(assessment.ratings.filter(rater=OuterRef("pk"))))
     context = {
         "assessment": assessment,
         "upload": upload,
         "seat": seat,
         "design": design,
+        "monitor": RaterForm(),
+        "raters": raters.order_by("code").values_list("code", flat=True)[:MOST_SUGGESTED],
         "scripts": assessment.scripts.exclude(length=None).aggregate(
             live=Count("pk", filter=LIVE),
             rated=Count("pk", filter=LIVE & Q(readers__gt=0)),
@@ -55,9 +64,10 @@ def overview(request: SignedInRequest, slug: str) -> HttpResponse:
         "referred": {
             "disputed": Referral.objects.open().disputed().filter(assessment=assessment).count(),
             "sent_back": Referral.objects.open().sent_back().filter(assessment=assessment).count(),
+            "stranded": stranded_scripts(assessment).count(),
         },
         "page": paginate(
-            request, assessment.members.select_related("rater__user").order_by("paused_at", "rater__code")
+            request, assessment.members.select_related("rater__user").order_by("-seated", "paused_at", "rater__code")
         ),
         "tasks": assessment.tasks.select_related("version__item").order_by("code")[:100],
     }
@@ -80,11 +90,12 @@ def task(request: SignedInRequest, slug: str, task_id: int) -> HttpResponse:
         with errors_shown_on(form):
             change_task(task=edited, **form.cleaned_data)
             return redirect("scoring:overview", slug)
+    focus_on_error(form)
     return render(request, "scoring/task.html", {"assessment": edited.assessment, "task": edited, "form": form})
 
 
 @scoring_leads_only
 def lead_panel(request: SignedInRequest) -> HttpResponse:
-    waiting = Referral.objects.open().disputed().exclude(script__length=None)
+    waiting = Referral.objects.open().disputed()
     counts = waiting.values("assessment__slug", "assessment__name").annotate(count=Count("pk")).order_by("-count")
     return render(request, "scoring/lead_panel.html", {"counts": counts[:5]})

@@ -1,36 +1,36 @@
-"""Acting on an alert, and adjudication."""
+"""Acting on an alert, and the lists of scripts that wait."""
 
 import math
 
 from django.contrib import messages
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Max, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest
 from itembank.errors import InputError
-from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters.estimates import read_table, stored_analysis
-from raters.models import Alert, Assessment, Rating
-from raters.scoring import marking
-from raters.scoring.forms.marking import MarksForm, SendBackForm
+from raters.models import Alert, Assessment
+from raters.scoring.cancelling import cancel_send_backs
+from raters.scoring.forms.marking import CancelForm, SendBackForm
 from raters.scoring.models import Referral
 from raters.scoring.panel import set_paused
-from raters.scoring.plans import plan_of, scales_of
+from raters.scoring.plans import plan_of
 from raters.scoring.referring import MOST_AT_ONCE, USUAL_SHARE, send_back, sent_back
-from raters.scoring.rules.readings import SCRIPT, WITHDRAWN
+from raters.scoring.stranded import stranded_scripts, with_causes, without_a_rater
 from raters.scoring.views import scoring_leads_only
-from raters.scoring.views.screen import reading_matter
 from raters.selectors import newest_fit
 from raters.views.alerts import with_plots
 
 
 def sending_back(assessment: Assessment, alert: Alert | None, scripts: float) -> dict[str, object]:
     """What `scoring/_send_back.html` shows. It suggests a tenth of the `scripts` concerned."""
-    sent = sent_back(assessment, alert).aggregate(total=Count("pk"), waiting=Count("pk", filter=Q(closed_at=None)))
+    sent = sent_back(assessment, alert).aggregate(
+        total=Count("pk"), waiting=Count("pk", filter=Q(closed_at=None)), cancelled=Count("cancelled_by")
+    )
     suggested = min(max(math.ceil(USUAL_SHARE * scripts) - sent["total"], 1), MOST_AT_ONCE)
     return {"sent": sent, "send_back": SendBackForm(initial={"count": suggested, "already": sent["total"]})}
 
@@ -72,36 +72,33 @@ def alert(request: SignedInRequest, slug: str, alert_id: int) -> HttpResponse:
 def referrals(request: SignedInRequest, slug: str) -> HttpResponse:
     assessment = get_object_or_404(Assessment, slug=slug)
     waiting, doubtful = Referral.objects.open().filter(assessment=assessment), request.GET.get("show") == "sent-back"
-    page = paginate(request, (waiting.sent_back() if doubtful else waiting.disputed()).order_by("pk").values("pk"))
+    waiting = waiting.sent_back() if doubtful else waiting.disputed()
+    page = paginate(request, waiting.order_by("pk").values("pk", "script"))
     shown = Referral.objects.filter(pk__in=[row["pk"] for row in page]).select_related("script__examinee")
     context = {"assessment": assessment, "doubtful": doubtful, "page": page, "referrals": shown.order_by("pk")}
+    if doubtful:
+        unreadable = without_a_rater(assessment).filter(pk__in=[row["script"] for row in page])
+        context |= {"stranded": set(unreadable.values_list("pk", flat=True)), **waiting.aggregate(last=Max("pk"))}
     return render(request, "scoring/referrals.html", context)
 
 
-def _to_adjudicate(slug: str) -> QuerySet[Referral]:
-    return Referral.objects.disputed().filter(assessment__slug=slug).exclude(script__length=None).order_by("pk")
-
-
 @scoring_leads_only
-@never_cache
-def adjudicate(request: SignedInRequest, slug: str, referral_id: int) -> HttpResponse:
-    referral = get_object_or_404(_to_adjudicate(slug).select_related("assessment", "script"), pk=referral_id)
-    if referral.closed_at:
-        messages.info(request, "That script no longer needs adjudication.")
-        return redirect("scoring:referrals", slug)
-    task = marking.task_of(referral.script)
-    form = MarksForm(request.POST if request.method == "POST" else None, scales=scales_of(task))
-    ratings = referral.script.ratings().current().exclude(condition=WITHDRAWN).select_related("rater").order_by("pk")
-    if form.is_valid():
-        with errors_shown_on(form):
-            withdraw = {each.rater_id for each in ratings if str(each.rater_id) in request.POST.getlist("withdraw")}
-            marking.adjudicate(referral=referral, marks=form.marks(), withdraw=withdraw, user=request.user)
-            own = Rating.objects.filter(
-                rater__user=request.user, **{name: OuterRef(f"script__{name}") for name in ("assessment", *SCRIPT)}
-            )
-            if following := _to_adjudicate(slug).filter(~Exists(own), closed_at=None).first():
-                return redirect("scoring:adjudicate", slug, following.pk)
-            return redirect("scoring:referrals", slug)
-    readings = {rating.rater: [each for each in ratings if each.rater == rating.rater] for rating in ratings}
-    context = {"assessment": referral.assessment, "referral": referral, "form": form, "readings": readings}
-    return render(request, "scoring/adjudicate.html", context | reading_matter(referral.script, task))
+def stranded(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    page = paginate(request, with_causes(stranded_scripts(assessment)).select_related("examinee").order_by("pk"))
+    return render(request, "scoring/stranded.html", {"assessment": assessment, "page": page})
+
+
+@require_POST
+@scoring_leads_only
+def cancel(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment, form = get_object_or_404(Assessment, slug=slug), CancelForm(request.POST)
+    if not form.is_valid():
+        raise InputError("Say which send-backs to cancel.")
+    first, last = form.cleaned_data["first"], form.cleaned_data["last"]
+    chosen = Referral.objects.open().sent_back().filter(assessment=assessment, pk__gte=first, pk__lte=last)
+    count = cancel_send_backs(assessment=assessment, ids=list(chosen.values_list("pk", flat=True)), user=request.user)
+    messages.success(request, f"Cancelled {count:,} send-back{'s' * (count != 1)}.")
+    if "stranded" in request.POST:
+        return redirect("scoring:stranded", slug)
+    return redirect(reverse("scoring:referrals", args=[slug], query={"show": "sent-back"}))

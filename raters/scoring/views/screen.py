@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -24,6 +24,7 @@ from raters.scoring.forms.marking import MarksForm
 from raters.scoring.models import Assignment, Member, Script, ScriptText, Task
 from raters.scoring.plans import scales_of
 from raters.scoring.views import raters_only
+from raters.scoring.views.saving import go_on, in_background, refuse_in_background
 
 
 def reading_matter(script: Script, task: Task) -> dict[str, Any]:
@@ -37,7 +38,7 @@ def reading_matter(script: Script, task: Task) -> dict[str, Any]:
 
     version = task.version
     passage = version.passage.body if version and version.passage else ""
-    text = get_object_or_404(ScriptText, script=script).text
+    text = "" if script.length is None else get_object_or_404(ScriptText, script=script).text
     return {
         "task": task,
         "text": text,
@@ -52,7 +53,7 @@ def reading_matter(script: Script, task: Task) -> dict[str, Any]:
 def media(request: SignedInRequest, task_id: int, name: str) -> HttpResponseBase:
     """A picture or sound of a task's essay item, for those who score it."""
     task = get_object_or_404(Task.objects.select_related("version__passage"), pk=task_id)
-    seated = Member.objects.filter(assessment=task.assessment_id, rater__user=request.user, paused_at=None)
+    seated = Member.objects.filter(assessment=task.assessment_id, rater__user=request.user, seated=True, paused_at=None)
     if not task.version or not (request.user.has_role(Role.SCORING_LEAD) or seated.exists()):
         raise Http404
     shown = Media.objects.filter(versions=task.version)
@@ -61,13 +62,13 @@ def media(request: SignedInRequest, task_id: int, name: str) -> HttpResponseBase
     return media_response(request, get_object_or_404(shown.distinct(), name=name))
 
 
-def _onward(request: SignedInRequest, member: Member) -> HttpResponse:
+def _onward(request: SignedInRequest, member: Member) -> HttpResponseRedirect:
     try:
         if assignment := assigning.next_assignment(member=member):
             return redirect("scoring:screen", assignment.key)
         messages.info(request, f"{member.assessment} has no script for you just now.")
-    except Conflict as paused:
-        messages.warning(request, paused.message)
+    except Conflict as barred:
+        messages.warning(request, barred.message)
     return redirect("scoring:desk")
 
 
@@ -91,9 +92,11 @@ def screen(request: SignedInRequest, key: UUID) -> HttpResponse:
     member, recent = assignment.member, timezone.now() - marking.SECOND_THOUGHTS
     # A rater reads a script only while it is theirs to rate. Marks that come late are still taken.
     in_hand = assignment.state == Assignment.State.OPEN or (assignment.rated_at and assignment.rated_at > recent)
-    if member.paused or assignment.script.length is None or not (in_hand or request.method == "POST"):
-        paused = "The scoring lead has paused your scoring of this assessment."
-        messages.warning(request, paused if member.paused else "That script is no longer with you.")
+    gone = assignment.script.length is None or not (in_hand or request.method == "POST")
+    if refusal := assigning.why_barred(member) or "That script is no longer with you." * gone:
+        if in_background(request):
+            raise Conflict(refusal)
+        messages.warning(request, refusal)
         return redirect("scoring:desk")
 
     task = marking.task_of(assignment.script)
@@ -102,9 +105,10 @@ def screen(request: SignedInRequest, key: UUID) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             marking.rate(assignment=assignment, marks=form.marks(), user=request.user)
-            return _onward(request, member)
+            return go_on(request, _onward(request, member))
+    refuse_in_background(request, form)
     if not in_hand:
-        messages.warning(request, " ".join(str(error) for errors in form.errors.values() for error in errors))
+        messages.warning(request, form.refusal())
         return redirect("scoring:desk")
     context = {
         "assessment": member.assessment,
@@ -112,7 +116,7 @@ def screen(request: SignedInRequest, key: UUID) -> HttpResponse:
         "form": form,
         "correcting": earlier is not None,
         "done": member.readings,
-        "last": member.assignments.filter(rated_at__gt=recent).order_by("-rated_at").values_list("key").first(),
+        "last": marking.last_rated(member),
     }
     return render(request, "scoring/screen.html", context | reading_matter(assignment.script, task))
 

@@ -1,0 +1,81 @@
+"""The adjudicator's screen."""
+
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from itembank.accounts.roles import SignedInRequest
+from itembank.web.forms import errors_shown_on
+from raters.models import Rater, Rating
+from raters.scoring import adjudicating
+from raters.scoring.forms.marking import AdjudicationForm
+from raters.scoring.models import Referral, Script
+from raters.scoring.views import scoring_leads_only
+from raters.scoring.views.saving import go_on, refuse_in_background
+from raters.scoring.views.screen import reading_matter
+
+SETTLED = "That script no longer needs adjudication."
+
+
+def _script(slug: str, script_id: int) -> Script:
+    scripts = Script.objects.select_related("assessment", "examinee")
+    return get_object_or_404(scripts, assessment__slug=slug, pk=script_id)
+
+
+@scoring_leads_only
+@never_cache
+def adjudicate(request: SignedInRequest, slug: str, referral_id: int) -> HttpResponse:
+    referral = get_object_or_404(Referral, assessment__slug=slug, pk=referral_id)
+    queue = reverse("scoring:referrals", args=[slug])
+    if referral.closed_at:
+        messages.info(request, SETTLED)
+        return go_on(request, HttpResponseRedirect(queue))
+    if referral.reason == Referral.Reason.DOUBTFUL:
+        queue += "?show=sent-back"
+    return _screen(request, _script(slug, referral.script_id), referral, queue)
+
+
+@scoring_leads_only
+@never_cache
+def mark_stranded(request: SignedInRequest, slug: str, script_id: int) -> HttpResponse:
+    script, queue = _script(slug, script_id), reverse("scoring:stranded", args=[slug])
+    if not adjudicating.awaits_ruling(script):
+        messages.info(request, SETTLED)
+        return go_on(request, HttpResponseRedirect(queue))
+    return _screen(request, script, None, queue)
+
+
+def _screen(request: SignedInRequest, script: Script, referral: Referral | None, queue: str) -> HttpResponse:
+    user, assessment = request.user, script.assessment
+    readings: dict[Rater, list[Rating]] = {}
+    for rating in adjudicating.readings_of(script).select_related("rater"):
+        readings.setdefault(rating.rater, []).append(rating)
+    form = AdjudicationForm(
+        request.POST if request.method == "POST" else None,
+        scales=adjudicating.scales_for(script),
+        raters=readings,
+        taken_name=user.username if adjudicating.name_is_taken(user) else "",
+    )
+    if form.is_valid():
+        with errors_shown_on(form):
+            withdraw, code = form.cleaned_data["withdraw"], form.cleaned_data.get("rater_id", "")
+            adjudicating.adjudicate(script=script, marks=form.marks(), withdraw=withdraw, code=code, user=user)
+            disputed = referral and referral.reason != Referral.Reason.DOUBTFUL
+            if disputed and (following := adjudicating.disputes_for(assessment, user).first()):
+                queue = reverse("scoring:adjudicate", args=[assessment.slug, following.pk])
+            return go_on(request, HttpResponseRedirect(queue))
+    refuse_in_background(request, form)
+    own = adjudicating.has_rated(script, user)
+    context = {
+        "assessment": assessment,
+        "script": script,
+        "referral": referral,
+        "queue": queue,
+        "form": form,
+        "readings": readings,
+        "own": own,
+        "other_leads": adjudicating.impartial_leads(script) if own else [],
+    }
+    return render(request, "scoring/adjudicate.html", context | reading_matter(script, adjudicating.task_for(script)))

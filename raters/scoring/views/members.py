@@ -1,0 +1,60 @@
+"""One rater's place in an assessment: seated or not, counted or only monitored."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from itembank.accounts.roles import SignedInRequest
+from itembank.errors import InputError
+from raters.models import Assessment
+from raters.scoring.forms.marking import RaterForm
+from raters.scoring.models import Member
+from raters.scoring.monitoring import reach_of, set_counted
+from raters.scoring.panel import seat_rater, unseat_rater
+from raters.scoring.views import scoring_leads_only
+
+NO_RATER = "Give a rater's id."
+
+
+@require_safe
+@scoring_leads_only
+def member(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment, form = get_object_or_404(Assessment, slug=slug), RaterForm(request.GET)
+    if not form.is_valid():
+        messages.warning(request, NO_RATER)
+        return redirect("scoring:overview", slug)
+    code = form.cleaned_data["rater"]
+    context = {
+        "assessment": assessment,
+        "code": code,
+        "member": assessment.members.select_related("rater__user").filter(rater__code=code).first(),
+        "reach": reach_of(assessment, code),
+    }
+    return render(request, "scoring/member.html", context)
+
+
+@require_POST
+@scoring_leads_only
+def count(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment, form = get_object_or_404(Assessment, slug=slug), RaterForm(request.POST)
+    if not form.is_valid():
+        raise InputError(NO_RATER)
+    changed = set_counted(assessment=assessment, code=form.cleaned_data["rater"], counted="count" in request.POST)
+    messages.success(request, f"{changed} is {'counted' if changed.counted else 'monitored, and not counted'}.")
+    return redirect("scoring:overview", slug)
+
+
+@require_POST
+@scoring_leads_only
+def seat(request: SignedInRequest, slug: str, member_id: int) -> HttpResponse:
+    found = get_object_or_404(Member, assessment__slug=slug, pk=member_id)
+    if "seat" not in request.POST:
+        unseat_rater(assessment=found.assessment, rater=found.rater)
+        messages.success(request, f"{found} is off the panel. Their ratings stay.")
+    elif account := found.rater.user:
+        seat_rater(assessment=found.assessment, user=account)
+        messages.success(request, f"{found} is on the panel.")
+    else:
+        raise InputError(f"{found} has no account. Add one to the panel under that rater id.")
+    return redirect("scoring:overview", slug)
