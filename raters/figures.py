@@ -13,7 +13,7 @@ from raters.rating_set import Item
 from raters.sentences import rater_title
 
 NAMED_ON_MAP = 30
-NAMED_ON_AXIS = 38  # as many slanted names as fit
+NAMED_ON_AXIS = 33  # as many slanted names as fit
 SEVERITY_AXIS = "Severity (higher is harsher)"
 
 

@@ -17,7 +17,9 @@ def without_a_rater(assessment: Assessment) -> QuerySet[Script]:
         script=OuterRef(OuterRef("pk")), member=OuterRef("pk"), state=Assignment.State.PASSED
     )
     able = assessment.members.filter(seated=True, counted=True, paused_at=None, rater__user__is_active=True)
-    return assessment.scripts.filter(LIVE).exclude(Exists(able.exclude(Exists(rated) | Exists(passed))))
+    # As values, these are index probes. Asked whether any exists, the planner would read every rating first.
+    able = able.alias(rated=Subquery(rated.values("pk")[:1]), passed=Subquery(passed.values("member")[:1]))
+    return assessment.scripts.filter(LIVE).exclude(Exists(able.filter(rated=None, passed=None)))
 
 
 def stranded_scripts(assessment: Assessment) -> QuerySet[Script]:

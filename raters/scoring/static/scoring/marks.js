@@ -51,6 +51,7 @@ function type(character) {
     moveTo(at + 1);
     ended = score;
   } else if (!exact && !possible.length && !typed.endsWith(".")) {
+    rows[at].append(slip);
     slip.textContent = `${typed} is not on the scale.${typed.includes(".") ? " Press Backspace, and type it again." : ""}`;
   }
 }
