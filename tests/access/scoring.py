@@ -49,6 +49,7 @@ def table(users):
         "scoring:pause": Rule(LEAD, (*one, member.pk), "POST"),
         "scoring:seat": Rule(LEAD, (*one, member.pk), "POST"),
         "scoring:mark_stranded": Rule(LEAD, (*one, essay.referrals.get().script_id)),
+        "scoring:resulting_score": Rule(LEAD, (*one, essay.referrals.get().script_id), "POST"),
         "scoring:task": Rule(LEAD, (*one, task)),
         "scoring:alert": [Rule(LEAD, (*one, alert)), Rule(LEAD, (*one, alert), "POST")],
         "scoring:send_back_for_alert": Rule(LEAD, (*one, alert), "POST"),

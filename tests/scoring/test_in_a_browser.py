@@ -6,9 +6,10 @@ from raters.models import Rating
 from raters.scoring.models import Task
 from raters.scoring.panel import seat_rater, set_paused
 from raters.scoring.plans import change_plan
+from raters.scoring.referring import send_back
 from tests.conftest import PASSWORD, sign_in_at
 from tests.raters.samples import make_assessment
-from tests.scoring.samples import add_ratings, add_scripts, make_alert, make_fit
+from tests.scoring.samples import PASS_AT_3, add_ratings, add_scripts, make_alert, make_fit, seat
 
 
 def test_a_rater_scores_with_the_keyboard_alone(sign_in, make_user):
@@ -124,6 +125,54 @@ def test_a_refused_upload_is_scrolled_to(sign_in, live_server, make_user):
     page.get_by_label("File").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"})
     page.get_by_role("button", name="Upload").click()
     expect(page.locator("form .notice.error")).to_be_in_viewport(ratio=1)
+
+
+def test_an_adjudicator_sees_the_score_follow_their_marks(sign_in, live_server, make_user):
+    essay = make_assessment()
+    change_plan(assessment=essay, cuts=PASS_AT_3)
+    for criterion in ("content", "style"):
+        add_ratings(essay, ("e1", "ann", 5), ("e1", "cy", 1), criterion=criterion)
+    make_fit(essay)
+    page = sign_in(make_user(Role.SCORING_LEAD, name="ann"))
+    page.goto(f"{live_server.url}/assessments/essay/referrals/{essay.referrals.get().pk}/")
+    result = page.locator("[data-result]")
+    page.keyboard.type("45")
+    expect(result).to_contain_text("score will be 4.50, and their grade Pass")
+    page.get_by_role("group", name="Style").get_by_role("radio", name="1").check()
+    expect(result).to_contain_text("score will be 2.50, and their grade Fail")
+    page.keyboard.press("o")
+    expect(result).to_contain_text("no grade: off topic")
+    page.keyboard.press("Backspace")
+    expect(result).to_contain_text("Mark every criterion")
+    assert Rating.objects.count() == 4
+
+    for name in ("Content", "Style"):
+        page.get_by_role("group", name=name).get_by_role("radio", name="4").check()
+    page.get_by_label("Your rater id").press_sequentially("boss-1")  # whose keys are no marks here
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("None.")).to_be_visible()
+    assert list(Rating.objects.filter(adjudication=True).values_list("rater__code", "score")) == [("boss-1", 4)] * 2
+
+
+def test_a_lead_monitors_unseats_and_cancels(sign_in, live_server, make_user):
+    essay, lead = make_assessment(), make_user(Role.SCORING_LEAD)
+    add_scripts(essay, "e1")
+    seat(essay, "kim")
+    add_ratings(essay, ("e1", "kim", 3), ("e1", "machine", 3))
+    make_fit(essay)
+    send_back(assessment=essay, total=1, user=lead)
+    page = sign_in(lead)
+    page.goto(f"{live_server.url}/assessments/essay/scoring/")
+    page.get_by_label("Rater id", exact=True).fill("machine")
+    page.get_by_role("button", name="See the effect").click()
+    page.get_by_role("button", name="Only monitor machine").click()
+    expect(page.get_by_role("row", name="machine")).to_contain_text("Not counted")
+    page.get_by_role("link", name="Change kim").click()
+    page.get_by_role("button", name="Unseat kim").click()
+    expect(page.get_by_role("row", name="kim")).to_contain_text("Unseated")
+    page.get_by_role("link", name="1 script has no rater left").click()
+    page.get_by_role("button", name="Cancel the send-back").click()
+    expect(page.get_by_text("Cancelled 1 send-back.")).to_be_visible()
 
 
 def test_a_lead_acts_on_an_alert_adjudicates_and_releases(sign_in, live_server, make_user):

@@ -28,4 +28,5 @@ urlpatterns = [
     path(f"{ONE}referrals/cancel/", referrals.cancel, name="cancel_send_backs"),
     path(f"{ONE}referrals/without-a-rater/", referrals.stranded, name="stranded"),
     path(f"{ONE}scripts/<int:script_id>/mark/", adjudication.mark_stranded, name="mark_stranded"),
+    path(f"{ONE}scripts/<int:script_id>/result/", adjudication.result, name="resulting_score"),
 ]

@@ -5,13 +5,16 @@ from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
 from raters.models import Rater, Rating
 from raters.scoring import adjudicating
-from raters.scoring.forms.marking import AdjudicationForm
+from raters.scoring.forms.marking import AdjudicationForm, MarksForm
+from raters.scoring.marking import Marks
 from raters.scoring.models import Referral, Script
+from raters.scoring.sittings import score_if_adjudicated
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.saving import go_on, refuse_in_background
 from raters.scoring.views.screen import reading_matter
@@ -45,6 +48,18 @@ def mark_stranded(request: SignedInRequest, slug: str, script_id: int) -> HttpRe
         messages.info(request, SETTLED)
         return go_on(request, HttpResponseRedirect(queue))
     return _screen(request, script, None, queue)
+
+
+@require_POST
+@scoring_leads_only
+def result(request: SignedInRequest, slug: str, script_id: int) -> HttpResponse:
+    """What the marks chosen so far would make of the examinee's score. Nothing is stored."""
+    script = _script(slug, script_id)
+    form = MarksForm(request.POST, scales=adjudicating.scales_for(script))
+    marks = form.marks() if form.is_valid() else Marks({})
+    complete = not marks.code and len(marks.scores) == len(form.criteria)
+    context = {"code": marks.code, "result": score_if_adjudicated(script, marks.scores) if complete else None}
+    return render(request, "scoring/_resulting_score.html", context)
 
 
 def _screen(request: SignedInRequest, script: Script, referral: Referral | None, queue: str) -> HttpResponse:

@@ -91,4 +91,7 @@ form.addEventListener("change", (event) => {
   form.dispatchEvent(new Event("marked"));
 });
 
+// A score worked out from earlier marks must not pass for the result of these.
+form.addEventListener("marked", () => form.querySelector("[data-result]")?.replaceChildren("Working out the score…"));
+
 moveTo(0);
