@@ -57,7 +57,7 @@ def table(users):
         "scoring:release": Rule(ONLOOKERS, one),
         "scoring:released": Rule(ONLOOKERS, (*one, 1)),
         "scoring:trace": Rule(ONLOOKERS, (*one, 1, score)),
-        "scoring:download": Rule(ONLOOKERS, (*one, 1, "csv")),
+        "scoring:download": Rule(ONLOOKERS, (*one, 1, "scores", "csv")),
         "scoring:erase": [Rule([]), Rule([], method="POST")],
         **{f"admin:scoring_{name}_changelist": Rule(ONLOOKERS) for name in models},
         "admin:scoring_erasure_changelist": Rule([]),
