@@ -78,7 +78,7 @@ def are_of(ratings: pd.DataFrame, scripts: QuerySet[Any]) -> NDArray[np.bool_]:
     tasks = ratings["task"].cat.categories
     wanted = wanted[wanted["task"].isin(tasks)]
     own = sitting_keys(ratings) * len(tasks) + codes(ratings, "task")
-    return own.isin(sitting_keys(wanted) * len(tasks) + tasks.get_indexer(wanted["task"])).to_numpy()
+    return own.isin(sitting_keys(wanted) * len(tasks) + tasks.get_indexer(pd.Index(wanted["task"]))).to_numpy()
 
 
 def _anchors(assessment: Assessment) -> list[Anchor]:

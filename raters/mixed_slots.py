@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from raters.rating_set import flags
 from raters.slots import Slots, assign_slots
 
 FEWEST_RATINGS = 50  # of one kind, to have slots of their own
@@ -23,7 +24,8 @@ def assign_mixed_slots(frame: pd.DataFrame, rule: str, count: int) -> Slots:
     if rule not in ("auto", "column"):
         labelled = labelled & ~dated
     kind = np.select([labelled, dated], [LABELLED, DATED], BARE)
-    sizes = np.bincount(kind)
+    # However many adjudications follow a file of slots, they are no new stretch of the season.
+    sizes = np.bincount(kind, np.where(flags(frame, "adjudication"), 1e-9, 1))
     kinds = [each for each in pd.unique(kind) if sizes[each] >= FEWEST_RATINGS or each == sizes.argmax()]
     parts = [(rows := np.flatnonzero(kind == each), _alone(frame.iloc[rows], each, rule, count)) for each in kinds]
     if len(parts[0][0]) == len(frame):

@@ -26,8 +26,10 @@ SITTING_TYPES = dict.fromkeys(SITTING, "int64")
 
 def requirements(plan: Plan, basis: Basis) -> Requirements:
     """Naming the required tasks says that those are enough, unless a number is given too."""
-    least = plan.least_tasks or (len(plan.required_tasks) or basis.usual_work["tasks"])
-    return Requirements(plan.required_tasks, least, basis.usual_work["criteria"])
+    tasks = set(plan.required_tasks)
+    return Requirements(
+        tasks, plan.least_tasks or len(tasks) or basis.usual_work["tasks"], basis.usual_work["criteria"]
+    )
 
 
 def script_conditions(plan: Plan, scripts: QuerySet[Script], marked: pd.DataFrame) -> pd.DataFrame:

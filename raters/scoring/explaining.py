@@ -7,6 +7,7 @@ import pandas as pd
 
 from raters.estimates import has_table, read_table, rows_of_examinee
 from raters.models import Batch, Rating
+from raters.rating_set import items_of
 from raters.scores.marksheet import Marksheet
 from raters.scores.typical import TypicalRater
 from raters.scores.weights import Weighting
@@ -37,9 +38,11 @@ def explain(sheet: Marksheet | None, ratings: Iterable[Rating], *, adjusted: boo
         marks = sheet.marks.assign(share=sheet.share, counts=sheet.counts, added=sheet.marks["correction"] * applied)
         marks = marks.assign(part=marks["share"] * (marks["score"] + marks["added"]))
         marks = marks.sort_values(["task", "criterion"], kind="stable")
+        items = items_of(marks)[1]
         context |= {
             "marks": [row | {"rating": by_pk[row["rating"]]} for row in records(marks)],
-            "several_items": len(marks[["task", "criterion"]].drop_duplicates()) > 1,
+            "named_items": any(map(any, items)),
+            "several_items": len(items) > 1,
             "sum": whole | {"added": estimated * applied, "fair_score": marks["part"].sum()},
             "not_applied": estimated if adjusted and not applied and abs(estimated) >= 0.005 else None,
             "adjudicated": marks["adjudication"].any(),

@@ -1,6 +1,6 @@
 """One examinee's attempt as it stands now: its marks, the score that they make, and what other marks would make."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -20,8 +20,8 @@ from raters.scoring.outcomes import outcome_of
 from raters.scoring.plans import plan_of
 from raters.scoring.rules.scores import final_scores
 
-GIVEN = {"rating": "int64", "task": "str", "criterion": "str", "rater": "str", "score": "float64", "adjudication": bool}
-ESTIMATED = {"label": "", "severity": 0.0, "severity_sd": 0.0}
+GIVEN = {"rating": "int", "task": "str", "criterion": "str", "rater": "str", "score": "float", "adjudication": "bool"}
+ESTIMATED = ["label", "severity", "severity_sd"]
 
 
 class Result(NamedTuple):
@@ -44,7 +44,7 @@ class Sitting:
     def given(self) -> pd.DataFrame:
         ratings = scored_ratings(self.plan.assessment).filter(**self._who).order_by("pk")
         rows = ratings.values_list("pk", "task", "criterion", "rater__code", "score", "adjudication")
-        return pd.DataFrame(list(rows), columns=list(GIVEN)).astype(GIVEN)
+        return _given(rows)
 
     @cached_property
     def _known_marks(self) -> pd.DataFrame | None:
@@ -56,20 +56,23 @@ class Sitting:
         """Its `ability` and `sd`, and whether it is `linked`."""
         if self.basis is None or self._known_marks is None:
             return None
-        return self.basis.scores_of(self._who["examinee"]).set_index("attempt").loc[self._who["attempt"]]
+        scores = self.basis.scores_of(self._who["examinee"])
+        return scores[scores["attempt"] == self._who["attempt"]].iloc[0]
 
     @property
     def linked(self) -> bool:
         return self.estimate is not None and bool(self.estimate["linked"])
 
     def sheet(self, given: pd.DataFrame) -> Marksheet:
-        marks = given.assign(**self._who, **ESTIMATED, correction=0.0).reset_index(drop=True)
+        marks = given.assign(**self._who, label="", severity=0.0, severity_sd=0.0, correction=0.0).reset_index(
+            drop=True
+        )
         labels = dict.fromkeys(("task", "criterion", "rater"), "category")
         if self.basis and (known := self._known_marks) is not None:
             # A correction has the severity of the mark that it corrects.
             for key in (["task", "criterion", "rater"], ["rating"]):
                 found = marks[key].merge(known.drop_duplicates(key, keep="last"), how="left", on=key)
-                marks.update(found[list(ESTIMATED)].astype({"label": object}))
+                marks.update(found[ESTIMATED].astype({"label": object}))
             curves = self.basis.typical.curves
             fitted = np.array([Item(*item) in curves for item in zip(marks["task"], marks["criterion"], strict=True)])
             marks.loc[fitted, "correction"] = self.basis.typical.corrections(marks[fitted].astype(labels))
@@ -110,8 +113,12 @@ class Sitting:
         return self.result(_with_rows(others, [] if score is None else [row]), settling=rating.task)
 
 
-def _with_rows(given: pd.DataFrame, rows: list[tuple[object, ...]]) -> pd.DataFrame:
-    return pd.DataFrame([*given.itertuples(index=False, name=None), *rows], columns=list(GIVEN)).astype(GIVEN)
+def _given(rows: Iterable[tuple[object, ...]]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows), columns=list(GIVEN)).astype(GIVEN)
+
+
+def _with_rows(given: pd.DataFrame, rows: Iterable[tuple[object, ...]]) -> pd.DataFrame:
+    return _given([*given.itertuples(index=False, name=None), *rows])
 
 
 def score_if_adjudicated(script: Script, marks: Mapping[str, float]) -> Result:

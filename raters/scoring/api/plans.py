@@ -11,11 +11,13 @@ from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
 from itembank.api.batches import IdField, NumberField
 from raters.api.assessments import assessment_of
+from raters.rating_set import MAX_ITEMS
 from raters.scoring.models import Member, Plan
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
 from raters.scoring.monitoring import set_counted
 from raters.scoring.panel import known_rater, set_paused
 from raters.scoring.plans import change_plan, plan_of
+from raters.scoring.releasing import RULES
 from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
 
 
@@ -29,10 +31,14 @@ class PlanSerializer(serializers.ModelSerializer[Plan]):
     benchmark_share = NumberField(required=False, min_value=0, max_value=LARGEST_BENCHMARK_SHARE)
     largest_gap = NumberField(required=False, allow_null=True, min_value=0)
     cuts = CutSerializer(many=True, required=False, max_length=MOST_CUTS)  # type: ignore[call-arg]
+    required_tasks = serializers.ListField(child=IdField(), required=False, max_length=MAX_ITEMS)
+    least_tasks = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=MAX_ITEMS, help_text="Null for the usual number."
+    )
 
     class Meta:
         model = Plan
-        fields = ("cuts", "lowest_grade", "double_share", "benchmark_share", "largest_gap", "adjudication")
+        fields = (*RULES, "double_share", "benchmark_share", "largest_gap", "adjudication")
 
 
 class PlanDetail(generics.GenericAPIView[Plan]):
@@ -41,7 +47,7 @@ class PlanDetail(generics.GenericAPIView[Plan]):
     serializer_class = PlanSerializer
 
     def get(self, request: Request, slug: str) -> Response:
-        """Cut scores, the shares of second readings and of benchmarks, and the gap past which two scores disagree."""
+        """The score to report, what a grade needs, the shares of second readings and benchmarks, and adjudication."""
         return Response(PlanSerializer(plan_of(assessment_of(self))).data)
 
     def patch(self, request: Request, slug: str) -> Response:

@@ -39,7 +39,7 @@ class Grading:
 
     def names(self, levels: ArrayLike) -> NDArray[np.object_]:
         """A level of -1 has no grade."""
-        return np.array([*self.grades, ""], dtype=object)[np.asarray(levels)]
+        return np.array([*self.grades, ""], dtype=object).take(np.atleast_1d(levels))
 
     def levels(self, scores: ArrayLike) -> Indices:
         return np.searchsorted(self.scores, rounded(scores), side="right")
