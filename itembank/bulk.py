@@ -54,6 +54,16 @@ def ids_by_code(model: type[Model], codes: Iterable[str]) -> dict[str, int]:
     return ids
 
 
+def delete_rows(rows: QuerySet[Any]) -> None:
+    """In one statement, with no cascade. The caller deletes whatever refers to them before the commit."""
+    model = rows.model
+    query, parameters = rows.values("pk").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute("DISCARD PLANS")  # as in `copy_rows`
+        key = _column(model, model._meta.pk.name)
+        cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE {key} IN ({query})", parameters)
+
+
 def read_frame(rows: QuerySet[Any], columns: Mapping[str, str]) -> pd.DataFrame:
     """`columns` maps fields or annotations to pandas dtypes. NULL is NaN in a float column and blank in a text one."""
     query, parameters = rows.values_list(*columns).query.sql_with_params()

@@ -3,10 +3,12 @@ from typing import Any
 from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import Model, Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 
+from itembank.accounts.models import User
 from itembank.accounts.roles import Role
+from itembank.counts import counted
 from itembank.delivery.models import Examinee
 from itembank.errors import ItembankError
 from itembank.web.admin import ReadOnlyAdmin, RoleAdmin
@@ -64,11 +66,25 @@ class AssessmentAdmin(RoleAdmin[Assessment]):
             messages.error(request, f"Nothing was saved. {error}")
             return redirect(request.get_full_path())
 
+    def response_post_save_change(self, request: HttpRequest, obj: Assessment) -> HttpResponseRedirect:
+        return HttpResponseRedirect(obj.get_absolute_url())
+
+    response_post_save_add = response_post_save_change
+
+    def has_delete_permission(self, request: HttpRequest, obj: Assessment | None = None) -> bool:
+        """Only one at a time, which takes the action off the list."""
+        return obj is not None and isinstance(request.user, User) and request.user.has_role(Role.SCORING_LEAD)
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if (assessment := self.get_object(request, object_id)) is None:
+            raise Http404
+        return redirect("scoring:delete", assessment.slug)
+
     @admin.action(description="Run a full fit now")
     def fit_now(self, request: HttpRequest, assessments: QuerySet[Assessment]) -> None:
         for assessment in assessments:
             request_fit(assessment=assessment)
-        messages.success(request, "The fits are on their way.")
+        messages.success(request, f"Asked for {counted(len(assessments), 'full fit')}.")
 
 
 @admin.register(Rater)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from itembank.counts import counted
+from itembank.errors import Conflict
 from itembank.local.database import database
 from itembank.options import column_option, day_first_option, ignore_option, input_file, out_option
 
@@ -92,7 +94,7 @@ def drift(
     summary, messages = analysis.summary, analysis.tables["alerts"]["message"]
     click.echo(f"Fitted {model} ({fit.tier} tier) in {fit.seconds:.1f} s.")
     if found := fit.diagnostics:
-        click.echo(f"WAIC {found.waic:.1f}, R-hat {found.rhat_max:.3f}, {found.divergences} divergences.")
+        click.echo(f"WAIC {found.waic:.1f}, R-hat {found.rhat_max:.3f}, {counted(found.divergences, 'divergence')}.")
     for line in (*summary["notes"][len(reading_notes) :], *summary["cautions"], *messages[:20]):
         click.echo(line)
     click.echo(f"Alerts: {len(messages):,}. See {out / 'report.html'}.")
@@ -103,17 +105,35 @@ def drift(
 @click.option("--assessment", "slug", required=True, metavar="SLUG", help="Made from the file if it does not exist.")
 @click.option("--timezone", "zone", default="UTC", show_default=True, help="Of a new assessment.")
 @click.option("--scale", "scales", multiple=True, metavar="[CRITERION=]LOW-HIGH[/STEP]", help="Of a new assessment.")
+@click.option("--correct", "reason", metavar="REASON", help="Apply the file's changed marks as corrections.")
+@click.option("--undo-corrections", "undo", is_flag=True, help="With --correct: also where it has the earlier mark.")
 @reading_options
 @database()
-def import_ratings(path: Path, slug: str, **reading: Any) -> None:
+def import_ratings(path: Path, slug: str, reason: str | None, undo: bool, **reading: Any) -> None:
     """Add a file of ratings to an assessment."""
     from itembank.tables import Source
     from raters import exchange
+    from raters.changes import Listing
 
-    done = exchange.import_ratings(
-        source=Source.open(path), slug=slug, options=_options(**reading), user=None, companion=_beside(path)
-    )
-    click.echo("\n".join([*done.notes, str(done.counts)]))
+    if undo and reason is None:
+        raise click.UsageError("--undo-corrections needs --correct REASON.")
+    try:
+        done = exchange.import_ratings(
+            source=Source.open(path),
+            slug=slug,
+            options=_options(**reading),
+            user=None,
+            companion=_beside(path),
+            approval=None if reason is None else exchange.Approval(reason, undo),
+        )
+    except exchange.ChangesFound as refusal:
+        click.echo(str(Listing.of(refusal.comparison.changed)))
+        advice = "Nothing was stored. To apply the changes as corrections, add --correct REASON."
+        raise Conflict(f"{refusal.message} {advice}", source=path.name) from None
+    click.echo("\n".join(filter(None, [*done.notes, str(Listing.of(done.corrected)), done.report()])))
+    if done.outdated:
+        click.echo("To go back to the file's marks, add --correct REASON --undo-corrections. That would change:")
+        click.echo(str(Listing.of(done.outdated)))
 
 
 @click.command()
@@ -128,7 +148,7 @@ def export_ratings(path: Path, slug: str) -> None:
 
     table = exchange.export_ratings(assessment=assessment_named(slug))
     write_table(path, table)
-    click.echo(f"Wrote {len(table):,} ratings to {path}.")
+    click.echo(f"Wrote {counted(len(table), 'rating')} to {path}.")
 
 
 def _options(*, named: dict[str, str], scales: tuple[str, ...], **options: Any) -> "ReadingOptions":

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -13,30 +14,69 @@ from django.db.models import F
 
 from itembank.accounts.models import User
 from itembank.bulk import ids_by_code, read_frame
+from itembank.counts import Stored, counted
+from itembank.delivery.erased import barred
 from itembank.delivery.models import Examinee
-from itembank.errors import InputError
+from itembank.errors import Conflict, InputError, ItembankError
 from itembank.tables import Source
 from raters.assessments import change_assessment, create_assessment
+from raters.changes import Change, corrections_for
+from raters.comparing import Comparison, compare, rated_again
 from raters.files import ReadingOptions, read_ratings
 from raters.files.facets_data import Companion
 from raters.loading import seconds_of, times_from
 from raters.models import Assessment
 from raters.rating_set import Item, RatingSet
 from raters.scales import Scale
-from raters.storing import NewRating, Stored, store_ratings
+from raters.storing import NewRating, erasure_scope, lock_assessments, store_ratings
+
+RESTORED = "Uploaded again after a withdrawal"
+
+
+class Approval(NamedTuple):
+    """Leave to apply a file's changes as corrections."""
+
+    reason: str
+    undo: bool = False  # the corrections made since its rows were stored
+    seen: str | None = None  # the fingerprint of the comparison that the user was shown
+
+
+class ChangesFound(Conflict):
+    def __init__(self, message: str, comparison: Comparison) -> None:
+        super().__init__(message)
+        self.comparison = comparison
 
 
 class Imported(NamedTuple):
     assessment: Assessment
     counts: Stored
     notes: list[str]
+    corrected: list[Change]
+    outdated: list[Change]  # rows passed over for the sake of later corrections
+    restored_corrections: int
+
+    def report(self) -> str:
+        detail = f", {len(self.corrected):,} of them correcting an earlier mark" if self.corrected else ""
+        report = self.counts.report("rating", detail)
+        if kept := len(self.outdated) + self.restored_corrections:
+            report += f" Kept {counted(kept, 'later correction')} in place of what the file says."
+        return report
 
 
 @transaction.atomic
 def import_ratings(
-    *, source: Source, slug: str, options: ReadingOptions, user: User | None, companion: Companion | None = None
+    *,
+    source: Source,
+    slug: str,
+    options: ReadingOptions,
+    user: User | None,
+    companion: Companion | None = None,
+    approval: Approval | None = None,
 ) -> Imported:
-    """An assessment that does not exist yet is made with the file's scales. Importing a file again adds nothing."""
+    """An assessment that does not exist yet is made with the file's scales. Importing a file again adds nothing.
+
+    A file that changes stored ratings raises `ChangesFound`, unless it has `approval`.
+    """
     assessment = Assessment.objects.filter(slug=slug).first()
     if assessment:
         scales = {f"{each.task}/{each.criterion}": each.scale for each in assessment.scales.all()}
@@ -49,13 +89,48 @@ def import_ratings(
         assessment = _assessment_for(ratings, slug, options.zone)
         notes.append(f"Made the assessment “{slug}”, with scores from {assessment.scale}.")
     # Locked before any examinee is made, in the order that other writers keep.
-    assessment.refresh_from_db(from_queryset=Assessment.objects.select_for_update(no_key=True))
-    counts = store_ratings(batches={assessment: list(_new_ratings(ratings.frame))}, user=user, source=source.name)
+    (assessment,) = lock_assessments([assessment])
+    named = [str(anchor.name) for anchor in ratings.anchors if anchor.facet == "examinee"]
+    erased = barred(erasure_scope(assessment), chain(ratings.frame["examinee"].cat.categories, named))
+    frame = ratings.frame[~ratings.frame["examinee"].isin(erased)] if erased else ratings.frame
+    # A row with several scores has one id, which the column's name tells apart.
+    rows = list(_new_ratings(frame, suffixed=ratings.frame["column"].nunique() > 1))
+    try:
+        found = compare(assessment, rows)
+    except ItembankError as error:
+        error.source = source.name
+        raise
+    corrected = _approved(found, approval)
+    new = found.new + corrections_for(found.restored, RESTORED)
+    new += corrections_for(corrected, approval.reason) if approval else []
+    stored = store_ratings(batches={assessment: new}, user=user, source=source.name).stored
+    if found.new and stored and (again := rated_again(assessment)):
+        notes.append(
+            f"In {counted(again, 'case')} a rater had marked the same work already, at another time or under another "
+            "id, and both marks count. If the file was meant to correct them, withdraw it on the Files tab."
+        )
+
+    given = [anchor for anchor in ratings.anchors if anchor.facet != "examinee" or anchor.name not in erased]
     stored_anchors = {(row["facet"], row["name"]): row for row in assessment.anchors.values("facet", "name", "value")}
-    anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in ratings.anchors}
-    if (_set_groups(ratings.frame) and not counts.stored) or anchors != stored_anchors:
+    anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in given}
+    if (_set_groups(frame) and not stored) or anchors != stored_anchors:
         change_assessment(assessment=assessment, anchors=list(anchors.values()))
-    return Imported(assessment, counts, notes)
+    outdated = [] if approval and approval.undo else found.outdated
+    counts = Stored(stored, len(rows) - stored - len(outdated), len(ratings.frame) - len(rows))
+    return Imported(assessment, counts, notes, corrected, outdated, found.restored_corrections)
+
+
+def _approved(found: Comparison, approval: Approval | None) -> list[Change]:
+    changes = found.changed + (found.outdated if approval and approval.undo else [])
+    if not changes:
+        return []
+    if approval is None:
+        raise ChangesFound(f"The file changes {counted(len(changes), 'stored rating')}.", found)
+    if approval.seen not in (None, found.fingerprint):
+        raise ChangesFound("These ratings have changed since you looked. Check them again.", found)
+    if not approval.reason.strip():
+        raise ChangesFound("A correction needs a reason.", found)
+    return changes
 
 
 def _assessment_for(ratings: RatingSet, slug: str, zone: str) -> Assessment:
@@ -71,7 +146,7 @@ def _assessment_for(ratings: RatingSet, slug: str, zone: str) -> Assessment:
     return create_assessment(slug=slug, name=slug, time_zone=zone, scales=own, **fields(usual))[0]
 
 
-def _new_ratings(frame: pd.DataFrame) -> Iterator[NewRating]:
+def _new_ratings(frame: pd.DataFrame, *, suffixed: bool) -> Iterator[NewRating]:
     def column(name: str) -> list[Any]:
         if name == "row":
             return frame.index.tolist()
@@ -81,9 +156,8 @@ def _new_ratings(frame: pd.DataFrame) -> Iterator[NewRating]:
             return list(frame[name].dt.tz_convert("UTC").dt.to_pydatetime())
         return frame[name].astype(object).where(frame[name].notna(), None).tolist()
 
-    # A row with several scores has one id, which the column's name tells apart.
-    suffixes = ("/" + frame["column"].astype(str)).tolist() if frame["column"].nunique() > 1 else [""] * len(frame)
-    keys = ids_by_code(Examinee, frame["examinee"].cat.categories)
+    suffixes = ("/" + frame["column"].astype(str)).tolist() if suffixed else [""] * len(frame)
+    keys = ids_by_code(Examinee, frame["examinee"].unique())
     seen: Counter[str] = Counter()
     for rating, suffix in zip(map(NewRating, *map(column, NewRating._fields)), suffixes, strict=True):
         id_ = rating.id + suffix
@@ -97,7 +171,7 @@ def _new_ratings(frame: pd.DataFrame) -> Iterator[NewRating]:
 def _occasion(rating: NewRating, examinee_key: int) -> str:
     """Who rated what and when.
 
-    Without the score, so that a file with a score changed is a conflict; and without the examinee's code, which
+    Without the score, so that a changed score is seen as a change; and without the examinee's code, which
     could be guessed back after erasure.
     """
     parts = (examinee_key, rating.rater, rating.task, rating.criterion, rating.attempt, rating.rated_at, rating.slot)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from raters.views import assessments, dashboard
+from raters.views import assessments, batches, dashboard, uploads
 
 app_name = "raters"
 
@@ -21,6 +21,7 @@ urlpatterns = [
     path("<slug:slug>/examinees/", dashboard.examinees, name="examinees"),
     path("<slug:slug>/fits/", dashboard.fits, name="fits"),
     path("<slug:slug>/fits/start/", dashboard.start_fit, name="start_fit"),
-    path("<slug:slug>/files/", assessments.upload, name="files"),
+    path("<slug:slug>/files/", uploads.upload, name="files"),
+    path("<slug:slug>/batches/<int:counter>/", batches.batch, name="batch"),
     path("<slug:slug>/files/<slug:name>.<slug:ending>", assessments.download, name="download"),
 ]

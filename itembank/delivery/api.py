@@ -3,7 +3,6 @@
 from typing import Any
 
 import django_filters
-from django.db import transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers, views
@@ -14,11 +13,11 @@ from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
 from itembank.api.batches import IdField, StoredSerializer, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
-from itembank.bulk import ids_by_code
+from itembank.counts import Stored
 from itembank.delivery.models import Examinee, Session
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, to_bits
-from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
-from itembank.delivery.storing import NewResponse, Stored, store_responses
+from itembank.delivery.sessions import erased_registrations, register_examinees, store_sessions
+from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import InputError
 
 ABSENCES = {"omitted": OMITTED, "not_reached": NOT_REACHED}
@@ -73,6 +72,7 @@ class NewResponseSerializer(serializers.Serializer[Any]):
 
 class RegisteredSerializer(serializers.Serializer[Any]):
     registered = serializers.IntegerField()
+    erased = serializers.IntegerField(required=False, help_text="Left out, as they have been erased.")
 
 
 class ExamineeFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -99,7 +99,9 @@ class Examinees(generics.ListAPIView[Examinee]):
     def post(self, request: Request) -> Response:
         """Register examinees, or change their groups."""
         rows = validate_batch(NewExamineeSerializer, request.data)
-        return Response({"registered": len(register_examinees(codes=rows["id"], groups=rows["group"]))})
+        erased = erased_registrations(codes=rows["id"], groups=rows["group"])
+        registered = register_examinees(codes=rows["id"], groups=rows["group"], leave_out=erased)
+        return Response({"registered": len(registered)} | ({"erased": len(erased)} if erased else {}))
 
 
 class Sessions(generics.ListAPIView[Session]):
@@ -111,15 +113,10 @@ class Sessions(generics.ListAPIView[Session]):
     filterset_class = SessionFilter
 
     @extend_schema(request=NewSessionSerializer(many=True), responses={200: StoredSerializer, 201: StoredSerializer})
-    @transaction.atomic
     def post(self, request: Request) -> Response:
         """Open sessions, creating new examinees. An id that is sent again with other content is a 409."""
         rows = validate_batch(NewSessionSerializer, request.data)
-        ids = ids_by_code(Examinee, rows["examinee"])
-        rows["examinee"] = [ids[code] for code in rows["examinee"]]
-        sessions = [NewSession(*row) for row in zip(*rows.values(), strict=True)]
-        new = open_sessions(sessions=sessions)
-        return _answer(Stored(new, len(sessions) - new))
+        return _answer(store_sessions(sent=list(zip(*rows.values(), strict=True))))
 
 
 class Responses(views.APIView):

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from itembank.counts import counted
 from itembank.local.database import database
 from itembank.options import column_option, day_first_option, ignore_option, input_file
 
@@ -70,4 +71,4 @@ def export_responses(path: Path) -> None:
 
     frame = export_frame()
     write_table(path, frame)
-    click.echo(f"Wrote {len(frame):,} responses to {path}.")
+    click.echo(f"Wrote {counted(len(frame), 'response')} to {path}.")

@@ -1,7 +1,8 @@
 """A response file into the bank."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import PurePath
 from typing import Any
 
@@ -9,13 +10,16 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 from django.db import transaction
+from numpy.typing import NDArray
 
 from itembank import limits
 from itembank.accounts.models import User
 from itembank.bulk import look_up
+from itembank.counts import Stored, counted
+from itembank.delivery.erased import SITTINGS, barred, file_sitting, pair
 from itembank.delivery.files import read_responses
 from itembank.delivery.files.reading import sitting_columns
-from itembank.delivery.models import CALIBRATION_JOB, Session
+from itembank.delivery.models import CALIBRATION_JOB, ErasedId, Session
 from itembank.delivery.scoring import join_letters, to_bits
 from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
 from itembank.delivery.storing import NewResponse, store_responses
@@ -31,14 +35,11 @@ MOST_UPLOADED = 1_000_000
 
 
 @dataclass(frozen=True)
-class Imported:
-    stored: int
-    already_stored: int
-    notes: list[str]
+class Imported(Stored):
+    notes: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
-        again = f" {self.already_stored:,} were already there." if self.already_stored else ""
-        return f"Stored {self.stored:,} responses.{again}"
+        return self.report("response")
 
 
 def import_responses(
@@ -57,14 +58,42 @@ def import_responses(
     if user and len(file.frame) > MOST_UPLOADED:
         message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
         raise InputError(message, source=source.name)
-    frame = file.frame
     with transaction.atomic():
         request(*CALIBRATION_JOB)  # before any other lock, as every writer of responses does
+        frame = _without_erased(file.frame, cohort)
+        if erased := len(file.frame) - len(frame):
+            file.notes.append("If an erased examinee's id is somebody else's here, give the file a cohort of its own.")
+        if frame.empty:
+            transaction.set_rollback(True)  # nothing to recalibrate
+            return Imported(0, 0, erased, file.notes)
         frame["session"] = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
         result = store_responses(
             responses=_responses(frame), user=user, source=source.name, newest_versions=newest_versions
         )
-    return Imported(result.stored, result.already_stored, file.notes)
+    return Imported(result.stored, result.already_stored, erased + result.erased, file.notes)
+
+
+def _sittings(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct sitting, in the order in which `_sitting_numbers` counts them."""
+    sittings = frame[sitting_columns(frame)].drop_duplicates().astype(str)
+    return sittings.reindex(columns=["examinee", "cohort", "session"], fill_value="")
+
+
+def _sitting_numbers(frame: pd.DataFrame) -> NDArray[np.integer]:
+    return frame.groupby(sitting_columns(frame), sort=False).ngroup().to_numpy()
+
+
+def _without_erased(frame: pd.DataFrame, cohort: str) -> pd.DataFrame:
+    if not ErasedId.objects.filter(scope=SITTINGS).exists():
+        return frame
+    # A file names a sitting by its cohort and session, or, as an export does, by the session's own id.
+    names = [
+        {pair(code, file_sitting(own_cohort or cohort, session)), *[pair(code, session)] * bool(session)}
+        for code, own_cohort, session in _sittings(frame).itertuples(index=False)
+    ]
+    erased = barred(SITTINGS, chain.from_iterable(names))
+    kept = np.array([erased.isdisjoint(each) for each in names])
+    return frame.loc[kept[_sitting_numbers(frame)]].copy() if erased else frame
 
 
 def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> "pd.Categorical[str]":
@@ -73,26 +102,23 @@ def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list
     groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)
     ids = register_examinees(codes=people["examinee"].tolist(), groups=groups)
 
-    columns = sitting_columns(frame)
-    sittings = (
-        frame[columns].drop_duplicates().astype(str).reindex(columns=["examinee", "cohort", "session"], fill_value="")
-    )
+    sittings = _sittings(frame)
     stored = look_up(Session, "code", set(sittings["session"]), ["examinee"])
     sessions = []
     for code, own_cohort, session in sittings.itertuples(index=False):
         if stored.get(session) == (ids[code],):
             sessions.append(NewSession(session, ids[code]))
         else:
-            name = f"file {ids[code]} / {own_cohort or cohort} / {session}".removesuffix(" / ").removesuffix(" / ")
+            name = f"file {ids[code]}{file_sitting(own_cohort or cohort, session)}"
             sessions.append(NewSession(name, ids[code], own_cohort or cohort))
     new = open_sessions(sessions=sessions, default_cohort=default_cohort)
     if new and not cohort and "cohort" not in frame:
         notes.append(f"No cohort was named, so the new sessions are in the cohort “{default_cohort}”.")
     if new < len(sessions):
-        notes.append(f"{len(sessions) - new:,} examinees already had this session, and their responses join it.")
-    return pd.Categorical([session.code for session in sessions])[
-        frame.groupby(columns, sort=False).ngroup().to_numpy()
-    ]
+        notes.append(
+            f"{counted(len(sessions) - new, 'examinee')} already had this session, and their responses join it."
+        )
+    return pd.Categorical([session.code for session in sessions])[_sitting_numbers(frame)]
 
 
 def _responses(frame: pd.DataFrame) -> Iterator[NewResponse]:

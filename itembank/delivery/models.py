@@ -40,6 +40,18 @@ class Examinee(models.Model):
         return self.code
 
 
+class ErasedId(models.Model):
+    """An id that is not to be stored again within `scope`. It names nobody, and leads to no alias."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    scope = models.CharField(max_length=50, db_index=True)
+    # Here and not in the data folder, so that it is in every backup.
+    key = models.CharField(max_length=32)
+
+    def __str__(self) -> str:
+        return f"An id erased from {self.scope}"
+
+
 class Session(models.Model):
     """One sitting of a test, with an ability of its own."""
 

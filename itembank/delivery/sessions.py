@@ -1,6 +1,6 @@
 """Registering examinees and their sittings. Sending the same rows again changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,6 +8,8 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from itembank.bulk import copy_rows, ids_by_code, look_up
+from itembank.counts import Stored
+from itembank.delivery.erased import REGISTRATIONS, SITTINGS, barred, pair
 from itembank.delivery.models import CALIBRATION_JOB, Examinee, Session
 from itembank.errors import Conflict, InputError
 from itembank.jobs.ledger import request
@@ -26,21 +28,41 @@ class NewSession:
     cohort: str = ""
     form: str = ""
     started_at: datetime | None = None
+    row: int | None = None  # its place in the batch, for messages
+
+
+def erased_registrations(*, codes: Sequence[str], groups: Sequence[str | None]) -> set[str]:
+    """The ids that would bring an erased examinee back: with their group or none, and used by nobody since."""
+    sent = {pair(code, group or ""): code for code, group in zip(codes, groups, strict=True)}
+    erased = {sent[each] for each in barred(REGISTRATIONS, sent)}
+    return erased.difference(Examinee.objects.filter(code__in=erased).values_list("code", flat=True))
 
 
 @transaction.atomic
-def register_examinees(*, codes: Sequence[str], groups: Sequence[str | None]) -> dict[str, int]:
+def register_examinees(
+    *, codes: Sequence[str], groups: Sequence[str | None], leave_out: Set[str] = frozenset()
+) -> dict[str, int]:
     """Each code's primary key. A group replaces the one on record, unless it is None."""
     stated: dict[str, str] = {}
     for row, (code, group) in enumerate(zip(codes, groups, strict=True), 1):
-        if group is not None and stated.setdefault(code, group) != group:
+        if group is not None and code not in leave_out and stated.setdefault(code, group) != group:
             raise InputError(f"Examinee {code} is in another group in an earlier row.", row=row, field="group")
     if stated:
         request(*CALIBRATION_JOB)  # DIF depends on groups; its lock also puts writers in line
-    ids = ids_by_code(Examinee, codes)
+    ids = ids_by_code(Examinee, set(codes) - leave_out)
     with connection.cursor() as cursor:
         cursor.execute(SET_GROUPS, [[ids[code] for code in stated], list(stated.values())])
     return ids
+
+
+@transaction.atomic
+def store_sessions(*, sent: Sequence[tuple[str, str, str, str, datetime | None]]) -> Stored:
+    """Each is a `NewSession` with its examinee's code. One that an erasure reached is left out."""
+    erased = barred(SITTINGS, (pair(examinee, code) for code, examinee, *_ in sent))
+    kept = {row: each for row, each in enumerate(sent, 1) if pair(each[1], each[0]) not in erased}
+    ids = ids_by_code(Examinee, (each[1] for each in kept.values()))
+    new = open_sessions(sessions=[NewSession(each[0], ids[each[1]], *each[2:], row) for row, each in kept.items()])
+    return Stored(new, len(kept) - new, len(sent) - len(kept))
 
 
 @transaction.atomic
@@ -51,7 +73,7 @@ def open_sessions(*, sessions: Sequence[NewSession], default_cohort: str = "") -
     fields = ("examinee", "cohort", "form", "started_at")
     stored = look_up(Session, "code", {session.code for session in sessions}, fields)
     new, now = [], timezone.now()
-    for row, session in enumerate(sessions, 1):
+    for session in sessions:
         stated = (session.examinee_id, session.cohort, session.form, session.started_at)
         if session.code not in stored:
             cohort = session.cohort or default_cohort or f"{timezone.localtime(session.started_at or now):%Y-%m}"
@@ -59,6 +81,6 @@ def open_sessions(*, sessions: Sequence[NewSession], default_cohort: str = "") -
             new.append((session.code, *stored[session.code]))
         for field, value, known in zip(fields, stated, stored[session.code], strict=True):
             if value and value != known:
-                raise Conflict(f"Session {session.code} already has another {field}.", row=row, field=field)
+                raise Conflict(f"Session {session.code} already has another {field}.", row=session.row, field=field)
     copy_rows(Session, ("code", *fields), new)
     return len(new)

@@ -10,6 +10,8 @@ from django.db import connection, transaction
 from itembank import limits
 from itembank.accounts.models import User
 from itembank.bulk import copy_rows, look_up
+from itembank.counts import Stored
+from itembank.delivery.erased import ALIAS_PREFIX, SESSIONS, barred
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Response, Session
 from itembank.delivery.scoring import from_bits
 from itembank.delivery.versions import Version, Versions
@@ -38,11 +40,6 @@ class NewResponse(NamedTuple):
     reason: str = ""
 
 
-class Stored(NamedTuple):
-    stored: int
-    already_stored: int
-
-
 @transaction.atomic
 def store_responses(
     *, responses: Iterable[NewResponse], user: User | None, source: str | None, newest_versions: bool = False
@@ -50,8 +47,10 @@ def store_responses(
     """All or none. `source` names a file; without one they came by the API."""
     # From here to the commit no other writer runs, so what is read below stays true.
     stamp = request(*CALIBRATION_JOB)
-    remaining, stored, given = iter(responses), 0, 0
-    while part := list(islice(remaining, limits.BATCH_ROWS)):
+    remaining, stored, given, erased = iter(responses), 0, 0, 0
+    while sent := list(islice(remaining, limits.BATCH_ROWS)):
+        part = _without_erased(sent)
+        erased += len(sent) - len(part)
         versions = Versions((response.item for response in part), source, newest=newest_versions)
         new = [(*row, stamp) for row in _new_rows(part, versions, source)]
         copy_rows(Response, (*IDENTITY, *CONTENT, "reason", "stamp"), new)
@@ -60,7 +59,17 @@ def store_responses(
         Batch.objects.create(stamp=stamp, source=source or "API", responses=stored, user=user)
     else:
         transaction.set_rollback(True)  # nothing to recalibrate
-    return Stored(stored, given - stored)
+    return Stored(stored, given - stored, erased)
+
+
+def _without_erased(part: list[NewResponse]) -> list[NewResponse]:
+    """An erased session's id is barred unless a session of somebody else has taken it since."""
+    if not (erased := barred(SESSIONS, (response.session for response in part))):
+        return part
+    standing = dict(Session.objects.filter(code__in=erased).values_list("code", "examinee__code"))
+    # Where erasure left the id as it was, the session is still there, under the alias.
+    erased -= {code for code, examinee in standing.items() if not examinee.startswith(ALIAS_PREFIX)}
+    return [response for response in part if response.session not in erased]
 
 
 def _new_rows(part: Sequence[NewResponse], versions: Versions, source: str | None) -> Iterator[tuple[object, ...]]:

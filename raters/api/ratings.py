@@ -46,7 +46,8 @@ class RatingBatch(views.APIView):
         """Store a batch of ratings, whole or not at all. A refit follows by itself.
 
         New examinees and raters are created. Sending a rating again stores nothing twice, and other content under
-        the same id is a 409.
+        the same id is a 409: a correction has a new id, and the old one in `supersedes`. Ratings of an examinee who
+        was erased from the assessment are left out, and counted in `erased`.
         """
         columns = validate_batch(NewRatingSerializer, request.data)
         count = len(columns["id"])

@@ -32,6 +32,9 @@ class Batch(models.Model):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT)
     source = models.CharField(max_length=255, blank=True, help_text="The file that it came from.")
     stored_at = models.DateTimeField(auto_now_add=True)
+    withdraws = models.OneToOneField(
+        "self", null=True, on_delete=models.PROTECT, related_name="withdrawal", help_text="The batch that it undoes."
+    )
 
     class Meta:
         verbose_name_plural = "batches"
@@ -40,6 +43,17 @@ class Batch(models.Model):
 
     def __str__(self) -> str:
         return f"Batch {self.counter}"
+
+    @property
+    def reason(self) -> str:
+        """Only its ratings keep it, where an erasure finds it."""
+        reasons = Rating.objects.filter(assessment=self.assessment_id, counter=self.counter).exclude(reason="")
+        return "; ".join(reasons.order_by("reason").values_list("reason", flat=True).distinct()[:3])
+
+    @property
+    def withdraws_ratings(self) -> bool:
+        """It is a withdrawal, and not one that takes a withdrawal back."""
+        return self.withdraws is not None and not self.withdraws.withdraws_ratings
 
 
 class RatingQuerySet(models.QuerySet["Rating"]):

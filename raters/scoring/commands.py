@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from itembank.counts import counted
 from itembank.errors import InputError
 from itembank.local.database import database
 from itembank.options import column_option, input_file
@@ -39,16 +40,21 @@ def export_scores(path: Path, slug: str, number: int | None) -> None:
     if release is None:
         raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")
     write_table(path, releasing.export_scores(release=release))
-    click.echo(f"Wrote the {release.examinees:,} scores of release {release.number} to {path}.")
+    click.echo(f"Wrote the {counted(release.examinees, 'score')} of release {release.number} to {path}.")
 
 
 @click.command()
 @click.argument("code", metavar="EXAMINEE")
-@click.confirmation_option(prompt="This cannot be undone. Erase the examinee?")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
 @database()
-def erase(code: str) -> None:
+def erase(code: str, yes: bool) -> None:
     """Erase an examinee's identity and scripts, keeping their ratings and responses under an alias."""
     from itembank.tables.table import clean_id
-    from raters.scoring.erasing import erase_examinee
+    from raters.scoring.erasing import erase_examinee, find_examinee
+    from raters.scoring.reach import reach_of
 
-    click.echo(erase_examinee(code=clean_id(code), user=None).report())
+    reach = reach_of(find_examinee(clean_id(code)))
+    click.echo(str(reach))
+    if not yes:
+        click.confirm("This cannot be undone. Erase the examinee?", abort=True)
+    click.echo(erase_examinee(code=reach.examinee.code, user=None, seen=reach.fingerprint).report())

@@ -12,11 +12,14 @@ from django.db.models.functions import Cast, Concat, Now, Replace
 
 from itembank.accounts.models import User
 from itembank.changes.models import Change, Kind
+from itembank.delivery.erased import ALIAS_PREFIX, bar, bar_from_delivery
 from itembank.delivery.models import Examinee, Response, Session
 from itembank.errors import Conflict, InputError
 from raters.models import Anchor, Assessment, Fit, Rating
 from raters.scoring.models import Assignment, Erasure, Referral, ScriptText
 from raters.scoring.plans import lock_plan
+from raters.scoring.reach import assessments_reached, reach_of
+from raters.storing import erasure_scope, lock_assessments
 
 ERASED = "Erased"
 
@@ -31,22 +34,26 @@ def find_examinee(code: str) -> Examinee:
 
 
 @transaction.atomic
-def erase_examinee(*, code: str, user: User | None) -> Erasure:
+def erase_examinee(*, code: str, user: User | None, seen: str | None = None) -> Erasure:
     """Their id, group, scripts and every remark on their work go. Ratings, responses and scores stay, under an alias.
 
-    The sender's ids for ratings and sessions change only where they spell out the examinee's id. The others still
-    turn away a batch that is sent again, which would otherwise bring the examinee back.
+    The sender's ids for ratings and sessions change only where they spell out the examinee's id. `seen` is the
+    fingerprint of the reach that the user was shown.
     """
     examinee = find_examinee(code)
-    concerned = Q(pk__in=examinee.ratings.values("assessment")) | Q(pk__in=examinee.scripts.values("assessment"))
-    assessments = Assessment.objects.filter(concerned).order_by("pk")
+    assessments = list(assessments_reached(examinee))
     for assessment in assessments:
         lock_plan(assessment)
-    list(assessments.select_for_update(no_key=True))
-    alias = f"erased-{secrets.token_hex(8)}"
+    lock_assessments(assessments)
+    if seen is not None and seen != reach_of(examinee).fingerprint:
+        raise Conflict("What is stored under this id has changed since you looked. Nothing was erased.")
+    alias = ALIAS_PREFIX + secrets.token_hex(8)
     if not Examinee.objects.filter(pk=examinee.pk, code=code).update(code=alias, group=""):
         raise Conflict("This examinee has been erased already.", field="code")
 
+    for assessment in assessments:
+        bar(scope=erasure_scope(assessment), ids=[code])
+    bar_from_delivery(examinee=examinee)
     scripts = _erase_scripts(examinee)
     _erase_from_ratings(examinee, code, alias)
     _erase_from_responses(examinee, code, alias)

@@ -42,8 +42,7 @@ def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str
     except ItembankError as error:
         error.source = source.name
         raise
-    stored = f"Stored {counts.stored:,} scripts from the column “{text}”; {counts.already_stored:,} were there already."
-    return " ".join([*table.notes, stored])
+    return " ".join([*table.notes, counts.report("script", f" from the column “{text}”")])
 
 
 def _text_column(table: Table) -> str:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from django.db import connection, transaction
 
 from itembank.bulk import copy_rows, ids_by_code
+from itembank.counts import Stored
 from itembank.delivery.models import Examinee
 from itembank.errors import Conflict
 from raters.models import Assessment
 from raters.scoring.models import Plan, ScriptText
 from raters.scoring.plans import add_tasks, lock_plan
 from raters.scoring.tallying import tally
-from raters.storing import Stored
+from raters.storing import without_erased
 
 LONGEST_TEXT = 200_000  # characters
 SHUFFLED_SECONDS = 86_400  # Scripts that arrive within this are read in random order; older ones go first.
@@ -47,12 +48,16 @@ class NewScript(NamedTuple):
 
 @transaction.atomic
 def store_scripts(*, batches: Mapping[Assessment, Sequence[NewScript]]) -> Stored:
-    """Store all of the scripts or none. One that is already there, unchanged, is passed over."""
+    """Store all of the scripts or none.
+
+    One that is already there, unchanged, is passed over, as is one whose examinee was erased from its assessment.
+    """
     plans = [lock_plan(assessment) for assessment in sorted(batches, key=lambda each: each.pk)]
-    codes = [script.examinee for scripts in batches.values() for script in scripts]
+    kept = {assessment: without_erased(assessment, scripts) for assessment, scripts in batches.items()}
+    codes = [script.examinee for scripts in kept.values() for script in scripts]
     examinees = ids_by_code(Examinee, codes)
-    stored = sum(_store(plan, batches[plan.assessment], examinees) for plan in plans)
-    return Stored(stored, len(codes) - stored)
+    stored = sum(_store(plan, kept[plan.assessment], examinees) for plan in plans)
+    return Stored(stored, len(codes) - stored, sum(map(len, batches.values())) - len(codes))
 
 
 def _store(plan: Plan, scripts: Sequence[NewScript], examinees: dict[str, int]) -> int:

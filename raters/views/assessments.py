@@ -1,8 +1,7 @@
-"""Listing and creating assessments, and files in and out of them."""
+"""Listing and creating assessments, and downloading their files."""
 
 import io
 
-from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -13,8 +12,8 @@ from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters.assessments import create_assessment
 from raters.estimates import stored_analysis
-from raters.exchange import export_ratings, import_ratings
-from raters.forms import AssessmentForm, UploadForm
+from raters.exchange import export_ratings
+from raters.forms import AssessmentForm
 from raters.models import Assessment
 from raters.report import MAIN_TABLES, OTHER_TABLES, report
 from raters.selectors import newest_comparison, newest_fit, with_progress
@@ -48,28 +47,6 @@ def create(request: SignedInRequest) -> HttpResponse:
         with errors_shown_on(form):
             return redirect(create_assessment(**form.cleaned_data)[0])
     return render(request, "raters/create.html", {"form": form})
-
-
-@leads_only
-def upload(request: SignedInRequest, slug: str) -> HttpResponse:
-    assessment = get_object_or_404(Assessment, slug=slug)
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    if form.is_valid():
-        with errors_shown_on(form):
-            done = import_ratings(
-                source=form.cleaned_data["file"], slug=slug, options=form.options(), user=request.user
-            )
-            messages.success(request, str(done.counts))
-            messages.info(request, " ".join(done.notes))
-            return redirect(assessment)
-    context = {
-        "assessment": assessment,
-        "form": form,
-        "batches": assessment.batches.select_related("user").order_by("-counter")[:10],
-        "fit": (fit := newest_fit(assessment)),
-        "tables": ["ratings", *(MAIN_TABLES + OTHER_TABLES if fit else ())],
-    }
-    return render(request, "raters/files.html", context)
 
 
 @leads_only

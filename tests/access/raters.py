@@ -2,6 +2,7 @@ from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from raters.api.tables import TABLES
 from raters.models import Alert, ModelComparison
+from raters.storing import NewRating, store_ratings
 from tests.access import Rule
 from tests.raters.samples import make_assessment
 
@@ -14,6 +15,8 @@ def table(users):
     finding = {"kind": "drift", "direction": "harsher", "size": 1, "points": -1, "ratings": 9, "since_slot": 1}
     alert = Alert.objects.create(assessment=assessment, **finding)
     ModelComparison.objects.create(assessment=assessment, counter=1, ratings=0, ranking=[])
+    uploaded = make_assessment("uploaded")
+    store_ratings(batches={uploaded: [NewRating("1", "uploaded", "uploader", 3, None)]}, user=None)
     one = (assessment.slug,)
     tabs = ("overview", "status", "alerts", "raters", "rater", "scale", "bias", "examinees", "fits", "files")
     models = ("assessment", "rater", "rating", "batch", "fit", "alert")
@@ -21,6 +24,8 @@ def table(users):
         **{f"raters:{name}": Rule(LEADS) for name in ("list", "create", "home_panel")},
         **{f"raters:{name}": Rule(LEADS, one) for name in tabs},
         "raters:download": Rule(LEADS, (*one, "ratings", "csv")),
+        "raters:batch": Rule([Role.SCORING_LEAD], (uploaded.slug, 1)),
+        "scoring:delete": Rule([Role.SCORING_LEAD], one),
         "raters:start_fit": Rule(LEADS, one, "POST"),
         "raters:acknowledge": Rule(LEADS, (*one, alert.pk), "POST"),
         **{f"admin:raters_{name}_changelist": Rule(LEADS) for name in models},

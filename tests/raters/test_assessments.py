@@ -61,7 +61,8 @@ def test_the_admin_follows_the_same_rules(api, client_for):
     assert "Nothing was saved" in client.post(url, form | {"max_score": 4}, follow=True).text
     assert (Assessment.objects.get().model, current_counter(assessment)) == ("adaptive", 1)
     assert "do not lead" in client.post("/admin/raters/assessment/add/", form | {"slug": "b", "score_step": 3}).text
-    client.post(url, form)
+    assert client.post(url, form).url == "/assessments/essay/"
+    assert client.post(url, form | {"_continue": ""}).url == url
     assert (Assessment.objects.get().model, current_counter(assessment)) == ("static", 2)
 
 

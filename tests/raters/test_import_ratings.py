@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from itembank.accounts.roles import Role
+from itembank.counts import Stored
 from itembank.delivery.models import Examinee
-from itembank.errors import Conflict
 from itembank.tables import Source, table_bytes
 from raters.design import make_design
 from raters.exchange import export_ratings, import_ratings
@@ -33,15 +33,7 @@ def test_a_new_assessment_takes_the_files_scales_and_groups():
 def test_a_file_that_has_grown_adds_only_its_new_rows():
     sheet = crossed().assign(examinee="the same script again")
     load(sheet.head(100))
-    assert load(sheet).counts == (20, 100)
-
-
-def test_a_file_with_a_score_changed_is_a_conflict_at_its_row():
-    sheet = crossed()
-    load(sheet)
-    sheet.loc[3, "score"] = sheet.loc[3, "score"] % 5 + 1
-    with pytest.raises(Conflict, match="ratings.csv, row 5, score"):
-        load(sheet)
+    assert load(sheet).counts == Stored(20, 100)
 
 
 def test_stored_ratings_make_the_same_design_as_their_file():
@@ -70,7 +62,7 @@ def test_an_export_imports_as_the_same_ratings(api, xlsx):
     api.post("/api/v1/ratings/", rows)
     exported = export_ratings(assessment=assessment)
     source = Source("ratings.xlsx" if xlsx else "ratings.csv", table_bytes(exported, xlsx=xlsx))
-    assert load(source).counts == (0, 3)
+    assert load(source).counts == Stored(0, 3)
     copy = make_assessment("copy", time_zone="Asia/Tokyo")
     load(source, "copy")
     assert export_ratings(assessment=copy).equals(exported)
@@ -87,5 +79,5 @@ def test_the_upload_page_stores_a_file_or_names_the_fault(client_for):
 
     text = b"student;marker;mark\na;x;3\nb;x;0\n"
     assert "day1.csv, row 3, column “mark”: 0 is not on the scale" in upload(text)
-    assert "Stored 1 rating" in upload(text, missing="0")
+    assert "Stored 1 rating." in upload(text, missing="0")
     assert Rating.objects.get().assessment.batches.get().user == client.user

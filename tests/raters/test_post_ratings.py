@@ -39,6 +39,14 @@ def test_other_content_under_an_id_is_a_conflict(api, assessment):
     assert Rating.objects.count() == 1
 
 
+def test_a_conflict_names_the_rating_to_supersede(api, assessment):
+    api.post(URL, [rating("a"), rating("b", score=4, supersedes="a")])
+    message = api.post(URL, [rating("a", score=5)]).data["error"]["message"]
+    assert "send a new id with `supersedes` set to “b”" in message
+    twice = api.post(URL, [rating("c"), rating("c", score=5)]).data["error"]["message"]
+    assert twice == "Row 1 has the id “c” too, with another score."
+
+
 def test_ids_are_an_assessments_own(api, assessment):
     make_assessment("other")
     assert api.post(URL, [rating(), rating(assessment="other", score=1)]).data["stored"] == 2

@@ -9,12 +9,14 @@ from itembank.errors import InputError
 from raters.assessments import change_assessment
 from raters.models import Anchor, Rating
 from raters.scoring.assigning import next_assignment
+from raters.scoring.commands import erase
 from raters.scoring.erasing import erase_examinee
 from raters.scoring.models import Referral, ReleasedScore, ScriptText
 from raters.scoring.releasing import release_scores
 from raters.selectors import releasable_fit
 from tests.delivery.samples import make_bank
-from tests.raters.samples import rating
+from tests.raters.samples import make_assessment, rating
+from tests.raters.uploads import run
 from tests.scoring.samples import add_ratings, add_scripts, make_fit, seat
 
 NAME = "Zoë-Quist"
@@ -92,11 +94,34 @@ def test_an_erased_script_leaves_the_raters_screen_and_the_queue(essay, client_f
     assert (next_assignment(member=member), Rating.objects.count()) == (None, 0)
 
 
-def test_a_batch_sent_again_does_not_bring_the_examinee_back(essay, api):
-    api.post("/api/v1/ratings/", [rating("1042", examinee=NAME)])
-    erase_examinee(code=NAME, user=None)
-    assert api.post("/api/v1/ratings/", [rating("1042", examinee=NAME)]).status_code == 409
-    assert not Examinee.objects.filter(code=NAME).exists()
+def test_the_confirmation_lists_every_assessment_and_sitting(essay, api, client_for):
+    add_ratings(essay, ("7", "a", 3), ("7", "b", 3))
+    add_scripts(make_assessment("letter", name="Letter"), "7")
+    make_assessment("anchored", name="Anchored", anchors=[{"facet": "examinee", "name": "7", "value": 1}])
+    add_ratings(make_assessment("unreached"), ("8", "a", 3))
+    api.post("/api/v1/sessions/", [{"id": "s1", "examinee": "7", "cohort": "Spring"}])
+    page = client_for(Role.ADMINISTRATOR).post("/erase/", {"code": "7"}).text
+    told = run(erase, "7", typed="n\n")
+    for text in (page, told):
+        assert "“Essay” (essay): 2 ratings" in text
+        assert "“Letter” (letter): 1 script" in text
+        assert "(anchored): 1 anchor" in text
+        assert "“s1” in the cohort “Spring”: 0 responses" in text
+        assert "the same person in each" in text
+        assert "unreached" not in text
+    assert Examinee.objects.filter(code="7").exists()
+    assert "now anonymous" in run(erase, "7", "--yes")
+
+
+def test_a_confirmation_erases_no_more_than_it_showed(essay, client_for):
+    add_ratings(essay, ("7", "a", 3))
+    admin = client_for(Role.ADMINISTRATOR)
+    confirmation = {"code": "7", "sure": admin.post("/erase/", {"code": "7"}).context["reach"].fingerprint}
+    add_ratings(make_assessment("later"), ("7", "a", 3))
+    again = admin.post("/erase/", confirmation).text
+    assert "has changed since you looked" in again
+    assert "(later)" in again
+    assert Examinee.objects.filter(code="7").exists()
 
 
 def test_an_anchor_keeps_holding_the_same_examinee(essay):

@@ -3,6 +3,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
+from itembank.counts import counted
 from itembank.delivery.models import Examinee
 
 
@@ -21,5 +22,5 @@ class Erasure(models.Model):
         return str(self.examinee)
 
     def report(self) -> str:
-        scripts = f"{self.scripts} script{'s' * (self.scripts != 1)}"
+        scripts = counted(self.scripts, "script")
         return f"Erased the examinee's identity and {scripts}. Their ratings and responses are now anonymous."

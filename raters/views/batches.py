@@ -1,0 +1,43 @@
+"""One batch of ratings, and its withdrawal."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.counts import counted
+from itembank.web.forms import errors_shown_on
+from raters.changes import Listing
+from raters.forms import WithdrawalForm
+from raters.models import Batch
+from raters.withdrawing import Effect, effect_of_withdrawing, withdraw_batch, withdrawals_of
+
+
+@require_role(Role.SCORING_LEAD)
+def batch(request: SignedInRequest, slug: str, counter: int) -> HttpResponse:
+    batch = get_object_or_404(Batch.objects.select_related("assessment"), assessment__slug=slug, counter=counter)
+    form = WithdrawalForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            messages.success(request, _report(withdraw_batch(batch=batch, user=request.user, **form.cleaned_data)))
+            return redirect("raters:files", slug)
+    # Whether it is to be withdrawn or brought back, that is done by withdrawing the last of these.
+    record = [batch, *withdrawals_of(batch)]
+    effect = effect_of_withdrawing(record[-1])
+    context = {
+        "assessment": batch.assessment,
+        "batch": batch,
+        "record": record,
+        "last": record[-1],
+        "effect": effect,
+        "listing": Listing.of(effect.changes),
+        "form": form,
+    }
+    return render(request, "raters/batch.html", context)
+
+
+def _report(effect: Effect | None) -> str:
+    if effect is None:
+        return "That had been done already, so nothing has changed."
+    sentences = {"Withdrew": effect.withdrawn, "Put back": effect.put_back}
+    return " ".join(f"{verb} {counted(number, 'rating')}." for verb, number in sentences.items() if number)

@@ -1,0 +1,72 @@
+"""The Files tab: uploading ratings, and confirming the corrections that a file makes."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from itembank.accounts.roles import Role, SignedInRequest
+from itembank.web.forms import errors_shown_on
+from itembank.web.paging import paginate
+from raters.changes import Listing
+from raters.comparing import Comparison
+from raters.exchange import ChangesFound, import_ratings
+from raters.forms import UploadForm
+from raters.models import Assessment
+from raters.report import MAIN_TABLES, OTHER_TABLES
+from raters.selectors import newest_fit
+from raters.views import leads_only
+
+
+@leads_only
+def upload(request: SignedInRequest, slug: str) -> HttpResponse:
+    assessment = get_object_or_404(Assessment, slug=slug)
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with errors_shown_on(form):
+            return _import(request, assessment, form)
+    batches = assessment.batches.select_related("user", "withdraws", "withdrawal").order_by("-counter")
+    if files_only := "files" in request.GET:
+        batches = batches.exclude(source="")
+    context = {
+        "assessment": assessment,
+        "form": form,
+        "page": paginate(request, batches, 20),
+        "files_only": files_only,
+        "is_lead": request.user.has_role(Role.SCORING_LEAD),
+        "fit": (fit := newest_fit(assessment)),
+        "tables": ["ratings", *(MAIN_TABLES + OTHER_TABLES if fit else ())],
+    }
+    return render(request, "raters/files.html", context)
+
+
+def _import(request: SignedInRequest, assessment: Assessment, form: UploadForm) -> HttpResponse:
+    source, approval = form.cleaned_data["file"], form.approval()
+    try:
+        done = import_ratings(
+            source=source, slug=assessment.slug, options=form.options(), user=request.user, approval=approval
+        )
+    except ChangesFound as refusal:
+        return _review(request, assessment, form, refusal.comparison, refusal.message if approval else "")
+    messages.success(request, done.report())
+    messages.info(request, " ".join(done.notes))
+    if done.outdated and not approval:
+        return _review(request, assessment, form, Comparison(outdated=done.outdated), "")
+    return redirect(assessment)
+
+
+def _review(
+    request: SignedInRequest, assessment: Assessment, form: UploadForm, found: Comparison, fault: str
+) -> HttpResponse:
+    context = {
+        "assessment": assessment,
+        "form": form,
+        "name": form.cleaned_data["file"].name,
+        "packed": form.packed(),
+        "fault": fault,
+        "seen": found.fingerprint,
+        "new": len(found.new) + len(found.restored),
+        "moved": sum(change.moves for change in found.changed),
+        "changed": Listing.of(found.changed),
+        "outdated": Listing.of(found.outdated),
+    }
+    return render(request, "raters/review.html", context)
