@@ -1,6 +1,7 @@
 """Making an examinee anonymous for good."""
 
 import json
+import re
 import secrets
 
 import pgtrigger
@@ -73,6 +74,10 @@ def _erase_scripts(examinee: Examinee) -> int:
 
 def _erase_from_ratings(examinee: Examinee, code: str, alias: str) -> None:
     with pgtrigger.ignore("raters.Rating:only_added"):
+        # The reason for a file's corrections, or for a withdrawal, is on the other ratings of that batch too.
+        naming = examinee.ratings.filter(reason__iregex=rf"(?<!\w){re.escape(code)}(?!\w)")
+        for shared in list(naming.values("assessment", "counter", "reason").distinct()):
+            Rating.objects.filter(**shared).update(reason=ERASED)
         examinee.ratings.exclude(reason="").update(reason=ERASED)
         telling = examinee.ratings.filter(external_id__icontains=code)
         for pk, assessment, old in telling.values_list("pk", "assessment", "external_id"):

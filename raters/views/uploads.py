@@ -24,7 +24,7 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             return _import(request, assessment, form)
-    batches = assessment.batches.select_related("user", "withdraws", "withdrawal").order_by("-counter")
+    batches = assessment.batches.select_related("user", "withdraws", "withdrawal__withdrawal").order_by("-counter")
     if files_only := "files" in request.GET:
         batches = batches.exclude(source="")
     context = {

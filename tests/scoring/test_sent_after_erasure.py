@@ -26,6 +26,14 @@ def test_a_ratings_file_adds_only_other_peoples_rows(essay, layout, code, settin
     assert (Rating.objects.count(), Examinee.objects.filter(code=code).count(), tables_holding(NAME)) == (3, 0, set())
 
 
+def test_a_reason_shared_with_other_ratings_goes_only_if_it_names_them(essay):
+    for scores, reason in (((1, 1), None), ((2, 2), f"{NAME} and e2 appealed"), ((3, 3), "Misread")):
+        load(sheet(*scores).replace("e1", NAME), reason)
+    erase_examinee(code=NAME, user=None)
+    reasons = Rating.objects.filter(examinee__code="e2").order_by("pk").values_list("reason", flat=True)
+    assert (list(reasons), tables_holding(NAME)) == (["", "Erased", "Misread"], set())
+
+
 def test_a_namesake_elsewhere_is_stored_and_keeps_their_own_group(essay):
     text = "examinee,rater,score,group\n7,Ann,3,{}"
     load(text.format("north"))
