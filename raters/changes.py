@@ -19,7 +19,7 @@ DETAILS = {name: name for name in ("examinee", "rater", "task", "criterion", "at
 DETAILS["rated_at"] = "time"
 
 substance = attrgetter("score", "condition", *DETAILS)
-_subject = attrgetter("examinee", "rater", "task", "criterion", "attempt")
+subject = attrgetter("examinee", "rater", "task", "criterion", "attempt")
 
 
 class Change(NamedTuple):
@@ -44,7 +44,7 @@ class Change(NamedTuple):
     @property
     def moves(self) -> bool:
         """To another script, rater or criterion."""
-        return bool(_subject(self.old) != _subject(self.new))
+        return bool(subject(self.old) != subject(self.new))
 
     @property
     def details(self) -> str:

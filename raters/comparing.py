@@ -9,6 +9,7 @@ from django.db import connection
 from itembank.errors import Conflict
 from raters.changes import Change, fingerprint, substance
 from raters.histories import Version, histories
+from raters.matching import stored_as
 from raters.models import Assessment
 from raters.selectors import stored_ratings
 from raters.storing import NewRating, exact_scores
@@ -46,8 +47,12 @@ class Comparison:
 def compare(assessment: Assessment, rows: Sequence[NewRating]) -> Comparison:
     if not stored_ratings(assessment):
         return Comparison(list(rows))
-    stored, found = histories(assessment, {row.id for row in rows}), Comparison()
-    superseded = {row.supersedes for row in rows}
+    ids, superseded = {row.id for row in rows}, {row.supersedes for row in rows}
+    stored, found = histories(assessment, ids), Comparison()
+    unknown = [row for row in rows if row.id not in stored and row.id not in superseded and not row.supersedes]
+    matches = stored_as(assessment, unknown, ids)
+    matched = histories(assessment, matches.values())
+    stored |= {id_: matched[original] for id_, original in matches.items()}
     first: dict[str, NewRating] = {}
     for row, score in zip(rows, exact_scores(assessment, rows), strict=True):
         if row.id not in stored:
@@ -59,20 +64,31 @@ def compare(assessment: Assessment, rows: Sequence[NewRating]) -> Comparison:
                 raise Conflict(f"Row {earlier.row} has the id “{row.id}” too.", row=row.row, field="id")
         elif row.id not in superseded:
             _place(given, stored[row.id], found)
-        elif substance(given) != substance(stored[row.id][0].rating):
+        elif not _agrees(given, stored[row.id][0].rating):
             message = f"“{row.id}” was changed, but another row supersedes it. Change that row instead."
             raise Conflict(message, row=row.row, field="id")
     return found
 
 
+def _completed(row: NewRating, stored: NewRating) -> NewRating:
+    """To leave out the time or the slot is not to correct it."""
+    if (stored.rated_at and not row.rated_at) or (stored.slot and not row.slot):
+        return row._replace(rated_at=row.rated_at or stored.rated_at, slot=row.slot or stored.slot)
+    return row
+
+
+def _agrees(row: NewRating, stored: NewRating) -> bool:
+    return bool(substance(_completed(row, stored)) == substance(stored))
+
+
 def _place(row: NewRating, history: list[Version], found: Comparison) -> None:
-    current, says = history[-1].rating, substance(row)
-    if says == substance(current):
+    current = history[-1].rating
+    if _agrees(row, current):
         return
     # What the withdrawal of an upload took away was not corrected, and may be uploaded again.
-    corrected = any(says == substance(old.rating) and not new.by_withdrawal for old, new in pairwise(history))
+    corrected = any(_agrees(row, old.rating) and not new.by_withdrawal for old, new in pairwise(history))
     if not history[-1].vacant:
-        (found.outdated if corrected else found.changed).append(Change(current, row))
+        (found.outdated if corrected else found.changed).append(Change(current, _completed(row, current)))
     else:
         # A correction that went with the upload comes back with it.
         found.restored.append(Change(current, history[-2].rating._replace(row=row.row) if corrected else row))

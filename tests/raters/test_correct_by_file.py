@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
@@ -53,6 +55,24 @@ def test_a_file_that_has_grown_leaves_a_correction_made_on_a_page(essay, layout,
     load(sheet(1, 2, layout=layout))
     correct_on_a_page(essay, "e2", mark)
     assert (load(sheet(1, 2, 3, layout=layout)).counts, marks()) == (Stored(1, 1), expected)
+
+
+@pytest.mark.parametrize(("before", "after"), list(permutations(LAYOUTS, 2)))
+def test_a_file_that_gains_or_loses_its_ids_or_times_doubles_nothing(before, after):
+    load(sheet(1, 2, layout=before))
+    with pytest.raises(ChangesFound):
+        load(corrected := sheet(1, 4, 3, layout=after))
+    load(corrected, "Misread")
+    assert (load(corrected).counts, marks()) == (Stored(0, 3), [1, 4, 3])
+    assert (load(sheet(1, 2, layout=before)).counts.stored, marks()) == (0, [1, 4, 3])
+    assert Rating.objects.current().filter(examinee__code="e2", rated_at=None).exists() == (
+        "time" not in before + after
+    )
+
+
+def test_a_second_reading_under_its_own_id_is_new():
+    load(sheet(1, layout="id"))
+    assert (load(sheet(2, layout="id").replace("n1", "n9")).counts, sorted(marks())) == (Stored(1, 0), [1, 2])
 
 
 def test_a_row_with_several_scores_is_corrected_cell_by_cell():
