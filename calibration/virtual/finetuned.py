@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 from scipy.special import expit
+from scipy.stats import binom
 from torch.nn import functional
 
 from calibration.irt.arrays import Floats
@@ -73,16 +74,22 @@ def cohort_forecast(chances: Floats, cohort: Floats, seeds: Sequence[int], guess
     """
     people = np.tile(cohort, (len(chances), 1))
     slope, intercept = curves.fit_curves(people, people * (chances > 0.5))
-    drawn = [
-        np.random.default_rng(seed).binomial(cohort.astype(int), row) for seed, row in zip(seeds, chances, strict=True)
-    ]
-    drawn_slope, drawn_intercept = curves.fit_curves(people, np.array(drawn, float))
+    drawn_slope, drawn_intercept = curves.fit_curves(people, _drawn(chances, cohort, seeds))
     share = (chances > 0.5) @ cohort / cohort.sum()
     beyond = np.abs(drawn_intercept / drawn_slope).clip(curves.ABILITIES[-1], FURTHEST_B) * -np.sign(intercept)
     b = np.where((share > 0) & (share < 1), (-intercept / slope).clip(-FURTHEST_B, FURTHEST_B), beyond)
     curve = guessing + (1 - guessing) * chances
     floor = np.full(len(chances), guessing)
     return Forecast(drawn_slope, b, floor, curve @ cohort / cohort.sum(), curve)
+
+
+def _drawn(chances: Floats, cohort: Floats, seeds: Sequence[int]) -> Floats:
+    """How many answer rightly at each θ, as quantiles that the seed fixes.
+
+    NumPy's own sampler gives unrelated counts for chances that differ only by rounding, as two devices' do.
+    """
+    quantiles = np.array([1 - np.random.default_rng(seed).random(len(cohort)) for seed in seeds])
+    return np.asarray(binom.ppf(quantiles, cohort.astype(int), chances), float)
 
 
 @dataclass(frozen=True)

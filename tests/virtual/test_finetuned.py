@@ -57,6 +57,19 @@ def test_the_virtual_cohort_recovers_known_curves():
     assert forecast.p_correct == pytest.approx(curves.proportion_correct(slope, -slope * b), abs=0.005)
 
 
+def test_rounding_in_the_chances_barely_moves_the_slope():
+    logits = curves.ABILITIES - np.linspace(-2, 2, 401)[:, None]
+    cohort, seeds = np.round(1000 * curves.NORMAL_SHARES), range(len(logits))
+    one, other = (cohort_forecast(expit(logits + error), cohort, seeds, guessing=0) for error in (-0.002, 0.002))
+    assert one.slope == pytest.approx(other.slope, abs=0.04)
+
+
+def test_certain_answers_and_abilities_that_nobody_has_give_finite_curves():
+    chances = np.array([np.zeros_like(curves.ABILITIES), np.ones_like(curves.ABILITIES), expit(curves.ABILITIES)])
+    forecast = cohort_forecast(chances, np.round(20 * curves.NORMAL_SHARES), [1, 2, 3], guessing=0)
+    assert np.isfinite([forecast.slope, forecast.b]).all()
+
+
 @pytest.fixture(scope="module")
 def sample():
     questions = [replace(ITEM, id=str(at), stem=f"{('easy', 'hard')[at % 2]} {at}") for at in range(400)]
