@@ -79,6 +79,7 @@ class Network(torch.nn.Module):
         sequence = self.sequence(question)
         return [[*sequence, ability, self.tokenizer.sep_token_id] for ability in self.abilities]
 
+    @pretrained.repeatable()
     def fit(
         self,
         examples: Sequence[list[int]],

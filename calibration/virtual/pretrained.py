@@ -1,7 +1,7 @@
 """Loading pretrained models, and where and in what precision they run."""
 
 from collections.abc import Iterator, Sequence, Sized
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -70,6 +70,21 @@ def _has_bfloat16() -> bool:
     if DEVICE.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """A GPU's usual kernels add gradients up in no fixed order, so one seed would train different models."""
+    if DEVICE.type != "cuda":
+        yield
+        return
+    enabled = torch.are_deterministic_algorithms_enabled()
+    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(enabled, warn_only=warn_only)
 
 
 def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) -> Inputs:
