@@ -15,6 +15,7 @@ from itembank.accounts.roles import Role
 from itembank.bulk import look_up
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
+from raters.deleted import unless_deleted
 from raters.jobs import ALERT_MAIL
 from raters.models import Alert, Assessment, Rater
 
@@ -63,6 +64,7 @@ def acknowledge(*, alert: Alert, user: User, note: str = "") -> None:
     waiting.update(acknowledged_at=timezone.now(), acknowledged_by=user, note=note)
 
 
+@unless_deleted
 def send_mail(run: Run) -> None:
     """One message to the scoring leads (or, with none, the administrators) for all of an assessment's new alerts."""
     assessment = Assessment.objects.filter(pk=int(run.key)).first()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from itembank.counts import counted
-from itembank.errors import Conflict
+from itembank.errors import Conflict, InputError
 from itembank.local.database import database
 from itembank.options import column_option, day_first_option, ignore_option, input_file, out_option
 
@@ -43,6 +43,9 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--scale", "scales", multiple=True, metavar="[CRITERION=]LOW-HIGH[/STEP]", help="Such as 0-9/0.5.")
 @click.option("--anchors", type=input_file, help="A table of facet, name and value to hold fixed.")
 @click.option("--reference-severity", type=click.FloatRange(-20, 20), help="Of the rater who gives fair scores.")
+@click.option("--weight", "weights", multiple=True, metavar="NAME=WEIGHT", help="Of a task or criterion: style=2.")
+@click.option("--total", is_flag=True, help="Add up criteria and tasks instead of averaging them.")
+@click.option("--monitor", "monitored", multiple=True, metavar="RATER", help="Describe this rater, but count no mark.")
 @click.option("--all-tables", is_flag=True, help="Also write the report's other tables as CSV.")
 @reading_options
 def drift(
@@ -55,6 +58,9 @@ def drift(
     slots: str,
     anchors: Path | None,
     reference_severity: float | None,
+    weights: tuple[str, ...],
+    total: bool,
+    monitored: tuple[str, ...],
     all_tables: bool,
     **reading: Any,
 ) -> None:
@@ -63,21 +69,32 @@ def drift(
     from rich.progress import BarColumn, Progress, TaskProgressColumn
 
     from itembank.tables import Source
+    from itembank.tables.table import clean_id
     from raters.analysis import ranking_rows, tabulate
     from raters.design import make_design
     from raters.files import current_ratings, read_anchors, read_ratings
     from raters.report import write_analysis
+    from raters.scores.weights import Weighting, parse_weights
     from raters.slots import parse_rule
 
     slot_rule, slot_size = parse_rule(slots)
     ratings = current_ratings(read_ratings(Source.open(path), _options(**reading), _beside(path)))
     if anchors:
         ratings.anchors.extend(read_anchors(Source.open(anchors)))
-    design = make_design(ratings, slot_rule=slot_rule, slot_size=slot_size, reference=reference_severity)
+    if unknown := set(map(clean_id, monitored)).difference(ratings.frame["rater"].cat.categories):
+        raise InputError(f"There is no rater “{min(unknown)}” to monitor.")
+    design = make_design(
+        ratings,
+        slot_rule=slot_rule,
+        slot_size=slot_size,
+        reference=reference_severity,
+        monitored=[*map(clean_id, monitored)],
+    )
+    weighting = Weighting(parse_weights(weights, design.items), total)
     reading_notes = [*ratings.notes, *design.describe()]
     click.echo("\n".join(reading_notes))
 
-    from raters.fitting import compare_models, fit_design  # after the file has proved readable: this import is slow
+    from raters.fitting import compare_models, fit_design, fit_monitored  # slow, so only for a readable file
 
     with Progress("{task.description}", BarColumn(), TaskProgressColumn(), console=Console(stderr=True)) as bars:
         task = bars.add_task(model, total=1)
@@ -88,7 +105,7 @@ def drift(
         fit = fit_design(design, model=model, tier="quick" if quick else "full", seed=seed, progress=bar(model))
         ranking = ranking_rows(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
         bars.update(task, description="Fitting", completed=1)
-    analysis = tabulate(design, fit)
+    analysis = tabulate(design, fit, weighting, fit_monitored(design, model=model))
     write_analysis(out, analysis, title=path.name, ranking=ranking, all_tables=all_tables)
 
     summary, messages = analysis.summary, analysis.tables["alerts"]["message"]

@@ -9,6 +9,7 @@ from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
 from raters import engine
 from raters.analysis import Analysis, ranking_rows, tabulate
+from raters.deleted import unless_deleted
 from raters.design import Design
 from raters.engine import Model, Progress, WarmStart
 from raters.fitting import compare_models, fit_design, fit_monitored
@@ -35,6 +36,7 @@ def _analyse(design: Design, fit: engine.Fit, settings: dict[str, Any]) -> Analy
     return tabulate(design, fit, Weighting.of(settings), fit_monitored(design, model=fit.model))
 
 
+@unless_deleted
 def quick_fit(run: Run) -> None:
     if not (assessment := _assessment(run)) or not stored_ratings(assessment, run.counter):
         return
@@ -59,6 +61,7 @@ def _full_fit_delay(quick: Fit) -> timedelta:
     return max(PAUSE, timedelta(seconds=last.summary["seconds"] if last else 0))
 
 
+@unless_deleted
 def full_fit(run: Run) -> None:
     if not (assessment := _assessment(run)):
         return
@@ -77,6 +80,7 @@ def full_fit(run: Run) -> None:
     publish(assessment=assessment, counter=counter, settings=settings, analysis=_analyse(design, fit, settings))
 
 
+@unless_deleted
 def compare(run: Run) -> None:
     if not (assessment := _assessment(run)):
         return

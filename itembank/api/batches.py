@@ -36,6 +36,7 @@ class NumberField(serializers.FloatField):
 class StoredSerializer(serializers.Serializer[Any]):
     stored = serializers.IntegerField()
     already_stored = serializers.IntegerField()
+    erased = serializers.IntegerField(required=False, help_text="Left out, as their examinee was erased. Only if any.")
 
 
 def validate_batch(serializer: type[serializers.Serializer[Any]], data: object) -> dict[str, list[Any]]:

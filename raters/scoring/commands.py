@@ -33,10 +33,11 @@ def export_scores(path: Path, slug: str, number: int | None) -> None:
     """Write released scores as CSV or XLSX."""
     from itembank.tables import write_table
     from raters.scoring import releasing
+    from raters.scoring.basis import latest_release
     from raters.selectors import assessment_named
 
     assessment = assessment_named(slug)
-    release = assessment.releases.filter(number=number).first() if number else releasing.latest_release(assessment)
+    release = assessment.releases.filter(number=number).first() if number else latest_release(assessment)
     if release is None:
         raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")
     write_table(path, releasing.export_scores(release=release))

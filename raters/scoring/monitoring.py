@@ -5,7 +5,9 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef
 from django.db.models.functions import Greatest
+from django.utils import timezone
 
+from itembank.accounts.models import User
 from itembank.jobs.ledger import request
 from raters.assessments import settings_changed
 from raters.models import Assessment, Rater
@@ -41,7 +43,7 @@ def reach_of(assessment: Assessment, code: str) -> Reach:
 
 
 @transaction.atomic
-def set_counted(*, assessment: Assessment, code: str, counted: bool) -> Member:
+def set_counted(*, assessment: Assessment, code: str, counted: bool, user: User | None = None) -> Member:
     """It holds for all of the rater's ratings, past and to come. One may be monitored before they have any."""
     plan = lock_plan(assessment)
     # In the order that storing ratings locks them, which also keeps this rater's from arriving meanwhile.
@@ -50,8 +52,8 @@ def set_counted(*, assessment: Assessment, code: str, counted: bool) -> Member:
     member = member_for(assessment, rater)
     if member.counted == counted:
         return member
-    member.counted = counted
-    member.save(update_fields=["counted"])
+    member.counted, member.changed_by, member.changed_at = counted, user, timezone.now()
+    member.save(update_fields=["counted", "changed_by", "changed_at"])
     take_back_script(member)
     marks = _marks_by(assessment, code)
     if marks.exists():

@@ -62,7 +62,7 @@ def seat_rater(*, assessment: Assessment, user: User, code: str = "") -> Member:
 
 
 @transaction.atomic
-def unseat_rater(*, assessment: Assessment, rater: Rater) -> Member:
+def unseat_rater(*, assessment: Assessment, rater: Rater, user: User | None = None) -> Member:
     """They get and see no more scripts. Their ratings stay, and count as before.
 
     A delivery system's own raters have no seat either, so it is a pause, in nobody's name, that tells it to stop.
@@ -71,7 +71,8 @@ def unseat_rater(*, assessment: Assessment, rater: Rater) -> Member:
     member = member_for(assessment, rater)
     if member.seated:
         member.seated, member.paused_at = False, member.paused_at or timezone.now()
-        member.save(update_fields=["seated", "paused_at"])
+        member.changed_by, member.changed_at = user, timezone.now()
+        member.save(update_fields=["seated", "paused_at", "changed_by", "changed_at"])
         take_back_script(member)
     return member
 

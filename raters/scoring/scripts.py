@@ -11,6 +11,7 @@ from itembank.bulk import copy_rows, ids_by_code
 from itembank.counts import Stored
 from itembank.delivery.models import Examinee
 from itembank.errors import Conflict
+from raters.assessments import settings_changed
 from raters.models import Assessment
 from raters.scoring.models import Plan, ScriptText
 from raters.scoring.plans import add_tasks, lock_plan
@@ -89,5 +90,7 @@ def _store(plan: Plan, scripts: Sequence[NewScript], examinees: dict[str, int]) 
         copy_rows(ScriptText, ("script", "text"), ((row[0], new[row[1:]].text) for row in cursor.fetchall()))
     # Their ratings may have come first.
     rated = plan.assessment.ratings.filter(examinee__in={examinee for examinee, _, _ in new})
-    tally(plan, set(rated.values_list("examinee", flat=True)))
+    tally(plan, rated_examinees := set(rated.values_list("examinee", flat=True)))
+    if any(script.benchmark and examinee in rated_examinees for (examinee, _, _), script in new.items()):
+        settings_changed(assessment=plan.assessment)  # benchmarks have no part in the standard
     return len(new)

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 
 from itembank.bulk import copy_rows
 from itembank.jobs.kinds import Run
+from raters.deleted import unless_deleted
 from raters.models import Assessment
 from raters.models.ratings import RatingQuerySet
 from raters.rating_set import Item
@@ -57,6 +58,7 @@ def counted_ratings(assessment: Assessment) -> RatingQuerySet:
     return assessment.ratings.current().exclude(condition=WITHDRAWN).exclude(Q(rater__in=monitored, adjudication=False))
 
 
+@unless_deleted
 def run(job: Run) -> None:
     if assessment := Assessment.objects.filter(pk=int(job.key)).first():
         catch_up(assessment=assessment)

@@ -8,6 +8,12 @@ from tests.client import Api
 from tests.local.specimen import SMALL_MODELS, STORED, answer, full_access, row_counts
 from tests.processes import environment, run, serving, wait_for
 
+JOBS_DUE_IN = """
+from datetime import UTC, datetime, timedelta
+from itembank.jobs.models import Job
+Job.objects.update(due_at=datetime.now(UTC) + timedelta(days={days}))
+"""
+
 
 def as_far_as(known, now):
     """`now`, without the fields that have been added since."""
@@ -23,12 +29,22 @@ def test_what_an_earlier_version_stored_opens_whole(version, tmp_path):
     said = json.loads(gzip.decompress((STORED / f"{version}.json.gz").read_bytes()))
     env = environment(tmp_path, **SMALL_MODELS)
     run(env, "restore", STORED / f"{version}.zip")
+    run(env, "shell", "--command", JOBS_DUE_IN.format(days=1))  # so that no refit comes before the comparison
     with serving(env) as server:
         api = Api(server.address, full_access(env, server))
         assert as_far_as(said["rows"], row_counts(tmp_path)) == said["rows"]
         for path, rows in said["answers"].items():
             assert rows
             assert as_far_as(rows, answer(api, path)) == rows, path
+
+        # The next scores are fair scores, and those that were released stay.
+        essay, released = "assessments/example-essay/", said["answers"]["assessments/example-essay/scores/"]
+        assert not api(f"{essay}releases/preview/")["ready"]
+        run(env, "shell", "--command", JOBS_DUE_IN.format(days=0))
+        preview = wait_for(lambda: (found := api(f"{essay}releases/preview/"))["ready"] and found, 300)
+        assert (preview["holds"], preview["summary"]["moves"]["moved"] > 0) == (None, True)
+        assert api(f"{essay}releases/1/")["reported_score"] == "shrunken"
+        assert as_far_as(released, answer(api, f"{essay}scores/")) == released
 
         # The stored predictor gives the same text the same prediction.
         item = next(item for item in api.rows("items/") if item["code"] == "RAPID")

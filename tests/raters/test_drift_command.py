@@ -121,3 +121,19 @@ def test_real_files_run(drift, shared_data, name):
     done = drift(shared_data / "raters" / f"{name}.csv", "--quick")
     assert_finite(done)
     assert "hard task" not in done.stdout
+
+
+def test_weights_totals_and_a_monitored_rater(drift):
+    marks = simulated(examinees=60, raters=3, readings=3, slots=1, categories=(5, 5)).drop(columns="id")
+    done = drift(marks, "--quick", "--total", "--weight", "c0=2", "--monitor", "r2", "--all-tables")
+    counted = marks[marks["rater"] != "r2"].pivot_table("score", "examinee", "criterion")
+    abilities = done.table("abilities").set_index("examinee")
+    assert abilities["raw_mean"].to_dict() == (2 * counted["c0"] + counted["c1"]).to_dict()
+    assert set(abilities["out_of"]) == {15}
+    assert done.table("subscores").pivot_table("raw_mean", "examinee", "criterion").equals(counted)
+    assert (done.table("raters")["counted"].tolist(), set(done.table("marks")["rater"])) == (
+        [True, True, False],
+        {"r0", "r1"},
+    )
+    assert "no rater “r9”" in drift(marks, "--monitor", "r9", status=2).output
+    assert "must name one task or criterion" in drift(marks, "--weight", "c7=2", status=2).output

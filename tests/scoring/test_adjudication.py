@@ -1,4 +1,8 @@
+from importlib import import_module
+
+import pgtrigger
 import pytest
+from django.db import connection
 
 from itembank.accounts.roles import Role
 from raters.models import Rater, Rating
@@ -172,3 +176,16 @@ def test_a_delivery_system_reads_and_settles_disagreements(api, essay):
     api.post("/api/v1/ratings/", [third, wrong_script])
     assert listed() == []
     assert len(api.get(f"{ONE}referrals/?closed=true").data["results"]) == 2
+
+
+def test_the_upgrade_finds_adjudications_that_were_stored_as_plain_readings(essay, lead):
+    add_scripts(essay, "e1")
+    score_next(seat(essay, "kim"), 1)
+    add_ratings(essay, ("e1", "b", 5))
+    lead.post(page(), {"score:": "4"})
+    with pgtrigger.ignore("raters.Rating:only_added"):
+        assert Rating.objects.filter(adjudication=True).update(adjudication=False) == 1
+    with connection.cursor() as cursor:
+        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        cursor.execute(import_module("raters.scoring.migrations.0003_existing_scores").FIND_ADJUDICATIONS)
+    assert list(Rating.objects.filter(adjudication=True).values_list("score", flat=True)) == [4]

@@ -228,3 +228,33 @@ def test_with_every_rating_withdrawn_no_estimate_is_left(essay, api, lead, run_j
     run_jobs("quick_fit", "full_fit")
     assert (api.get(f"{ONE}abilities/").data["results"], essay.fits.count()) == ([], 0)
     assert "No rating with a score counts" in lead.get(PAGE).text
+
+
+def test_a_fit_that_does_not_converge_leaves_ways_on(essay, api, lead, run_jobs):
+    add_ratings(essay, ("e1", "a", 3), ("e1", "b", 4))
+    failed = make_fit(essay, severity={"a": 1}, converged=False)
+    assert all(way in lead.get(PAGE).text for way in ("Fit again", "simpler model", "Report raw means"))
+    assert api.post(f"{ONE}releases/", {"fit": failed.pk}).status_code == 409
+    api.patch(f"{ONE}scoring/", {"reported_score": "raw"})
+    assert release(api) == {"e1": (3.5, "", "")}
+
+    api.patch(f"{ONE}scoring/", {"reported_score": "fair"})
+    assert lead.post("/assessments/essay/fits/start/", {"release": ""}).url == PAGE
+    run_jobs("quick_fit", "full_fit")
+    again = essay.fits.newest_first().first()
+    assert (again.tier, again.summary["seed"]) == ("full", failed.summary["seed"] + 1)
+    assert essay.releases.get().fit == failed
+
+
+def test_adding_and_pausing_a_monitored_machine_moves_no_released_score(essay, api, run_jobs):
+    change_plan(assessment=essay, cuts=PASS_AT_3)
+    season = simulated(examinees=150, raters=4, slots=2, severity_sd=0.8)
+    post(api, season)
+    run_jobs("quick_fit", "full_fit")
+    before = release(api)
+    api.post(f"{ONE}members/", {"rater": "machine", "counted": False})
+    post(api, season.iloc[::2].assign(id="m" + season["id"], rater="machine", score=5))
+    api.post(f"{ONE}members/", {"rater": "machine", "paused": True})
+    run_jobs("quick_fit", "full_fit")
+    assert release(api, "?afresh=true") == before
+    assert essay.members.get().changed_by is not None

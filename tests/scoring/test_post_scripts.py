@@ -13,6 +13,7 @@ from itembank.tables import Source, table_bytes
 from raters.scoring.importing import import_scripts
 from raters.scoring.models import Script, ScriptText, Task
 from raters.scoring.scripts import LONGEST_TEXT
+from raters.selectors import current_counter
 from tests.items.samples import make_item
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import add_ratings, add_scripts
@@ -124,3 +125,13 @@ def test_a_files_numbered_examinees_are_those_of_the_ratings_and_its_texts_are_n
     assert sorted(essay.scripts.values_list("examinee__code", flat=True)) == ["8", "9"]
     with pytest.raises(InputError, match="Every script is empty"):
         import_scripts(assessment=essay, source=Source("s.csv", b"examinee,text,body\na,,Dear Ann\nb,,Dear Bo\n"))
+
+
+def test_making_a_rated_script_a_benchmark_causes_a_refit(essay):
+    add_ratings(essay, ("e1", "a", 3), ("e2", "a", 3))
+    before = current_counter(essay)
+    add_scripts(essay, "e1")
+    add_scripts(essay, "unrated", benchmark=True)
+    assert current_counter(essay) == before
+    add_scripts(essay, "e2", benchmark=True)
+    assert current_counter(essay) > before

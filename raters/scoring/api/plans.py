@@ -95,10 +95,11 @@ class Panel(generics.ListAPIView[Member]):
         given = MemberSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         wanted, code = given.validated_data, given.validated_data["rater"]["code"]
+        user = token_of(request).user
         with transaction.atomic():
             if "counted" in wanted:
-                member = set_counted(assessment=assessment, code=code, counted=wanted["counted"])
+                member = set_counted(assessment=assessment, code=code, counted=wanted["counted"], user=user)
             if "paused" in wanted:
-                rater, user = known_rater(assessment, code), token_of(request).user
+                rater = known_rater(assessment, code)
                 member = set_paused(assessment=assessment, rater=rater, paused=wanted["paused"], user=user)
         return Response(MemberSerializer(member).data)

@@ -23,6 +23,10 @@ FIND_ADJUDICATIONS = """
     SET CONSTRAINTS ALL IMMEDIATE;
     ALTER TABLE raters_rating ENABLE TRIGGER USER;
 """
+# A rater with no account had a row only in order to be paused.
+UNSEAT_OUTSIDERS = """
+    UPDATE scoring_member SET seated = false WHERE rater_id IN (SELECT id FROM raters_rater WHERE user_id IS NULL)
+"""
 # As after a change of settings, stored fits can no longer be released, and new ones follow.
 REFIT = "UPDATE jobs_job SET requested = requested + 1, due_at = now() WHERE kind = 'quick_fit'"
 
@@ -34,4 +38,6 @@ class Migration(migrations.Migration):
         ("scoring", "0002_scores_that_stand"),
     ]
 
-    operations = [migrations.RunSQL([NAME_WHAT_WAS_RELEASED, FIND_ADJUDICATIONS, REFIT], migrations.RunSQL.noop)]
+    operations = [
+        migrations.RunSQL([NAME_WHAT_WAS_RELEASED, FIND_ADJUDICATIONS, UNSEAT_OUTSIDERS, REFIT], migrations.RunSQL.noop)
+    ]

@@ -94,6 +94,14 @@ class Member(models.Model):
     paused_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     seated = models.BooleanField(default=True, help_text="False once the lead has taken them off the panel.")
     counted = models.BooleanField(default=True, help_text="If not, they are monitored, but move no score.")
+    changed_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Who last unseated them, or changed whether they count.",
+    )
+    changed_at = models.DateTimeField(null=True)
     group = models.BigIntegerField(help_text="The same for raters whom a chain of shared scripts links.")
     readings = models.PositiveIntegerField(default=0)
     firsts = models.PositiveIntegerField(default=0)

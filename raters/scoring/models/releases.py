@@ -50,7 +50,8 @@ class Release(Graded):
                 operation=pgtrigger.Insert,
                 func="""
                     PERFORM FROM raters_fit AS fit
-                    WHERE fit.id = NEW.fit_id AND fit.assessment_id = NEW.assessment_id AND fit.converged
+                    WHERE fit.id = NEW.fit_id AND fit.assessment_id = NEW.assessment_id
+                        AND (fit.converged OR fit.tier = 'full' AND NEW.reported_score = 'raw')
                         AND NOT EXISTS (
                             SELECT FROM raters_batch WHERE assessment_id = fit.assessment_id AND counter > fit.counter
                         );

@@ -40,7 +40,9 @@ def count(request: SignedInRequest, slug: str) -> HttpResponse:
     assessment, form = get_object_or_404(Assessment, slug=slug), RaterForm(request.POST)
     if not form.is_valid():
         raise InputError(NO_RATER)
-    changed = set_counted(assessment=assessment, code=form.cleaned_data["rater"], counted="count" in request.POST)
+    changed = set_counted(
+        assessment=assessment, code=form.cleaned_data["rater"], counted="count" in request.POST, user=request.user
+    )
     messages.success(request, f"{changed} is {'counted' if changed.counted else 'monitored, and not counted'}.")
     return redirect("scoring:overview", slug)
 
@@ -50,7 +52,7 @@ def count(request: SignedInRequest, slug: str) -> HttpResponse:
 def seat(request: SignedInRequest, slug: str, member_id: int) -> HttpResponse:
     found = get_object_or_404(Member, assessment__slug=slug, pk=member_id)
     if "seat" not in request.POST:
-        unseat_rater(assessment=found.assessment, rater=found.rater)
+        unseat_rater(assessment=found.assessment, rater=found.rater, user=request.user)
         messages.success(request, f"{found} is off the panel. Their ratings stay.")
     elif account := found.rater.user:
         seat_rater(assessment=found.assessment, user=account)
