@@ -9,7 +9,7 @@ import numpy as np
 from calibration.virtual.bank import Bank
 from calibration.virtual.evaluation import cross_validate
 from calibration.virtual.files import read_bank
-from calibration.virtual.methods import resolved
+from calibration.virtual.methods.registry import resolved
 from calibration.virtual.settings import METHODS, Settings
 
 ITEM_SETS = Path(__file__).parents[2] / "shared" / "data" / "items"

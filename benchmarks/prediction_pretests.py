@@ -12,8 +12,8 @@ from benchmarks.prediction_accuracy import public_bank
 from calibration.irt import ItemParameters, ItemPriors, Responses, calibrate
 from calibration.virtual import curves
 from calibration.virtual.evaluation import FOLDS, assign_folds
-from calibration.virtual.gaussian import Gaussian
-from calibration.virtual.methods import resolved
+from calibration.virtual.methods.gaussian import Gaussian
+from calibration.virtual.methods.registry import resolved
 from calibration.virtual.pretests import yielding
 from calibration.virtual.settings import Settings
 

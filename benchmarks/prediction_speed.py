@@ -12,7 +12,7 @@ from benchmarks.prediction_accuracy import SETS, public_bank
 from calibration.irt import ItemParameters
 from calibration.irt.simulation import simulate_responses
 from calibration.virtual.bank import Bank
-from calibration.virtual.methods import resolved
+from calibration.virtual.methods.registry import resolved
 from calibration.virtual.predictor import train
 from calibration.virtual.settings import Settings
 

@@ -12,8 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calibration.models import Calibration, Estimate, Score
-from calibration.scores import current_scores, finish_session
-from calibration.selectors import calibrations
+from calibration.selectors.calibrations import calibrations
+from calibration.selectors.scores import current_scores
+from calibration.services.scoring import finish_session
 from itembank.accounts.scopes import Scope
 from itembank.delivery.models import Session
 from itembank.items.models import Parameters, Stage

@@ -65,8 +65,8 @@ def calibrate(
     from calibration import irt
     from calibration.irt.linking import calibrate_and_link
     from calibration.irt.review import Context, review_items
-    from calibration.reports import write_results
-    from calibration.summaries import summarise
+    from calibration.reporting.report import write_results
+    from calibration.reporting.summaries import summarise
     from itembank.delivery.files import read_keys, read_responses
     from itembank.tables import Source
 
@@ -109,7 +109,7 @@ def calibrate(
 
 
 def _read_anchors(path: Path, scaling: float, items: tuple[str, ...], notes: list[str]) -> "ItemParameters":
-    from calibration.parameter_files import read_parameters
+    from calibration.irt.parameter_files import read_parameters
     from itembank.tables import Source
 
     file = read_parameters(Source.open(path), scaling=scaling)
@@ -153,8 +153,8 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
 @database()
 def import_parameters(path: Path, scaling: float | None, newest_versions: bool) -> None:
     """Approve another system's item parameters: item_id, a, b and, where used, c or b1, b2, ..."""
-    from calibration import approval
-    from calibration.parameter_files import read_parameters
+    from calibration.irt.parameter_files import read_parameters
+    from calibration.services import approval
     from itembank.tables import Source
 
     file = read_parameters(Source.open(path), scaling=scaling)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from calibration.approval import import_parameters
 from calibration.irt import ItemParameters
 from calibration.irt.arrays import Integers
+from calibration.irt.parameter_files import ParameterFile
 from calibration.irt.simulation import simulate_scores
-from calibration.parameter_files import ParameterFile
+from calibration.services.approval import import_parameters
 from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
 from itembank.delivery.importing import import_responses

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from calibration.irt.arrays import Floats, Integers
-from calibration.irt.design import make_blocks, normalise
+from calibration.irt.blocks import make_blocks, normalise
 from calibration.irt.parameters import ItemParameters
 from calibration.irt.responses import Responses
 from itembank.errors import InputError

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from calibration.irt.arrays import Floats, Integers
-from calibration.irt.design import Block
+from calibration.irt.blocks import Block
 from calibration.irt.likelihood import Evaluation
 
 SHORT_TEST = 25
@@ -100,7 +100,7 @@ def _subtract_dense(matrix: Floats, block: Block, position: Integers, derivative
 
 
 def _subtract_sparse(matrix: Floats, block: Block, position: Integers, derivatives: Floats, weights: Floats) -> None:
-    from calibration.irt.kernels import subtract_outer_products
+    from calibration.irt.sparse_loops import subtract_outer_products
 
     width = len(derivatives)
     place, rows = position[block.cells % len(block.units)], block.rows

@@ -14,11 +14,11 @@ from calibration.irt.likelihood import Evaluation
 from calibration.irt.optimiser import Climb
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.populations import Populations
+from calibration.irt.rare_items import add_thin_items, find_thin_items
 from calibration.irt.residuals import leave_one_out
 from calibration.irt.responses import Responses
 from calibration.irt.results import Calibration, Cohort
 from calibration.irt.specification import Model, Specification
-from calibration.irt.thin_items import add_thin_items, find_thin_items
 from itembank.errors import InputError
 
 NO_ITEMS = ItemParameters.from_difficulties((), 1.0, 0.0)

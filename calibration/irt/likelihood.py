@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import expit
 
 from calibration.irt.arrays import Floats, Integers, Mask
-from calibration.irt.design import Block, normalise
+from calibration.irt.blocks import Block, normalise
 from calibration.irt.parameters import ItemParameters
 
 

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from calibration.irt.abilities import check_scores
 from calibration.irt.arrays import Floats, Integers, Mask
-from calibration.irt.design import make_blocks
+from calibration.irt.blocks import make_blocks
 from calibration.irt.likelihood import Evaluation, MarginalModel
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.populations import Populations, find_populations

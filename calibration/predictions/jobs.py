@@ -6,8 +6,12 @@ from itembank.jobs.kinds import JobKind, Queue
 BANK = "bank"
 
 TRAINING = JobKind(
-    "training", "Train virtual examinees", Queue.TRAIN, "calibration.predictions.training.run", timedelta(hours=24)
+    "training",
+    "Train virtual examinees",
+    Queue.TRAIN,
+    "calibration.predictions.services.training.run",
+    timedelta(hours=24),
 )
 PREDICTION = JobKind(
-    "prediction", "Predict items", Queue.PREDICT, "calibration.predictions.predicting.run", timedelta(hours=12)
+    "prediction", "Predict items", Queue.PREDICT, "calibration.predictions.services.predicting.run", timedelta(hours=12)
 )

@@ -8,11 +8,19 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from calibration.predictions import progress, selectors, services
+from calibration.predictions import reporting
 from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
 from calibration.predictions.models import Predictor
-from calibration.predictions.similar import similar_items
-from calibration.virtual import figures
+from calibration.predictions.selectors.bank import (
+    calibrated_versions,
+    current_predictor,
+    measured,
+    open_to_prediction,
+    standing_predictions,
+)
+from calibration.predictions.selectors.pretests import PRECISIONS, more_responses, scorecard
+from calibration.predictions.selectors.similar import similar_items
+from calibration.predictions.services.requests import TRAINABLE, request_training, retry_failed
 from calibration.virtual.results import Evaluation
 from calibration.virtual.settings import FEWEST_ITEMS, BankTooSmall
 from itembank.accounts.roles import Role, SignedInRequest, require_role
@@ -31,27 +39,27 @@ psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
 @readers_only
 def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
-    prediction = selectors.standing_predictions().filter(version=version).select_related("predictor").first()
-    stages = sorted(selectors.measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
+    prediction = standing_predictions().filter(version=version).select_related("predictor").first()
+    stages = sorted(measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
     # Imported parameters come with no responses, and say nothing of how many more are needed.
     most_answered = max(reversed(stages), key=lambda row: row.responses, default=None)
-    precision = {str(each): each for each in progress.PRECISIONS}.get(request.GET.get("se", ""), DEFAULT_PRECISION)
+    precision = {str(each): each for each in PRECISIONS}.get(request.GET.get("se", ""), DEFAULT_PRECISION)
     context: dict[str, Any] = {
         "version": version,
         "prediction": prediction,
         "stages": stages,
-        "precisions": progress.PRECISIONS,
+        "precisions": PRECISIONS,
         "precision": precision,
-        "more_responses": progress.more_responses(precision, most_answered, prediction),
+        "more_responses": more_responses(precision, most_answered, prediction),
     }
     if prediction:
         context["accuracy"] = prediction.predictor.evaluation.accuracy
-        context["plot"] = figures.response_curve(
+        context["plot"] = reporting.response_curve(
             prediction.a, prediction.intercept, prediction.c, prediction.sd_intercept
         )
         for row in stages[-1:]:
-            figures.add_curve(context["plot"], row.a, row.b, row.c, row.get_stage_display())
-    elif selectors.open_to_prediction().filter(pk=version.pk).exists():
+            reporting.add_curve(context["plot"], row.a, row.b, row.c, row.get_stage_display())
+    elif open_to_prediction().filter(pk=version.pk).exists():
         context |= {"waiting": True, **_readiness()}
     response = render(request, "predictions/panel.html", context)
     if prediction and "waited" in request.GET:
@@ -70,7 +78,7 @@ def similar(request: SignedInRequest, version_id: int) -> HttpResponse:
 @readers_only
 def retry(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
-    services.retry_failed()
+    retry_failed()
     return redirect("predictions:panel", version.pk)
 
 
@@ -84,24 +92,24 @@ def accuracy(request: SignedInRequest) -> HttpResponse:
         if history and request.headers.get("Shown") != str(history[0].pk):
             return HttpResponseClientRefresh()
         return render(request, "predictions/_jobs.html", context)
-    current = selectors.current_predictor()
+    current = current_predictor()
     context |= {
         "current": current,
-        "methods": services.TRAINABLE,
-        "scorecard": progress.scorecard(),
+        "methods": TRAINABLE,
+        "scorecard": scorecard(),
         **_readiness(),
     }
     if current:
         newest = Predictor.objects.exclude(method=current.method).values("method").annotate(last=Max("pk"))
         others = [each.evaluation for each in Predictor.objects.filter(pk__in=newest.values("last")).order_by("pk")]
-        context |= figures.accuracy_context([*map(_with_codes, [current.evaluation, *others]), current.baseline])
+        context |= reporting.accuracy_context([*map(_with_codes, [current.evaluation, *others]), current.baseline])
     return render(request, "predictions/accuracy.html", context)
 
 
 @require_POST
 @psychometricians_only
 def train(request: SignedInRequest) -> HttpResponse:
-    services.request_training(method=request.POST.get("method", ""))
+    request_training(method=request.POST.get("method", ""))
     messages.success(request, "Training has been requested. Its result will appear here.")
     return redirect("predictions:accuracy")
 
@@ -114,7 +122,7 @@ def _readiness() -> dict[str, object]:
     """What stands between an item and its prediction."""
     if Predictor.objects.filter(is_current=True).exists():
         return {"job": job_for(PREDICTION.name, BANK)}
-    calibrated = selectors.calibrated_versions().count()
+    calibrated = calibrated_versions().count()
     if calibrated < FEWEST_ITEMS:
         return {"missing": BankTooSmall(calibrated).message}
     return {"job": job_for(TRAINING.name, BANK), "training": True}

@@ -5,12 +5,10 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from calibration.approval import obstacle, proposed_changes
-from calibration.figures import labelled_flags, summary_context
 from calibration.irt.review import FLAG_LABELS
 from calibration.models import Approval, Calibration, KeyCorrection
-from calibration.selectors import calibrations
-from calibration.tables import ability_table, item_table
+from calibration.reporting.figures import labelled_flags, summary_context
+from calibration.selectors.calibrations import ability_table, calibrations, item_table, obstacle, proposed_changes
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.models import CALIBRATION_JOB
 from itembank.jobs.ledger import job_for

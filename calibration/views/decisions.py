@@ -5,11 +5,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from calibration import approval
-from calibration.figures import labelled_flags
 from calibration.forms import ParameterImportForm
-from calibration.parameter_files import read_parameters
-from calibration.selectors import calibrations
+from calibration.irt.parameter_files import read_parameters
+from calibration.reporting.figures import labelled_flags
+from calibration.selectors.calibrations import (
+    RECOMMENDED,
+    RECOMMENDED_RESPONSES,
+    calibrations,
+    obstacle,
+    proposed_changes,
+)
+from calibration.services import approval
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
@@ -21,8 +27,8 @@ CHANGES_A_PAGE = 500
 @psychometricians_only
 def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
     calibration = get_object_or_404(calibrations(), pk=calibration_id)
-    changes = approval.proposed_changes(calibration)
-    recommended = changes.filter(approval.RECOMMENDED).values_list("version", flat=True)
+    changes = proposed_changes(calibration)
+    recommended = changes.filter(RECOMMENDED).values_list("version", flat=True)
     if request.method == "POST":
         ticked = set(request.POST.getlist("version"))
         chosen = [pk for pk in changes.values_list("version", flat=True) if str(pk) in ticked]
@@ -37,14 +43,14 @@ def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
     context = {
         "calibration": calibration,
         "impact": calibration.summary["impact"],
-        "obstacle": approval.obstacle(calibration),
+        "obstacle": obstacle(calibration),
         "page": page,
         "changes": [
             (each, labelled_flags(each.record), None if each.b_before is None else each.record["b"] - each.b_before)
             for each in page
         ],
         "recommended": recommended.count(),
-        "enough": approval.RECOMMENDED_RESPONSES,
+        "enough": RECOMMENDED_RESPONSES,
     }
     return render(request, "calibration/approve.html", context)
 

@@ -5,12 +5,13 @@ from django.db.models import Count, F, Q
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from calibration import corrections
-from calibration.figures import item_figures, labelled_flags
 from calibration.forms import KeyCorrectionForm
 from calibration.irt.review import FLAG_LABELS
 from calibration.models import KeyCorrection
-from calibration.selectors import newest_estimate
+from calibration.reporting.figures import item_figures, labelled_flags
+from calibration.selectors.calibrations import newest_estimate
+from calibration.selectors.scores import awaiting_rescore, change_table
+from calibration.services import corrections
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.items.access import READERS, manages_bank, visible_versions
@@ -62,7 +63,7 @@ def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
     context = {
         "correction": found,
         "page": paginate(request, found.changes.select_related("session__examinee").order_by("pk")),
-        "waiting": corrections.awaiting_rescore(found).count(),
+        "waiting": awaiting_rescore(found).count(),
         **found.changes.aggregate(
             gained=Count("pk", filter=Q(raw_after__gt=F("raw_before"))),
             lost=Count("pk", filter=Q(raw_after__lt=F("raw_before"))),
@@ -74,6 +75,4 @@ def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
 
 @psychometricians_only
 def correction_csv(request: SignedInRequest, correction_id: int) -> FileResponse:
-    return table_download(
-        "score_changes.csv", corrections.change_table(get_object_or_404(KeyCorrection, pk=correction_id))
-    )
+    return table_download("score_changes.csv", change_table(get_object_or_404(KeyCorrection, pk=correction_id)))

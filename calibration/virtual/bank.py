@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from calibration.irt import ItemParameters, Responses, calibrate
 from calibration.irt.arrays import Floats
 from calibration.virtual import curves
-from calibration.virtual.likeness import copy_groups
-from calibration.virtual.questions import Question
+from calibration.virtual.features.near_copies import copy_groups
+from calibration.virtual.items import Question
 from calibration.virtual.settings import FEWEST_ITEMS, FEWEST_RESPONSES, BankTooSmall
 
 Rows = NDArray[np.intp]

@@ -10,8 +10,8 @@ import pandas as pd
 from calibration.irt.arrays import Floats
 from calibration.virtual import curves
 from calibration.virtual.bank import Bank, Rows, Sample
-from calibration.virtual.forecasts import Forecast, Margins
-from calibration.virtual.methods import method_named
+from calibration.virtual.methods.base import Forecast, Margins
+from calibration.virtual.methods.registry import method_named
 from calibration.virtual.results import Accuracy, Evaluation, correlation, root_mean_square
 from calibration.virtual.settings import Settings
 from itembank.errors import InputError

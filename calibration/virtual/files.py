@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from calibration.irt import Responses
-from calibration.parameter_files import DIFFICULTY, read_parameters
+from calibration.irt.parameter_files import DIFFICULTY, read_parameters
 from calibration.virtual.bank import MOST_ITEMS, Bank
-from calibration.virtual.questions import STATED, Question, question_from
+from calibration.virtual.items import STATED, Question, question_from
 from calibration.virtual.settings import FEWEST_RESPONSES, BankTooSmall
 from itembank.delivery.files import read_responses
 from itembank.errors import InputError

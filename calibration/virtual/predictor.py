@@ -11,11 +11,11 @@ import safetensors.numpy
 
 from calibration.virtual.bank import Bank, Sample
 from calibration.virtual.evaluation import FOLDS, HeldOut, cross_validate
-from calibration.virtual.features import topics
-from calibration.virtual.forecasts import Forecast, Margins, VirtualExaminee
-from calibration.virtual.frozen import Vectors
-from calibration.virtual.methods import method_named
-from calibration.virtual.questions import Question
+from calibration.virtual.features.extraction import topics
+from calibration.virtual.features.frozen import Vectors
+from calibration.virtual.items import Question
+from calibration.virtual.methods.base import Forecast, Margins, VirtualExaminee
+from calibration.virtual.methods.registry import method_named
 from calibration.virtual.results import Accuracy, Basis
 from calibration.virtual.settings import FINE_TUNED, Settings
 

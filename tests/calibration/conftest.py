@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.selectors import calibrations
+from calibration.selectors.calibrations import calibrations
 from tests.calibration.samples import TRUTH
 from tests.delivery.samples import make_bank
 

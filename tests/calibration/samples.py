@@ -1,8 +1,8 @@
 import numpy as np
 
-from calibration.approval import approve
 from calibration.irt.simulation import simulate_items, simulate_responses
-from calibration.selectors import calibrations
+from calibration.selectors.calibrations import calibrations
+from calibration.services.approval import approve
 from tests.delivery.samples import upload
 
 TRUTH = simulate_items(np.random.default_rng(0), 16)

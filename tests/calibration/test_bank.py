@@ -3,11 +3,12 @@ import pytest
 from django.db import InternalError, ProgrammingError
 from django.urls import reverse
 
-from calibration import fitting
-from calibration.approval import approve, assume_equivalent_groups, import_parameters, proposed_changes
+from calibration.irt.parameter_files import read_parameters
 from calibration.models import Approval, Calibration
-from calibration.parameter_files import read_parameters
-from calibration.selectors import bank_responses
+from calibration.selectors.calibrations import proposed_changes
+from calibration.selectors.responses import bank_responses
+from calibration.services import recalibration
+from calibration.services.approval import approve, assume_equivalent_groups, import_parameters
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.models import Parameters, Stage
@@ -104,12 +105,12 @@ def test_unlinked_forms_join_only_on_a_recorded_assumption(recalibrate, bank):
 
 
 def test_an_older_run_publishes_nothing_and_old_calibrations_go(recalibrate, monkeypatch):
-    monkeypatch.setattr(fitting, "KEPT_UNAPPROVED", 1)
+    monkeypatch.setattr(recalibration, "KEPT_UNAPPROVED", 1)
     sit("first", people=20)
     first = recalibrate()
     sit("second", people=20)
     second = recalibrate()
-    fitting.recalibrate(Run("bank", first.counter))
+    recalibration.recalibrate(Run("bank", first.counter))
     assert list(Calibration.objects.all()) == [second]
 
 

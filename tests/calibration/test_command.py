@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
-from calibration.parameter_files import read_parameters
+from calibration.irt.parameter_files import read_parameters
 from itembank.cli import main
 from itembank.errors import InputError
 from itembank.tables import Source

@@ -1,11 +1,12 @@
 import pytest
 
-from calibration.approval import import_parameters
-from calibration.corrections import change_table, correct_key, rescore_with_item
 from calibration.irt import ItemParameters, estimate_abilities
-from calibration.parameter_files import read_parameters
-from calibration.scores import current_scores, finish_session
-from calibration.selectors import bank_responses
+from calibration.irt.parameter_files import read_parameters
+from calibration.selectors.responses import bank_responses
+from calibration.selectors.scores import change_table, current_scores
+from calibration.services.approval import import_parameters
+from calibration.services.corrections import correct_key, rescore_with_item
+from calibration.services.scoring import finish_session
 from itembank.delivery.models import Response, Session
 from itembank.items.assembly.models import Blueprint, ExamForm, Use
 from itembank.items.models import Item, Parameters, Stage, Status

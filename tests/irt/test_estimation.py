@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit
 
-from calibration.irt import ItemParameters, ItemPriors, calibrate, covariance, design, estimate_abilities
+from calibration.irt import ItemParameters, ItemPriors, blocks, calibrate, covariance, estimate_abilities
 from calibration.irt.estimation import NO_ITEMS
 from calibration.irt.review import review_items
 from calibration.irt.simulation import simulate_items, simulate_responses
 from calibration.irt.specification import Specification
-from calibration.summaries import summarise
+from calibration.reporting.summaries import summarise
 from itembank.errors import InputError
 from tests.irt.helpers import from_rows, simulated, with_cohorts
 
@@ -33,8 +33,8 @@ def test_sparse_blocks_give_what_dense_ones_do(monkeypatch):
     responses = responses.where(np.random.default_rng(1).random(len(responses)) < 0.5)
     anchors = ItemParameters.from_difficulties(["i2", "i5", "i9"], 1.0, 0.0)
     dense = calibrate(responses, anchors=anchors)
-    monkeypatch.setattr(design, "DENSE_FILL", 2.0)
-    monkeypatch.setattr(design, "ALWAYS_DENSE_CELLS", 0)
+    monkeypatch.setattr(blocks, "DENSE_FILL", 2.0)
+    monkeypatch.setattr(blocks, "ALWAYS_DENSE_CELLS", 0)
     sparse = calibrate(responses, anchors=anchors)
     # Each adds up the examinees' posteriors in single precision, in its own order, and rounding errors grow as the root
     # of their number. b = -d/a would magnify them by b/a, so the fitted a and d are compared.

@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.predictions.predicting import loaded
+from calibration.predictions.services.predicting import loaded
 from itembank.jobs.ledger import request
 from tests.predictions.banks import import_bank
 from tests.virtual.banks import SMALL, vocabulary

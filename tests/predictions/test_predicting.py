@@ -2,8 +2,8 @@ import pytest
 from django.db.models import F
 
 from calibration.predictions.models import Prediction, Predictor
-from calibration.predictions.progress import more_responses, scorecard
-from calibration.predictions.selectors import standing_predictions
+from calibration.predictions.selectors.bank import standing_predictions
+from calibration.predictions.selectors.pretests import more_responses, scorecard
 from itembank.items.drafts import edit_item
 from itembank.items.keys import correct_key
 from itembank.items.models import Parameters, Stage, Status

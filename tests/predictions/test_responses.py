@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from calibration import irt
-from calibration.predictions.priors import pretest_priors
-from calibration.predictions.selectors import current_predictor
-from calibration.selectors import bank_responses
+from calibration.predictions.selectors.bank import current_predictor
+from calibration.predictions.selectors.pretests import pretest_priors
+from calibration.selectors.responses import bank_responses
 from itembank.delivery.importing import import_responses
 from itembank.items.models import Status
 from itembank.tables import Source, table_bytes

@@ -6,9 +6,9 @@ import safetensors.numpy
 from django.db import IntegrityError
 
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors import current_predictor, standing_predictions
-from calibration.predictions.services import request_training
-from calibration.predictions.training import calibrated_bank, publish
+from calibration.predictions.selectors.bank import current_predictor, standing_predictions
+from calibration.predictions.services.requests import request_training
+from calibration.predictions.services.training import calibrated_bank, publish
 from itembank.jobs.ledger import job_for, request
 from tests.predictions.banks import import_bank, pretest, submit
 from tests.virtual.banks import vocabulary

@@ -10,7 +10,7 @@ import wordfreq
 from calibration.irt import ItemParameters
 from calibration.irt.simulation import simulate_responses
 from calibration.virtual.bank import Bank
-from calibration.virtual.questions import Question
+from calibration.virtual.items import Question
 from calibration.virtual.settings import NO_SOLVER, SMALL_ENGLISH_ENCODER, Settings
 
 SMALL = Settings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_SOLVER, language="en")

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from calibration.virtual import pretrained, readings
 from calibration.virtual.bank import Bank
-from calibration.virtual.finetuned import Direct, FineTuned
-from calibration.virtual.methods import method_named, resolved
+from calibration.virtual.features import cache, pretrained
+from calibration.virtual.methods.finetuned import Direct, FineTuned
+from calibration.virtual.methods.registry import method_named, resolved
 from calibration.virtual.settings import METHODS, SMALL_ENGLISH_ENCODER, Settings
 from tests.virtual.banks import answered, vocabulary, vocabulary_bank
 
@@ -20,7 +20,7 @@ def move_to(monkeypatch):
 
     def forget():
         pretrained.frozen.cache_clear()
-        readings._readings.clear()
+        cache._readings.clear()
 
     def move(device):
         monkeypatch.setattr(pretrained, "DEVICE", torch.device(device))

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from calibration.virtual.bank import Bank
 from calibration.virtual.evaluation import assign_folds, cross_validate
-from calibration.virtual.kernels import stated_kernels
-from calibration.virtual.likeness import copy_groups, near_copies
-from calibration.virtual.questions import Question
+from calibration.virtual.features.near_copies import copy_groups, near_copies
+from calibration.virtual.items import Question
+from calibration.virtual.methods.kernels import stated_kernels
 from calibration.virtual.settings import BankTooSmall
 from itembank.errors import InputError
 from tests.virtual.banks import SMALL, answered, shuffled, vocabulary, vocabulary_bank

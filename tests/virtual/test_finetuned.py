@@ -7,9 +7,9 @@ from scipy.special import expit
 from calibration.irt import ItemParameters
 from calibration.virtual import curves
 from calibration.virtual.bank import Bank
-from calibration.virtual.finetuned import Direct, FineTuned, cohort_forecast
-from calibration.virtual.network import Network
-from calibration.virtual.questions import Question
+from calibration.virtual.items import Question
+from calibration.virtual.methods.finetuned import Direct, FineTuned, cohort_forecast
+from calibration.virtual.methods.network import Network
 from calibration.virtual.settings import Settings
 from tests.virtual.banks import answered
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
-from calibration.virtual import pretrained
-from calibration.virtual.frozen import solve, states_in_context
-from calibration.virtual.questions import Question
-from calibration.virtual.windows import lay_out
+from calibration.virtual.features import pretrained
+from calibration.virtual.features.frozen import solve, states_in_context
+from calibration.virtual.features.tokens import lay_out
+from calibration.virtual.items import Question
 
 ITEM = Question(id="1", stem="easy stem", keys=("last",), distractors=("key", "other"))
 LONGER = replace(ITEM, stem="hard " * 20)

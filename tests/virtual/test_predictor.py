@@ -8,11 +8,12 @@ import pytest
 from calibration.irt import ItemParameters
 from calibration.virtual import predictor as predictors
 from calibration.virtual.bank import Bank
-from calibration.virtual.features import read
-from calibration.virtual.gaussian import Gaussian
-from calibration.virtual.methods import resolved
+from calibration.virtual.features.extraction import read
+from calibration.virtual.features.words import language_of, zipfs
+from calibration.virtual.items import Question
+from calibration.virtual.methods.gaussian import Gaussian
+from calibration.virtual.methods.registry import resolved
 from calibration.virtual.predictor import Predictor, train
-from calibration.virtual.questions import Question
 from calibration.virtual.settings import (
     ENGLISH_ENCODER,
     ENGLISH_SOLVER,
@@ -22,7 +23,6 @@ from calibration.virtual.settings import (
     ModelUnavailable,
     Settings,
 )
-from calibration.virtual.words import language_of, zipfs
 from itembank.errors import InputError
 from tests.virtual.banks import SMALL, shuffled, vocabulary, vocabulary_bank
 
@@ -101,7 +101,7 @@ def test_a_stored_predictor_reads_only_what_it_learned_from(monkeypatch, tmp_pat
 
     settings = replace(resolved(SMALL, []), method="gaussian")
     with monkeypatch.context() as patch:
-        patch.setattr("calibration.virtual.gaussian.read", older)
+        patch.setattr("calibration.virtual.methods.gaussian.read", older)
         trained = Gaussian.train(vocabulary_bank(24).whole, settings)
         expected = trained.sit(NEW).p_correct
     absent = replace(settings, context_encoder=str(tmp_path / "absent"))

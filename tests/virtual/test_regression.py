@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from calibration.virtual import regression
+from calibration.virtual.methods import regression
 
 
 def smooth_problem():

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.irt.thin_items import FEWEST_RESPONSES
+from calibration.irt.rare_items import FEWEST_RESPONSES
 
 FLAG_LABELS = {
     "wrong_key": "Likely wrong key",

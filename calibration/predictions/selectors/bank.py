@@ -1,0 +1,70 @@
+"""What the bank holds for and from virtual examinees."""
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from calibration.predictions.models import Prediction, Predictor
+from calibration.virtual.items import Question, split_options, stated_about
+from calibration.virtual.settings import FEWEST_RESPONSES
+from itembank.items.formats.item import ItemType
+from itembank.items.models import ItemVersion, Parameters, Stage, Status
+
+# Imported parameters come with no count of responses.
+WELL_MEASURED = Q(responses=0) | Q(responses__gte=FEWEST_RESPONSES)
+
+
+def current_predictor() -> Predictor | None:
+    return Predictor.objects.filter(is_current=True).first()
+
+
+def readable_versions() -> QuerySet[ItemVersion]:
+    """Right-or-wrong choice items with a key, ready for `question_of`."""
+    versions = ItemVersion.objects.exclude(type=ItemType.ESSAY).exclude(scoring_key=[])
+    return versions.select_related("item__subject", "passage").defer("stem", "options", "source")
+
+
+def measured() -> QuerySet[Parameters]:
+    return Parameters.objects.exclude(stage=Stage.PREDICTED)
+
+
+def calibrated_versions() -> QuerySet[ItemVersion]:
+    """Those to learn from. An item whose key is in doubt waits for its approval."""
+    sound = Q(stage=Stage.APPROVED) | ~Q(flags__contains=["wrong_key"])
+    return readable_versions().filter(Exists(measured().filter(WELL_MEASURED, sound, version=OuterRef("pk"))))
+
+
+def standing_predictions() -> QuerySet[Prediction]:
+    """Those whose version has neither been edited nor had its key corrected since."""
+    return Prediction.objects.filter(revision=F("version__revision"), key=F("version__scoring_key"))
+
+
+def open_to_prediction() -> QuerySet[ItemVersion]:
+    """Current versions that are not yet well measured, so that no predictor has learned from them."""
+    versions = readable_versions().filter(current_of__isnull=False).exclude(item__status=Status.RETIRED)
+    return versions.exclude(Exists(measured().filter(WELL_MEASURED, version=OuterRef("pk"))))
+
+
+def awaiting_prediction(predictor: Predictor) -> QuerySet[ItemVersion]:
+    """With no prediction, or with an older predictor's and no responses yet."""
+    standing = standing_predictions().filter(version=OuterRef("pk"))
+    up_to_date = Exists(
+        standing.filter(predictor=predictor, link=predictor.link, item_revision=OuterRef("item__revision"))
+    )
+    under_test = Exists(standing) & Exists(measured().filter(version=OuterRef("pk")))
+    return open_to_prediction().filter(~up_to_date, ~under_test)
+
+
+def question_of(version: ItemVersion) -> Question:
+    item, passage = version.item, version.passage
+    keys, distractors = split_options(version.option_texts, (ord(letter) - ord("A") for letter in version.scoring_key))
+    return Question(
+        id=str(version.pk),
+        stem=version.stem_text,
+        keys=keys,
+        distractors=distractors,
+        passage=passage.text if passage else "",
+        passage_id=passage.code if passage else "",
+        family=str(item.pk),
+        key_letters="|".join(version.scoring_key),
+        has_media=version.has_media,
+        stated=stated_about(item.subject.path if item.subject else "", item.fields),
+    )

@@ -1,0 +1,1 @@
+"""All that writes: training predictors and storing their predictions."""

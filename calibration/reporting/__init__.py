@@ -1,0 +1,1 @@
+"""Summaries, sentences and plots, for pages and reports alike."""

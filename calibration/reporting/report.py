@@ -1,0 +1,32 @@
+"""The tables and report that `itembank calibrate` writes."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from calibration.irt import Calibration
+from calibration.irt.review import Review
+from calibration.reporting.figures import item_figures, labelled_flags, summary_context
+from calibration.reporting.summaries import as_json
+from itembank.reports import write_report
+from itembank.tables import write_table
+
+MOST_ITEMS_LISTED = 1000
+MOST_ITEMS_PLOTTED = 200
+
+
+def write_results(out: Path, name: str, calibration: Calibration, review: Review, summary: dict[str, Any]) -> None:
+    write_table(out / "items.csv", review.table)
+    write_table(out / "abilities.csv", calibration.ability_table())
+    write_table(out / "dif.csv", review.dif)
+    (out / "fit.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False), encoding="utf-8")
+
+    items = [
+        {**record, "name": record["item_id"], "flags": labelled_flags(record)} for record in as_json(review.records)
+    ]
+    items = sorted(items, key=lambda item: not item["flags"])[:MOST_ITEMS_LISTED]
+    plotted = items[:MOST_ITEMS_PLOTTED]
+    for number, item in enumerate(plotted):
+        item.update(url=f"#item-{number}", figures=item_figures(item))
+    context = {**summary_context(summary), "name": name, "items": items, "plotted": plotted}
+    write_report(out / "report.html", "calibration/report.html", context)

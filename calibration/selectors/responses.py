@@ -1,0 +1,90 @@
+"""The bank's responses and parameters, as the estimation code takes them.
+
+Items are named by `str(version.pk)` and examinees by `str(session.pk)`.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import zip_longest
+
+import numpy as np
+import pandas as pd
+from django.conf import settings
+from django.db.models import QuerySet
+
+from calibration.irt import ItemParameters, Responses
+from calibration.irt.review import Context
+from calibration.models import KeyCorrection
+from itembank.delivery.models import Response, Session
+from itembank.delivery.scoring import Treatment, counted_scores, join_letters
+from itembank.delivery.selectors import chosen_letters, scored_frame, session_frame
+from itembank.items.models import ItemVersion, Parameters, Stage
+
+
+def approved_parameters() -> ItemParameters:
+    return as_item_parameters(Parameters.objects.filter(stage=Stage.APPROVED).order_by("version"))
+
+
+def as_item_parameters(stored: Iterable[Parameters]) -> ItemParameters:
+    rows = list(stored)
+    steps = list(zip_longest(*(row.steps or [row.b] for row in rows), fillvalue=np.nan)) or [()]
+    return ItemParameters.from_difficulties(
+        [str(row.version_id) for row in rows], [row.a for row in rows], np.transpose(steps), [row.c for row in rows]
+    )
+
+
+def counted_frame(
+    responses: QuerySet[Response], *, omitted: Treatment = "wrong", not_reached: Treatment = "wrong"
+) -> pd.DataFrame:
+    """The rows of `scored_frame` that count, with omissions settled. `given` is false for those."""
+    frame = scored_frame(responses)
+    if (outdated := under_another_key(frame)).any():
+        frame = frame[~outdated]
+    counts, scores = counted_scores(frame["score"].to_numpy(), omitted=omitted, not_reached=not_reached)
+    frame = frame if counts.all() else frame[counts]
+    return frame.assign(given=frame["score"] >= 0, score=scores)
+
+
+def under_another_key(frame: pd.DataFrame) -> "pd.Series[bool]":
+    """Responses that came as scores while a key since corrected was in force. Nothing can rescore them."""
+    outdated = pd.Series(False, frame.index)
+    for correction in KeyCorrection.objects.select_related("version").order_by("-stamp"):
+        earlier = (frame["version"] == correction.version_id) & (frame["stamp"] < correction.stamp)
+        outdated[earlier] = correction.old_key != join_letters(correction.version.scoring_key)
+    return outdated & (frame["chosen"] == 0) & (frame["score"] >= 0)
+
+
+def as_responses(frame: pd.DataFrame) -> Responses:
+    return Responses.from_frame(
+        pd.DataFrame({"examinee": frame["session"], "item": frame["version"], "score": frame["score"]})
+    )
+
+
+def bank_responses(counter: int | None = None) -> Responses:
+    """Every response that a calibration uses, now or when the ledger stood at `counter`."""
+    return bank_data(counter)[0]
+
+
+def bank_data(counter: int | None) -> tuple[Responses, Context]:
+    """The responses, and what else is known of them."""
+    frame = counted_frame(
+        Response.objects.current(counter), omitted=settings.ITEMBANK_OMITTED, not_reached=settings.ITEMBANK_NOT_REACHED
+    )
+    responses = as_responses(frame)
+    sessions = session_frame(Session.objects.all()).loc[list(map(int, responses.examinees))]
+    cohort, cohorts = pd.factorize(sessions["cohort"])
+    points = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "max_score"))
+    responses = replace(
+        responses,
+        cohorts=tuple(cohorts),
+        cohort=cohort,
+        points=np.array([points[int(pk)] for pk in responses.items], int),
+    )
+
+    time = np.where(frame["time"].isna(), sessions["started"].to_numpy()[responses.examinee], frame["time"])
+    # Where most responses have no time, cohorts order them better than the few that do.
+    timed = 2 * np.isfinite(time).sum() > len(time)
+    chosen = chosen_letters(frame["chosen"])
+    # A score without its option is not a response left blank.
+    chosen[((frame["chosen"] == 0) & frame["given"]).to_numpy()] = np.nan
+    return responses, Context(chosen, time if timed else None, sessions["group"].tolist())

@@ -1,0 +1,123 @@
+"""The background job: calibrate the bank on its approved items, and publish pre-test parameters."""
+
+from dataclasses import asdict
+from functools import partial
+from importlib.metadata import version as library_version
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import connection, transaction
+
+from calibration import irt
+from calibration.irt.review import FLAG_LABELS, Flag, review_items
+from calibration.models import Calibration, Equivalence, Estimate
+from calibration.predictions.selectors.pretests import pretest_priors
+from calibration.reporting.summaries import as_json, summarise
+from calibration.selectors.calibrations import calibrations
+from calibration.selectors.responses import approved_parameters, bank_data
+from calibration.services.approval import as_stored
+from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.parameters import remove_parameters, store_parameters
+from itembank.jobs.kinds import Run
+from itembank.jobs.ledger import request
+
+KEPT_UNAPPROVED = 10
+UNLINKED = Flag("unlinked", "No item or examinee ties it to the bank's scale, so its difficulty cannot be compared.")
+
+
+def recalibrate(run: Run) -> None:
+    run.progress("Reading responses")
+    responses, context = bank_data(run.counter)
+    anchors = approved_parameters()
+    if not len(responses) or (len(responses.examinees) < 2 and (anchors.positions(responses.items) < 0).all()):
+        return
+    assumptions = list(Equivalence.objects.order_by("stamp"))
+    assumed = {str(pk) for assumption in assumptions for pk in assumption.versions}
+
+    run.progress(f"Calibrating {len(responses.items):,} items")
+    calibrate = partial(
+        irt.calibrate, responses, model=settings.ITEMBANK_IRT_MODEL, anchors=anchors, equivalent_groups=assumed
+    )
+    found = calibrate()
+    # Where no approved item was answered, even the main scale is not the bank's.
+    main = found.scale == 1
+    on_bank_scale = bool(not len(anchors) or found.anchored.any() or assumed & set(np.array(responses.items)[main]))
+    linked = (main & on_bank_scale).tolist()
+    if item_priors := pretest_priors(found) if on_bank_scale else None:
+        found = calibrate(item_priors=item_priors)
+
+    run.progress("Reviewing items")
+    review = review_items(responses, found, context)
+    estimates = [_estimate(*each) for each in zip(as_json(review.records), linked, strict=True)]
+
+    codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
+    summary: dict[str, Any] = summarise(responses, found, review, [codes[int(pk)] for pk in responses.items]) | {
+        "priors": True,
+        "omitted": settings.ITEMBANK_OMITTED,
+        "not_reached": settings.ITEMBANK_NOT_REACHED,
+        "equivalent_groups": " ".join(assumption.reason for assumption in assumptions),
+        "unlinked_items": linked.count(False),
+        "impact": as_json(_impact(responses, found, anchors)),
+        "predicted_priors": len(item_priors.items) if item_priors else 0,
+        "columns": list(review.table.columns),
+        "libraries": {name: library_version(name) for name in ("numpy", "scipy", "numba")},
+    }
+    if summary["unlinked_items"]:
+        summary["flags"][FLAG_LABELS[UNLINKED.kind]] = summary["unlinked_items"]
+    # Indexed by session id, so that no name is kept where erasing cannot reach it.
+    abilities = found.ability_table().astype({"examinee": int}).set_index("examinee").to_parquet()
+    _publish(
+        Calibration(counter=run.counter, converged=found.converged, summary=summary, abilities=abilities), estimates
+    )
+
+
+def _estimate(record: dict[str, Any], linked: bool) -> Estimate:
+    if not linked:
+        record["flags"].append(asdict(UNLINKED))
+    kinds = list(dict.fromkeys(flag["kind"] for flag in record["flags"]))
+    return Estimate(
+        version_id=int(record["item_id"]), anchor=record["anchor"], linked=linked, flags=kinds, record=record
+    )
+
+
+def _impact(responses: irt.Responses, found: irt.Calibration, anchors: irt.ItemParameters) -> dict[str, float] | None:
+    """How these sessions' abilities would move from those that the approved parameters give."""
+    before, after = irt.estimate_abilities(responses, anchors), found.abilities
+    scored = before.answered > 0
+    if not scored.any():
+        return None
+    change = (after.eap - before.eap)[scored]
+    return {
+        "sessions": int(scored.sum()),
+        "mean": float(change.mean()),
+        "typical": float(np.sqrt((change**2).mean())),
+        "largest": float(change[np.abs(change).argmax()]),
+        "sd_before": float(before.sd[scored].mean()),
+        "sd_after": float(after.sd[scored].mean()),
+    }
+
+
+@transaction.atomic
+def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("LOCK TABLE calibration_calibration IN SHARE ROW EXCLUSIVE MODE")
+    if Calibration.objects.filter(counter__gte=calibration.counter).exists():
+        return
+    calibration.save()
+    for estimate in estimates:
+        estimate.calibration = calibration
+    Estimate.objects.bulk_create(estimates, batch_size=500)
+    calibrations().filter(
+        pk__in=list(calibrations().filter(approvals=None).values_list("pk", flat=True)[KEPT_UNAPPROVED:])
+    ).delete()
+    if not calibration.converged:
+        return
+
+    # An anchor that holds needs no pre-test row, except to carry its flags into the bank's lists.
+    rows = [as_stored(each, Stage.PRETEST) for each in estimates if each.flags or not each.anchor]
+    earlier = Parameters.objects.filter(stage=Stage.PRETEST, version__estimates__calibration=calibration)
+    outdated = set(earlier.values_list("version", flat=True)) - {row.version_id for row in rows}
+    remove_parameters(version_ids=outdated, stages=[Stage.PRETEST])
+    store_parameters(rows=rows)
+    request("training", "bank")

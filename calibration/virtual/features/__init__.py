@@ -1,0 +1,1 @@
+"""From an item's text to numbers: word frequencies, n-grams and the states of pretrained language models."""

@@ -1,0 +1,1 @@
+"""The prediction methods. `base` has their interface, and `registry` finds one by name."""

@@ -1,0 +1,132 @@
+"""A transformer encoder with a linear head, fine-tuned whole: `finetuned` and `direct` share it."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from transformers import AutoModel, get_linear_schedule_with_warmup
+
+from calibration.virtual.curves import ABILITIES
+from calibration.virtual.features import pretrained
+from calibration.virtual.features.tokens import fit_window, tokens
+from calibration.virtual.items import Question
+from itembank.errors import InputError
+
+KEY_TOKEN = "[COR]"
+ABILITY_TOKENS = [f"[θ={ability:+.1f}]" for ability in ABILITIES]
+BATCH = 16
+SORTED_BATCHES = 16  # batches drawn together and then split by length
+HEAD_RATE = 1e-3
+
+
+class Network(torch.nn.Module):
+    def __init__(self, encoder: str, outputs: int) -> None:
+        super().__init__()
+        self.tokenizer, self.encoder = pretrained.load(encoder, AutoModel)
+        if self.tokenizer.cls_token is None or self.tokenizer.sep_token is None:
+            raise InputError(f"“{encoder}” has no [CLS] and [SEP] tokens. Choose an encoder such as BERT or DeBERTa.")
+        self.tokenizer.add_tokens([KEY_TOKEN, *ABILITY_TOKENS], special_tokens=True)
+        self.encoder.resize_token_embeddings(len(self.tokenizer), mean_resizing=False)
+        self.head = torch.nn.Linear(2 * self.encoder.config.hidden_size, outputs)
+        self.to(pretrained.DEVICE).eval()
+        self.abilities: list[int] = self.tokenizer.convert_tokens_to_ids(ABILITY_TOKENS)
+        for name, module in self.encoder.named_modules():
+            # Dropout of attention weights rules out the fused kernel, which is half as fast again.
+            if name.endswith("attention.self.dropout"):
+                module.p = 0.0
+
+    @torch.no_grad()
+    def start_from(self, outputs: Sequence[float]) -> None:
+        """Begin by answering `outputs` to everything, with the θ tokens in order on a line.
+
+        Spelled in digits, θ teaches a small bank's model little more than its sign.
+        """
+        self.head.weight.zero_()
+        self.head.bias.copy_(torch.tensor(outputs))
+        table = self.encoder.get_input_embeddings().weight
+        centre, direction = torch.randn(2, table.shape[1]) * table.std().item()
+        line = centre + torch.outer(torch.tensor(ABILITIES).float(), direction / 2)
+        table[self.abilities] = line.to(table.device)
+
+    def forward(self, inputs: pretrained.Inputs) -> torch.Tensor:
+        """The head reads the mean state and the state at θ, each averaged over the layers.
+
+        A hundred items cannot teach the last layer's [CLS] what the middle layers already hold.
+        """
+        with pretrained.fast_precision():
+            layers = self.encoder(**inputs, output_hidden_states=True).hidden_states[1:]
+        states = torch.stack(layers).float().mean(dim=0)
+        present = inputs["attention_mask"][..., None]
+        is_ability = torch.isin(inputs["input_ids"], torch.tensor(self.abilities, device=pretrained.DEVICE))
+        pooled = (states * present).sum(dim=1) / present.sum(dim=1), (states * is_ability[..., None]).sum(dim=1)
+        outputs: torch.Tensor = self.head(torch.cat(pooled, dim=1))
+        return outputs
+
+    def sequence(self, question: Question) -> list[int]:
+        """`[CLS] stem [SEP] [COR] key [SEP] distractor [SEP] ...`, with room left for θ."""
+        tokenizer, separator = self.tokenizer, self.tokenizer.sep_token_id
+        options = [[tokenizer.convert_tokens_to_ids(KEY_TOKEN), *tokens(tokenizer, key)] for key in question.keys]
+        options += [tokens(tokenizer, distractor) for distractor in question.distractors]
+        stem, options = fit_window(tokenizer, question, options, reserved=len(options) + 4)
+        tail = [token for option in options for token in (*option, separator)]
+        return [tokenizer.cls_token_id, *stem, separator, *tail]
+
+    def with_abilities(self, question: Question) -> list[list[int]]:
+        """The sequence followed by `θ [SEP]`, for each of `ABILITIES`."""
+        sequence = self.sequence(question)
+        return [[*sequence, ability, self.tokenizer.sep_token_id] for ability in self.abilities]
+
+    @pretrained.repeatable()
+    def fit(
+        self,
+        examples: Sequence[list[int]],
+        draws: NDArray[np.intp],
+        loss: Callable[[torch.Tensor, NDArray[np.intp]], torch.Tensor],
+        random: np.random.Generator,
+    ) -> None:
+        """Train on `examples[draws]` in about that order. `loss` takes outputs and their draws."""
+        lengths = np.array([len(example) for example in examples])
+        batches = []
+        for drawn in np.array_split(draws, math.ceil(len(draws) / (BATCH * SORTED_BATCHES))):
+            by_length = drawn[np.argsort(lengths[drawn] * random.lognormal(0, 0.03, len(drawn)))]
+            split = np.array_split(by_length, math.ceil(len(drawn) / BATCH))
+            batches += [split[position] for position in random.permutation(len(split))]
+        optimiser = torch.optim.AdamW(
+            [
+                {"params": self.encoder.parameters(), "lr": _encoder_rate(self.encoder.config)},
+                {"params": self.head.parameters(), "lr": HEAD_RATE},
+            ],
+            fused=True,
+        )
+        schedule = get_linear_schedule_with_warmup(optimiser, len(batches) // 10, len(batches))
+        self.train()
+        for batch in batches:
+            inputs = pretrained.padded(self.tokenizer, [examples[position] for position in batch])
+            loss(self(inputs), batch).backward()
+            torch.nn.utils.clip_grad_norm_(self.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+        self.eval()
+
+    @torch.inference_mode()
+    def outputs(self, sequences: Sequence[list[int]]) -> NDArray[np.float64]:
+        outputs = np.empty((len(sequences), self.head.out_features))
+        for batch, inputs in pretrained.batches(self.tokenizer, sequences):
+            outputs[batch] = self(inputs).cpu().numpy()
+        return outputs
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: tensor.cpu().numpy() for name, tensor in self.state_dict().items()}
+
+    def restore(self, arrays: Mapping[str, NDArray[Any]]) -> Self:
+        self.load_state_dict({name: torch.tensor(arrays[name]) for name in self.state_dict()})
+        return self
+
+
+def _encoder_rate(config: Any) -> float:
+    """5e-5 for MiniLM, 2.5e-5 for a base model and under 2e-5 for a large one, which more would upset."""
+    return float(5e-5 * 384 / config.hidden_size)
