@@ -13,7 +13,7 @@ import pandas as pd
 
 from calibration.irt import Responses, calibrate
 from calibration.irt.linking import calibrate_and_link
-from calibration.irt.review import Context, review_items
+from calibration.irt.review import Covariates, review_items
 from calibration.irt.simulation import simulate_items, simulate_responses, simulate_scores
 
 ITEMS, ANCHORS = 40, 25
@@ -31,11 +31,13 @@ def replicate(seed: int, examinees: int) -> dict[str, float]:
     chosen = np.where(right, 0, rng.integers(1, 4, len(item)))
     score = (chosen == (item == MISKEYED)).astype(np.int8)
     responses = Responses(tuple(map(str, range(examinees))), truth.items, person, item, score)
-    context = Context(pd.Categorical.from_codes(chosen, list("ABCD")), person * 600.0, ["x", "y"] * (examinees // 2))
+    covariates = Covariates(
+        pd.Categorical.from_codes(chosen, list("ABCD")), person * 600.0, ["x", "y"] * (examinees // 2)
+    )
 
     found = calibrate(responses, anchors=anchors)
-    flags = review_items(responses, found, context).table["flags"]
-    without_options = review_items(responses, found, replace(context, chosen=None)).table["flags"]
+    flags = review_items(responses, found, covariates).table["flags"]
+    without_options = review_items(responses, found, replace(covariates, chosen=None)).table["flags"]
     sound_new = np.arange(MISKEYED + 1, ITEMS)
     fits = {"fixed anchors": found}
     fits |= {method: calibrate_and_link(responses, anchors, method) for method in ("stocking-lord", "mean-sigma")}

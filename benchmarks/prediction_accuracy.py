@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import numpy as np
 
-from calibration.virtual.bank import Bank
+from calibration.virtual.bank import TrainingBank
 from calibration.virtual.evaluation import cross_validate
 from calibration.virtual.files import read_bank
 from calibration.virtual.methods.registry import resolved
-from calibration.virtual.settings import METHODS, Settings
+from calibration.virtual.settings import METHODS, PredictorSettings
 
 ITEM_SETS = Path(__file__).parents[2] / "shared" / "data" / "items"
 SETS = ("science_tf", "dbe_kt22", "viqt", "vst_nj8", "naep")
@@ -27,8 +27,10 @@ def public_bank(name):
 def shuffled(bank, seed):
     """Each item's responses under another item's text."""
     order = np.random.default_rng(seed).permutation(len(bank))
-    texts = [bank.questions[row] for row in order]
-    return Bank([replace(text, id=item.id) for text, item in zip(texts, bank.questions, strict=True)], bank.evidence)
+    texts = [bank.items[row] for row in order]
+    return TrainingBank(
+        [replace(text, id=item.id) for text, item in zip(texts, bank.items, strict=True)], bank.evidence
+    )
 
 
 @click.command()
@@ -43,9 +45,11 @@ def main(sets, methods, folds, seed, shuffle, stated, solver):
     for name in sets:
         bank = shuffled(public_bank(name), seed) if shuffle else public_bank(name)
         for method in methods:
-            settings = resolved(Settings(method=method, solver=solver, text_only=not stated, seed=seed), bank.questions)
+            settings = resolved(
+                PredictorSettings(method=method, solver=solver, text_only=not stated, seed=seed), bank.items
+            )
             held_out = cross_validate(bank, settings, folds)
-            each, curves = held_out.accuracy(), held_out.forecast.curve
+            each, curves = held_out.accuracy(), held_out.prediction.curve
             print(
                 f"{name:10} {method:9} {each.folds:2} folds: difficulty r {each.r_difficulty:.3f} "
                 f"(within key {each.r_within_key:.3f}, subject and grade {each.r_within_stated:.3f}), "

@@ -10,36 +10,36 @@ import numpy as np
 
 from benchmarks.prediction_accuracy import public_bank
 from calibration.irt import ItemParameters, ItemPriors, Responses, calibrate
-from calibration.virtual import curves
+from calibration.irt.dichotomous import log_odds, proportion_correct
 from calibration.virtual.evaluation import FOLDS, assign_folds
-from calibration.virtual.methods.gaussian import Gaussian
+from calibration.virtual.methods.gaussian import GaussianProcess
 from calibration.virtual.methods.registry import resolved
-from calibration.virtual.pretests import yielding
-from calibration.virtual.settings import Settings
+from calibration.virtual.pretests import robust_priors
+from calibration.virtual.settings import PredictorSettings
 
 SIZES = (10, 25, 50)
 DRAWS = 5
 
 
-def with_trials(responses, training, trials):
+def with_trials(responses, training_rows, trials):
     """The training items' responses, then each trial's as an item of its own."""
-    parts = [np.flatnonzero(responses.item == row) for row in training] + trials
-    names = (*(responses.items[row] for row in training), *(f"trial {number}" for number in range(len(trials))))
+    parts = [np.flatnonzero(responses.item == row) for row in training_rows] + trials
+    names = (*(responses.items[row] for row in training_rows), *(f"trial {number}" for number in range(len(trials))))
     rows, item = np.concatenate(parts), np.repeat(np.arange(len(parts), dtype=np.int32), list(map(len, parts)))
     return Responses(responses.examinees, names, responses.examinee[rows], item, responses.score[rows])
 
 
 def fold_errors(bank, settings, held, random):
     """For each size: squared errors under the bank-wide and the predicted prior, and the reference's own variance."""
-    training, tested = np.flatnonzero(~held), np.repeat(np.flatnonzero(held), DRAWS)
-    sample = bank.sample(training)
-    examinee = Gaussian.train(sample, settings)
-    forecast, margins = examinee.sit([bank.questions[row] for row in tested]), examinee.margins
-    ids = tuple(question.id for question in sample.questions)
-    anchors = ItemParameters(ids, sample.slope, sample.intercept[:, None], sample.guessing)
+    training_rows, tested = np.flatnonzero(~held), np.repeat(np.flatnonzero(held), DRAWS)
+    training = bank.subset(training_rows)
+    examinee = GaussianProcess.train(training, settings)
+    prediction, margins = examinee.predict([bank.items[row] for row in tested]), examinee.margins
+    ids = tuple(item.id for item in training.items)
+    anchors = ItemParameters(ids, training.slope, training.intercept[:, None], training.guessing)
     priors = [
-        (sample.slope.mean(), sample.slope.std(), sample.intercept.mean(), sample.intercept.std()),
-        (forecast.slope, margins.slope_sd, forecast.intercept(published=False), margins.intercept_sd),
+        (training.slope.mean(), training.slope.std(), training.intercept.mean(), training.intercept.std()),
+        (prediction.slope, margins.slope_sd, prediction.intercept(published=False), margins.intercept_sd),
     ]
 
     def fit(responses, item_priors=None):
@@ -49,18 +49,20 @@ def fold_errors(bank, settings, held, random):
 
     def p_correct(calibration):
         found = calibration.parameters
-        return curves.proportion_correct(found.slope, found.intercept)[len(training) :]
+        return proportion_correct(found.slope, found.intercept)[len(training_rows) :]
 
     for size in SIZES:
         orders = [random.permutation(np.flatnonzero(bank.evidence.item == row)) for row in tested]
-        reference = p_correct(fit(with_trials(bank.evidence, training, [order[size:] for order in orders])))
+        reference = p_correct(fit(with_trials(bank.evidence, training_rows, [order[size:] for order in orders])))
         noise = 1 / (np.array([len(order) - size for order in orders]) * reference * (1 - reference))
-        pretest = with_trials(bank.evidence, training, [order[:size] for order in orders])
-        unaided, errors = fit(pretest), []
+        pretest = with_trials(bank.evidence, training_rows, [order[:size] for order in orders])
+        preliminary, errors = fit(pretest), []
         for values in priors:
-            given = ItemPriors(pretest.items[len(training) :], *(value + np.zeros(len(tested)) for value in values))
-            estimate = p_correct(fit(pretest, yielding(given, unaided)))
-            errors.append((curves.log_odds(estimate) - curves.log_odds(reference)) ** 2)
+            given = ItemPriors(
+                pretest.items[len(training_rows) :], *(value + np.zeros(len(tested)) for value in values)
+            )
+            estimate = p_correct(fit(pretest, robust_priors(given, preliminary)))
+            errors.append((log_odds(estimate) - log_odds(reference)) ** 2)
         yield size, np.column_stack([*errors, noise])
 
 
@@ -68,7 +70,7 @@ def main():
     gains = defaultdict(list)
     for name in ("science_tf", "dbe_kt22", "viqt"):
         bank, random = public_bank(name), np.random.default_rng(0)
-        settings = resolved(Settings(text_only=True), bank.questions)
+        settings = resolved(PredictorSettings(text_only=True), bank.items)
         fold, errors = assign_folds(bank.groups, FOLDS, 0), defaultdict(list)
         for number in range(FOLDS):
             for size, squares in fold_errors(bank, settings, fold == number, random):

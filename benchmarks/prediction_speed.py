@@ -11,10 +11,10 @@ import numpy as np
 from benchmarks.prediction_accuracy import SETS, public_bank
 from calibration.irt import ItemParameters
 from calibration.irt.simulation import simulate_responses
-from calibration.virtual.bank import Bank
+from calibration.virtual.bank import TrainingBank
 from calibration.virtual.methods.registry import resolved
 from calibration.virtual.predictor import train
-from calibration.virtual.settings import Settings
+from calibration.virtual.settings import PredictorSettings
 
 
 @contextmanager
@@ -29,23 +29,23 @@ def timed(label):
     )
 
 
-def recombined(questions, count):
+def recombined(texts, count):
     """New items of the bank's lengths, none of them read before: each stem is spliced from two."""
     random = np.random.default_rng(count)
     items = []
     for number in range(count):
-        first, second = random.choice(questions, 2)
+        first, second = random.choice(texts, 2)
         stem = f"{number}. {first.stem[: len(first.stem) // 2]}{second.stem[len(second.stem) // 2 :]}"
         items.append(replace(second, id=str(number), stem=stem))
     return items
 
 
-def enlarged(questions, count, people=300):
+def enlarged(texts, count, people=300):
     """A bank of `count` new items, with simulated responses that owe nothing to their texts."""
-    random, items = np.random.default_rng(count), recombined(questions, count)
+    random, items = np.random.default_rng(count), recombined(texts, count)
     ids = [item.id for item in items]
     parameters = ItemParameters.from_difficulties(ids, random.lognormal(0, 0.3, count), random.normal(size=count))
-    return Bank.from_responses(items, simulate_responses(random, parameters, random.normal(size=people)))
+    return TrainingBank.from_responses(items, simulate_responses(random, parameters, random.normal(size=people)))
 
 
 @click.command()
@@ -56,13 +56,13 @@ def enlarged(questions, count, people=300):
 @click.option("--encoder", default="")
 @click.option("--solver", default="")
 def main(name, methods, batches, enlarge, **models):
-    bank = enlarged(public_bank(name).questions, enlarge) if enlarge else public_bank(name)
+    bank = enlarged(public_bank(name).items, enlarge) if enlarge else public_bank(name)
     for method in methods:
         with timed(f"{name}: train {method}, with its held-out accuracy and loading its models"):
-            predictor, _ = train(bank, resolved(Settings(method=method, **models), bank.questions))
+            predictor, _ = train(bank, resolved(PredictorSettings(method=method, **models), bank.items))
         print(f"  {predictor.accuracy}", flush=True)
         for count in batches if method == "auto" else ():
-            items = recombined(bank.questions, count)
+            items = recombined(bank.items, count)
             with timed(f"  predict {count:,}"):
                 predictor.predict(items)
 

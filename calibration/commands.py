@@ -12,8 +12,8 @@ from itembank.options import input_file, out_option
 
 if TYPE_CHECKING:
     from calibration.irt import ItemParameters
-    from calibration.irt.linking import Method
-    from calibration.irt.specification import Model
+    from calibration.irt.linking import LinkingMethod
+    from calibration.irt.specification import ModelName
     from itembank.delivery.scoring import Treatment
 
 treatment = click.Choice(["wrong", "ignored"])
@@ -49,11 +49,11 @@ def calibrate(
     *,
     path: Path,
     out: Path,
-    model: "Model",
+    model: "ModelName",
     key_path: Path | None,
     anchor_path: Path | None,
     scaling: float,
-    link: "Method | None",
+    link: "LinkingMethod | None",
     keep_anchors: bool,
     assumption: str | None,
     priors: bool,
@@ -64,7 +64,7 @@ def calibrate(
     """Calibrate items from a CSV or XLSX file of responses."""
     from calibration import irt
     from calibration.irt.linking import calibrate_and_link
-    from calibration.irt.review import Context, review_items
+    from calibration.irt.review import Covariates, review_items
     from calibration.reporting.report import write_results
     from calibration.reporting.summaries import summarise
     from itembank.delivery.files import read_keys, read_responses
@@ -94,7 +94,7 @@ def calibrate(
     except InputError as error:
         error.source = path.name
         raise
-    review = review_items(responses, calibration, Context.from_frame(frame, responses))
+    review = review_items(responses, calibration, Covariates.from_frame(frame, responses))
     summary = summarise(responses, calibration, review, list(responses.items))
     summary |= {
         "priors": priors,

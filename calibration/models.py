@@ -35,7 +35,7 @@ class Calibration(models.Model):
 
 
 class Estimate(models.Model):
-    """What a calibration found of one item version."""
+    """One item version's parameters and review statistics in a calibration."""
 
     calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="estimates", db_index=False)
     version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="estimates")

@@ -4,11 +4,11 @@ from calibration.irt.abilities import Abilities, estimate_abilities
 from calibration.irt.estimation import calibrate
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.responses import Responses
-from calibration.irt.results import Calibration
+from calibration.irt.results import CalibrationResult
 
 __all__ = [
     "Abilities",
-    "Calibration",
+    "CalibrationResult",
     "ItemParameters",
     "ItemPriors",
     "Responses",

@@ -28,7 +28,7 @@ class Abilities:
 
     @property
     def reliability(self) -> float:
-        """The share of ability variance that the EAP estimates account for."""
+        """Empirical reliability: the variance of the EAPs, over that plus their mean posterior variance."""
         if np.count_nonzero(self.answered) < 2:
             return float("nan")
         spread = np.nanvar(self.eap, ddof=1)
@@ -36,9 +36,9 @@ class Abilities:
 
 
 def estimate_abilities(responses: Responses, parameters: ItemParameters, *, prior_sd: float = 1.0) -> Abilities:
-    """Posterior means under N(0, prior_sd²), and Warm's (1989) weighted likelihood estimates.
+    """EAP estimates under N(0, prior_sd²) (Bock & Mislevy 1982), and Warm's (1989) weighted likelihood estimates.
 
-    Responses to items without parameters are passed over.
+    Responses to items without parameters are ignored.
     """
     parameters = parameters.take(np.flatnonzero(np.isfinite(parameters.slope)))
     item = parameters.positions(responses.items).astype(np.int32)[responses.item]
@@ -47,7 +47,7 @@ def estimate_abilities(responses: Responses, parameters: ItemParameters, *, prio
     check_scores(parameters, item, score)
 
     @cache
-    def tables(halvings: int) -> tuple[Floats, list[Floats]]:
+    def on_grid(halvings: int) -> tuple[Floats, list[Floats]]:
         grid = np.linspace(-REACH, REACH, round(2 * REACH / WIDEST_SPACING) * 2**halvings + 1)
         curves = parameters.curves(grid)
         shape = curves.probability.shape
@@ -59,9 +59,9 @@ def estimate_abilities(responses: Responses, parameters: ItemParameters, *, prio
     estimates = np.full((4, people), np.nan)
     for block in make_blocks(examinee, item, score, parameters.intercepts.shape[1] + 1):
         # The grid is never coarser than the narrowest posterior that these items could give.
-        fineness = WIDEST_SPACING * np.sqrt(precision[block.examinees].max()) / 1.25
-        grid, terms = tables(int(np.clip(np.ceil(np.log2(fineness)), 0, 5)))
-        log_likelihood, *weighted = map(block.total, terms)
+        spacing_ratio = WIDEST_SPACING * np.sqrt(precision[block.examinees].max()) / 1.25
+        grid, summands = on_grid(int(np.clip(np.ceil(np.log2(spacing_ratio)), 0, 5)))
+        log_likelihood, *weighted = map(block.total, summands)
         posterior, _ = normalise(log_likelihood - 0.5 * (grid / prior_sd) ** 2)
         mean = posterior @ grid
         sd = np.sqrt(np.maximum(posterior @ grid**2 - mean**2, 0))
@@ -80,14 +80,14 @@ def check_scores(parameters: ItemParameters, item: Integers, score: Integers) ->
 
 
 def peak_information(parameters: ItemParameters) -> Floats:
-    """About the most that each item can tell at any ability."""
+    """Roughly each item's maximum Fisher information (a²/4 for a 2PL), which sets the grid's spacing."""
     return np.asarray(np.minimum(parameters.slope**2, 25) * parameters.max_scores**1.5 / 4)
 
 
 def _weighted_likelihood(
     grid: Floats, gradient: Floats, information: Floats, correction: Floats
 ) -> tuple[Floats, Floats]:
-    """Solve gradient + J / 2I = 0 at its highest maximum, by a cubic through four grid points."""
+    """Solve Warm's equation d log L/dθ + J / 2I = 0 at the global maximum, by a cubic through four grid points."""
     information = np.maximum(information, 1e-30)
     equation = gradient + correction / (2 * information)
     last_rise = equation.cumsum(axis=1).argmax(axis=1)

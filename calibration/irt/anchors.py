@@ -1,4 +1,4 @@
-"""Find anchors whose responses no longer follow their approved parameters."""
+"""Item parameter drift: find anchors whose responses no longer follow their approved parameters."""
 
 from dataclasses import replace
 
@@ -20,8 +20,8 @@ MOST_OVERDISPERSION = 3.0
 def find_moved(responses: Responses, residuals: Residuals, anchored: Mask) -> dict[int, Integers]:
     """The anchors that moved most, each with the cohorts in which it did.
 
-    A score test of intercept and slope for each anchor in each cohort. A moved anchor drags the
-    cohort's mean and so makes sound ones look moved: only the worst are named, for a refit.
+    A score (Lagrange multiplier) test of intercept and slope, on 2 df, Bonferroni-corrected over an anchor's cohorts.
+    A moved anchor biases the cohort's mean and so makes sound ones look moved: only the worst are named, for a refit.
     """
     cohorts = len(responses.cohorts)
     on = anchored[responses.item]

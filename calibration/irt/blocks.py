@@ -1,8 +1,8 @@
-"""Who gave which score to what, cut into blocks that multiply quickly with tables of curves.
+"""Responses as indicator matrices, so that the E-step is a matrix product over a block of examinees.
 
-A *unit* is an item, or a population that each of its examinees "answers" once with score 0, so
-that one product gives likelihood times prior. Tables are (scores, units, θ). Examinees who met the
-same items share a block, which is a small dense matrix when it is well filled and sparse otherwise.
+An examinee's likelihood is a product of *terms*: one for each item answered, and one for the ability density of their
+population, which is entered as a response of score 0. Values on the quadrature grid are (scores, terms, θ). Examinees
+who met the same items share a block, which is a small dense matrix when it is well filled and sparse otherwise.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from calibration.irt.arrays import Floats, Integers, Mask
 
 BLOCK_RESPONSES = 50_000
 BLOCK_EXAMINEES = 1_024
-# A sparse block reads every item's table, so it takes many more responses to repay that.
+# A sparse block reads every item's curves, so it takes many more responses to repay that.
 SPARSE_BLOCK_RESPONSES = 500_000
 DENSE_FILL = 0.1
 ALWAYS_DENSE_CELLS = 4_000_000
@@ -25,11 +25,11 @@ ALWAYS_DENSE_CELLS = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some examinees' responses. A cell is score × len(units) + the unit's position in `units`."""
+    """Some examinees' responses. A cell is score × len(terms) + the term's position in `terms`."""
 
     examinees: Integers
-    units: Integers
-    responses: Integers  # positions in the arrays the design was made from, by examinee
+    terms: Integers
+    responses: Integers  # positions in the arrays given to `make_blocks`, by examinee
     starts: Integers  # where each examinee's responses begin, and where the last ends
     cells: Integers
     indicator: Mask | sparse.csr_array  # (examinees, cells)
@@ -42,18 +42,18 @@ class Block:
     def rows(self) -> Integers:
         return np.repeat(np.arange(len(self.examinees)), np.diff(self.starts))
 
-    def total(self, table: Floats) -> Floats:
-        """Sum a table over each examinee's responses: (examinees, θ)."""
-        return np.asarray(self.indicator @ table[:, self.units].reshape(-1, table.shape[-1]))
+    def total(self, grid_values: Floats) -> Floats:
+        """Sum grid values over each examinee's responses: (examinees, θ)."""
+        return np.asarray(self.indicator @ grid_values[:, self.terms].reshape(-1, grid_values.shape[-1]))
 
-    def tally(self, weights: Floats, into: Floats) -> None:
-        """Add each examinee's weights over θ to the table cells of their responses."""
+    def accumulate(self, weights: Floats, into: Floats) -> None:
+        """Add each examinee's weights over θ to the cells of their responses: the E-step's expected counts."""
         counts = self.indicator.T @ weights.astype(np.float32)  # twice as fast, and exact enough within one block
-        into[:, self.units] += counts.reshape(len(into), len(self.units), -1)
+        into[:, self.terms] += counts.reshape(len(into), len(self.terms), -1)
 
-    def average(self, table: Floats, weights: Floats) -> Floats:
-        """For each response, its table cell averaged with its examinee's weights over θ."""
-        cells = table[:, self.units].reshape(-1, table.shape[-1])
+    def average(self, grid_values: Floats, weights: Floats) -> Floats:
+        """For each response, its cell's grid values averaged with its examinee's weights over θ."""
+        cells = grid_values[:, self.terms].reshape(-1, grid_values.shape[-1])
         if self.dense:
             return np.asarray((weights @ cells.T)[self.rows, self.cells])
         from calibration.irt.sparse_loops import average_cells
@@ -61,31 +61,31 @@ class Block:
         return np.asarray(average_cells(self.starts, self.cells, cells, weights))
 
 
-def make_blocks(examinee: Integers, unit: Integers, score: Integers, scores: int) -> list[Block]:
+def make_blocks(examinee: Integers, term: Integers, score: Integers, scores: int) -> list[Block]:
     """Cut responses into blocks. Examinees with no response are in none."""
     order = np.argsort(examinee, kind="stable").astype(np.int32)
     lengths = np.bincount(examinee)
     firsts = lengths.cumsum() - lengths
     present = np.flatnonzero(lengths)
-    # Equal forms have equal sums of unit numbers, and overlapping forms mostly near ones.
-    centre = np.bincount(examinee, unit)[present] / lengths[present]
+    # Equal forms have equal sums of term numbers, and overlapping forms mostly near ones.
+    centre = np.bincount(examinee, term)[present] / lengths[present]
     present = present[np.argsort(centre, kind="stable")]
-    small = len(present) * scores * (unit.max(initial=0) + 1.0) <= ALWAYS_DENSE_CELLS
+    small = len(present) * scores * (term.max(initial=0) + 1.0) <= ALWAYS_DENSE_CELLS
 
     def block(members: Integers) -> Block:
         starts = np.concatenate([[0], lengths[members].cumsum()]).astype(np.int32)
         offsets = np.repeat(firsts[members] - starts[:-1], lengths[members])
         responses = order[offsets + np.arange(starts[-1])]
-        met = unit[responses]
+        met = term[responses]
         used = np.bincount(met) > 0
-        units = np.flatnonzero(used)
-        cells = score[responses].astype(np.int32) * len(units) + (used.cumsum() - 1)[met]
+        terms = np.flatnonzero(used)
+        cells = score[responses].astype(np.int32) * len(terms) + (used.cumsum() - 1)[met]
         cells = cells.astype(np.int32)
-        shape = (len(members), scores * len(units))
+        shape = (len(members), scores * len(terms))
         dense = small or len(cells) >= DENSE_FILL * shape[0] * shape[1]
         ones = np.ones(len(cells), bool if dense else np.float32)
         matrix = sparse.csr_array((ones, cells, starts), shape=shape)
-        return Block(members, units, responses, starts, cells, matrix.toarray() if dense else matrix)
+        return Block(members, terms, responses, starts, cells, matrix.toarray() if dense else matrix)
 
     blocks = [block(members) for members in _runs(present, lengths, BLOCK_RESPONSES, BLOCK_EXAMINEES)]
     scattered = [each.examinees for each in blocks if not each.dense]

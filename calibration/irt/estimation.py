@@ -1,4 +1,4 @@
-"""Calibrate items by marginal maximum likelihood, or its Bayesian mode under weak priors."""
+"""Calibrate items by marginal maximum likelihood, or by Bayes modal estimation (Mislevy 1986) under weak priors."""
 
 import time
 from collections.abc import Set
@@ -9,31 +9,31 @@ import numpy as np
 from calibration.irt.abilities import estimate_abilities, peak_information
 from calibration.irt.anchors import find_moved, has_held_since, split_item
 from calibration.irt.arrays import Floats, Integers, Mask
-from calibration.irt.covariance import unit_covariances
-from calibration.irt.likelihood import Evaluation
-from calibration.irt.optimiser import Climb
+from calibration.irt.covariance import term_covariances
+from calibration.irt.likelihood import ParameterPoint
+from calibration.irt.optimiser import LBFGS
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.populations import Populations
-from calibration.irt.rare_items import add_thin_items, find_thin_items
+from calibration.irt.rare_items import add_rare_items, find_rare_items
 from calibration.irt.residuals import leave_one_out
 from calibration.irt.responses import Responses
-from calibration.irt.results import Calibration, Cohort
-from calibration.irt.specification import Model, Specification
+from calibration.irt.results import CalibrationResult, Cohort
+from calibration.irt.specification import ModelName, Specification
 from itembank.errors import InputError
 
 NO_ITEMS = ItemParameters.from_difficulties((), 1.0, 0.0)
-ROUGH_TOLERANCE = 0.1
+COARSE_TOLERANCE = 0.1
 MOST_GRID_POINTS = 401
 # No real item is this steep. Without priors, a slope past it is on its way to infinity.
-RUNAWAY_SLOPE = 25.0
+DIVERGENT_SLOPE = 25.0
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
-    """A maximum, with the responses as fitted: an anchor that moved has an extra item for those cohorts."""
+class MarginalFit:
+    """A maximum of the marginal posterior. In `responses`, an anchor that moved is an extra item in those cohorts."""
 
     responses: Responses
-    point: Evaluation
+    point: ParameterPoint
     populations: Populations
     iterations: int
     converged: bool
@@ -42,13 +42,13 @@ class Fit:
 def calibrate(
     responses: Responses,
     *,
-    model: Model = "2pl",
+    model: ModelName = "2pl",
     anchors: ItemParameters | None = None,
     item_priors: ItemPriors | None = None,
     priors: bool = True,
     free_moved_anchors: bool = True,
     equivalent_groups: bool | Set[str] = False,
-) -> Calibration:
+) -> CalibrationResult:
     """Estimate item parameters with their standard errors, and abilities.
 
     Items scored in several points get the generalised partial credit model (partial credit under
@@ -61,48 +61,50 @@ def calibrate(
     anchors = _answered_anchors(anchors or NO_ITEMS, responses)
     anchored = anchors.positions(responses.items) >= 0
     usable = _usable_items(responses, anchored, specification)
-    thin = find_thin_items(responses, anchored) & priors
-    joint = responses if (usable & ~thin).all() else responses.where((usable & ~thin)[responses.item])
+    rare = find_rare_items(responses, anchored) & priors
+    joint = responses if (usable & ~rare).all() else responses.where((usable & ~rare)[responses.item])
     found = _calibrate(replace(joint, points=responses.max_scores), anchors, specification, free_moved_anchors)
-    if thin.any():
-        found = add_thin_items(found, responses, thin, specification)
+    if rare.any():
+        found = add_rare_items(found, responses, rare, specification)
     return replace(found, seconds=time.perf_counter() - started)
 
 
 def _calibrate(
     responses: Responses, anchors: ItemParameters, specification: Specification, free_moved_anchors: bool
-) -> Calibration:
+) -> CalibrationResult:
     anchored = anchors.positions(responses.items) >= 0
     fit = fit_model(responses, anchors, specification)
     source = np.arange(len(responses.items))
     moved: dict[str, tuple[str, ...]] = {}
-    watched = anchored.copy()
+    still_tested = anchored.copy()
     # Most anchors must stay: if half of them moved, nothing says which half.
-    while free_moved_anchors and (room := (len(anchors) - 1) // 2 - len(moved)) > 0:
-        found = find_moved(fit.responses, leave_one_out(fit.point, fit.responses), np.pad(watched, (0, len(moved))))
+    while free_moved_anchors and (may_free := (len(anchors) - 1) // 2 - len(moved)) > 0:
+        found = find_moved(
+            fit.responses, leave_one_out(fit.point, fit.responses), np.pad(still_tested, (0, len(moved)))
+        )
         if not found:
             break
         split = fit.responses
-        for item, moved_in in list(found.items())[:room]:
-            watched[item] = False
+        for item, moved_in in list(found.items())[:may_free]:
+            still_tested[item] = False
             moved[responses.items[item]] = tuple(responses.cohorts[cohort] for cohort in moved_in)
             if not has_held_since(responses, item, moved_in):
                 source[item], anchored[item] = len(split.items), False
             split = split_item(split, item, moved_in)
         fit = fit_model(split, _answered_anchors(anchors, split), specification)
 
-    covariance = unit_covariances(fit.point)
+    covariance = term_covariances(fit.point)
     if fit.converged and np.isnan(covariance).any():
         fit = _leave_saddle(fit)
-        covariance = unit_covariances(fit.point)
+        covariance = term_covariances(fit.point)
     fitted = _fitted_parameters(fit)
     cohorts = _cohorts(fit, covariance)
     prior_sd = _pooled_sd(cohorts) if specification.model == "1pl" and not len(anchors) else 1.0
     # Everybody is scored on the values reported, even where the fit gave a moved anchor others in some cohorts.
     parameters = replace(fitted.take(source), items=responses.items)
     abilities = estimate_abilities(responses, parameters, prior_sd=prior_sd)
-    runaway = (np.abs(parameters.slope) > RUNAWAY_SLOPE) & ~anchored
-    return Calibration(
+    divergent = (np.abs(parameters.slope) > DIVERGENT_SLOPE) & ~anchored
+    return CalibrationResult(
         model=specification.model,
         parameters=parameters,
         covariance=np.where(np.isfinite(parameters.slope[:, None, None]), covariance[source], np.nan),
@@ -116,7 +118,7 @@ def _calibrate(
         prior_sd=prior_sd,
         log_likelihood=fit.point.log_likelihood,
         free_parameters=int(fit.point.model.free.sum()),
-        converged=fit.converged and bool(np.isfinite(covariance).all()) and not runaway.any(),
+        converged=fit.converged and bool(np.isfinite(covariance).all()) and not divergent.any(),
         iterations=fit.iterations,
     )
 
@@ -144,28 +146,28 @@ def _usable_items(responses: Responses, anchored: Mask, specification: Specifica
     return usable
 
 
-def fit_model(responses: Responses, anchors: ItemParameters, specification: Specification) -> Fit:
+def fit_model(responses: Responses, anchors: ItemParameters, specification: Specification) -> MarginalFit:
     point, populations = specification.start(responses, anchors)
-    # Most of the way is climbed on a coarse grid, which also shows how wide and fine the real one has to be.
-    climb = Climb()
-    point = climb.maximise(point, ROUGH_TOLERANCE)
+    # Most iterations use a coarse quadrature grid, which also shows how wide and fine the final one has to be.
+    optimiser = LBFGS()
+    point = optimiser.maximise(point, COARSE_TOLERANCE)
     grid = _grid_for(point, responses)
     for _ in range(4):
-        point = climb.maximise(point if grid is None else replace(point.model, grid=grid).at(point.values))
+        point = optimiser.maximise(point if grid is None else replace(point.model, grid=grid).at(point.values))
         if (grid := _grid_for(point, responses)) is None:
             break
-    return Fit(responses, point, populations, climb.iterations, climb.converged)
+    return MarginalFit(responses, point, populations, optimiser.iterations, optimiser.converged)
 
 
-def _leave_saddle(fit: Fit) -> Fit:
-    """A very small sample can stop where the surface is level but is no summit. A push gets it off."""
-    model, climb = fit.point.model, Climb()
-    push = np.random.default_rng(0).normal(0, 0.3, model.free.shape) * model.free
-    point = climb.maximise(model.at(fit.point.values + push), tolerance=1e-7)
-    return replace(fit, point=point, iterations=fit.iterations + climb.iterations, converged=climb.converged)
+def _leave_saddle(fit: MarginalFit) -> MarginalFit:
+    """A very small sample can stop at a saddle point, so restart from a random perturbation of it."""
+    model, optimiser = fit.point.model, LBFGS()
+    perturbation = np.random.default_rng(0).normal(0, 0.3, model.free.shape) * model.free
+    point = optimiser.maximise(model.at(fit.point.values + perturbation), tolerance=1e-7)
+    return replace(fit, point=point, iterations=fit.iterations + optimiser.iterations, converged=optimiser.converged)
 
 
-def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:
+def _grid_for(point: ParameterPoint, responses: Responses) -> Floats | None:
     """A grid that spans every population and resolves the posteriors, unless the present one does."""
     grid = point.model.grid
     mean, log_sd = point.values[len(responses.items) :, :2].T
@@ -180,13 +182,13 @@ def _grid_for(point: Evaluation, responses: Responses) -> Floats | None:
     return np.linspace(low, high, int(min((high - low) / spacing + 2, MOST_GRID_POINTS)))
 
 
-def _fitted_parameters(fit: Fit) -> ItemParameters:
+def _fitted_parameters(fit: MarginalFit) -> ItemParameters:
     parameters = fit.point.model.item_parameters(fit.point.values)
     known = np.where(fit.responses.score_counts.any(axis=1), 1.0, np.nan)
     return replace(parameters, slope=parameters.slope * known, intercepts=parameters.intercepts * known[:, None])
 
 
-def _cohorts(fit: Fit, covariance: Floats) -> list[Cohort]:
+def _cohorts(fit: MarginalFit, covariance: Floats) -> list[Cohort]:
     populations = fit.populations
     rows: Integers = len(fit.responses.items) + np.arange(len(populations.size))
     return [

@@ -1,4 +1,4 @@
-"""Carry a free calibration onto the anchors' scale: θ becomes stretch × θ + shift."""
+"""Link a free calibration to the anchors' scale: θ* = Aθ + B, where A is called `stretch` and B `shift`."""
 
 import time
 from dataclasses import replace
@@ -10,11 +10,11 @@ from calibration.irt.abilities import estimate_abilities
 from calibration.irt.estimation import calibrate
 from calibration.irt.parameters import ItemParameters
 from calibration.irt.responses import Responses
-from calibration.irt.results import Calibration, Link
-from calibration.irt.specification import Model
+from calibration.irt.results import CalibrationResult, Link
+from calibration.irt.specification import ModelName
 from itembank.errors import InputError
 
-Method = Literal["stocking-lord", "mean-sigma"]
+LinkingMethod = Literal["stocking-lord", "mean-sigma"]
 
 THETA = np.linspace(-4, 4, 81)
 
@@ -41,13 +41,13 @@ def stocking_lord(new: ItemParameters, base: ItemParameters) -> tuple[float, flo
 def calibrate_and_link(
     responses: Responses,
     anchors: ItemParameters,
-    method: Method,
+    method: LinkingMethod,
     *,
-    model: Model = "2pl",
+    model: ModelName = "2pl",
     priors: bool = True,
     free_moved_anchors: bool = True,
     equivalent_groups: bool = False,
-) -> Calibration:
+) -> CalibrationResult:
     """Estimate every item afresh, then link through the anchors that have not moved."""
     started = time.perf_counter()
     moved = calibrate(responses, model=model, anchors=anchors, priors=priors).moved if free_moved_anchors else {}
@@ -71,7 +71,7 @@ def calibrate_and_link(
     return replace(linked, moved=moved, abilities=abilities, prior_sd=1.0, seconds=time.perf_counter() - started)
 
 
-def _transformed(free: Calibration, links: dict[int, Link]) -> Calibration:
+def _transformed(free: CalibrationResult, links: dict[int, Link]) -> CalibrationResult:
     """Linked scales all become scale 1; the others keep their values and follow it."""
     stretches, shifts = np.ones(free.scale.max() + 1), np.zeros(free.scale.max() + 1)
     renumbered = np.cumsum([scale not in links for scale in range(len(shifts))])

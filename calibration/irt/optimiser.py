@@ -1,7 +1,7 @@
-"""Climb the marginal posterior by L-BFGS, with an EM step as its first guess at each direction.
+"""Maximise the marginal posterior by L-BFGS (Liu & Nocedal 1989), preconditioned by the complete-data information.
 
-EM crawls along the few directions that move a whole scale. The curvature pairs learn those within a
-few passes, while the complete-data information takes care of the thousands of others.
+Without curvature pairs a step is close to EM's, which converges slowly in the few directions that move a whole scale.
+The pairs learn those within a few iterations, and the preconditioner takes care of the thousands of others.
 """
 
 from collections import deque
@@ -9,7 +9,7 @@ from collections import deque
 import numpy as np
 
 from calibration.irt.arrays import Floats
-from calibration.irt.likelihood import Evaluation
+from calibration.irt.likelihood import ParameterPoint
 
 MAX_ITERATIONS = 1_000
 MEMORY = 40
@@ -18,15 +18,15 @@ TOLERANCE = 2e-5
 LONGEST_STEP = 1.5
 
 
-class Climb:
-    """One ascent. What it has learnt of the curvature still serves after the grid is changed."""
+class LBFGS:
+    """Keeps its curvature pairs between calls, since they still hold after the grid is changed."""
 
     def __init__(self) -> None:
         self.iterations = 0
         self.converged = False
         self._pairs: deque[tuple[Floats, Floats]] = deque(maxlen=MEMORY)
 
-    def maximise(self, point: Evaluation, tolerance: float = TOLERANCE) -> Evaluation:
+    def maximise(self, point: ParameterPoint, tolerance: float = TOLERANCE) -> ParameterPoint:
         self.converged = False
         while self.iterations < MAX_ITERATIONS:
             direction = self._direction(point)
@@ -45,7 +45,7 @@ class Climb:
                 break
         return point
 
-    def _direction(self, point: Evaluation) -> Floats:
+    def _direction(self, point: ParameterPoint) -> Floats:
         """The two-loop recursion (Nocedal 1980)."""
         direction, weights = point.gradient.copy(), []
         for step, change in reversed(self._pairs):
@@ -57,8 +57,8 @@ class Climb:
         return direction
 
 
-def _line_search(point: Evaluation, direction: Floats) -> Evaluation | None:
-    # Reining in each unit by itself stops one flat item from shortening everybody's step.
+def _line_search(point: ParameterPoint, direction: Floats) -> ParameterPoint | None:
+    """Backtrack to the Armijo condition. Rows are capped separately, so that one flat item shortens no other's step."""
     step = direction / np.maximum(np.abs(direction).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
     if np.vdot(step, point.gradient) <= 0:
         step = direction * min(1.0, LONGEST_STEP / np.abs(direction).max())

@@ -16,8 +16,10 @@ from numpy.typing import ArrayLike
 
 from calibration.irt.arrays import Floats, Integers
 
-# Stands in for the steps an item lacks: their scores get probability 0 and a finite logarithm.
+# The intercept of steps that an item lacks: their scores get probability 0 and a finite logarithm.
 IMPOSSIBLE_STEP = -1e4
+# Below this slope, b = −d / a says more about the priors than about the item.
+FLAT_SLOPE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,14 +99,14 @@ class Curves:
         self.log_probability: Floats = logits - np.log(total)
         self.probability = self.unguessed
         # The share of each score's probability that is not owed to guessing.
-        self.earned: Floats | float = 1.0
+        self.unguessed_share: Floats | float = 1.0
         if self.guessing.any():
-            log_earned = self.log_probability + np.log1p(-self.guessing)
-            self.log_probability = log_earned.copy()
+            log_unguessed = self.log_probability + np.log1p(-self.guessing)
+            self.log_probability = log_unguessed.copy()
             with np.errstate(divide="ignore", invalid="ignore"):
-                self.log_probability[1] = np.logaddexp(log_earned[1], np.log(self.guessing))
+                self.log_probability[1] = np.logaddexp(log_unguessed[1], np.log(self.guessing))
             self.probability = np.exp(self.log_probability)
-            self.earned = np.exp(log_earned - self.log_probability)
+            self.unguessed_share = np.exp(log_unguessed - self.log_probability)
 
     @property
     def expected_score(self) -> Floats:
@@ -122,7 +124,7 @@ class Curves:
     @property
     def ability_gradient(self) -> Floats:
         """d log P / dθ."""
-        return self.slope * self.earned * self.deviation
+        return self.slope * self.unguessed_share * self.deviation
 
     @property
     def information(self) -> Floats:
@@ -132,8 +134,8 @@ class Curves:
     def warm_correction(self) -> Floats:
         """Σ P′P″/P over scores: the J of Warm's (1989) weighted likelihood."""
         squares = self.deviation**2
-        bend = self.slope**2 * (squares - (self.unguessed * squares).sum(axis=0))
-        second = (1 - self.guessing) * self.unguessed * bend
+        curvature = self.slope**2 * (squares - (self.unguessed * squares).sum(axis=0))
+        second = (1 - self.guessing) * self.unguessed * curvature
         return np.asarray((self.ability_gradient * second).sum(axis=0))
 
 

@@ -1,4 +1,4 @@
-"""Which examinees share an ability distribution, and which items share a scale."""
+"""Which examinees share an ability distribution, and which items share a scale: multiple-group IRT."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from calibration.irt.arrays import Integers, Mask
 from calibration.irt.responses import Responses
 
-# Without anchors, smaller cohorts are pooled: a few people cannot hold a scale in place.
+# Without anchors, smaller cohorts are pooled: a few people cannot identify a scale.
 SMALLEST_COHORT = 20
 
 
@@ -59,17 +59,17 @@ def find_populations(responses: Responses, anchored: Mask, equivalent: Mask) -> 
 def _linked_sets(responses: Responses, anchored: Mask) -> tuple[Integers, Integers]:
     items = len(responses.items)
     # Tying each of an examinee's items to one of them connects the same items as the examinee does.
-    hub = responses.by_examinee(responses.item)
+    one_item = responses.by_examinee(responses.item)
     anchors = np.flatnonzero(anchored).astype(np.int32)
-    edges = pd.unique(hub.astype(np.int64)[responses.examinee] * items + responses.item)
+    edges = pd.unique(one_item.astype(np.int64)[responses.examinee] * items + responses.item)
     sources, targets = np.r_[edges // items, anchors[:-1]], np.r_[edges % items, anchors[1:]]
     graph = sparse.coo_array((np.ones(len(sources), bool), (sources, targets)), (items, items))
     count, labels = connected_components(graph, directed=False)
     weight = np.bincount(labels, responses.score_counts.sum(axis=1), count)
     weight[labels[anchors]] = np.inf
     item_set = np.argsort(np.argsort(-weight, kind="stable"))[labels]
-    answered = np.bincount(responses.examinee, minlength=len(hub)) > 0
-    return np.where(answered, item_set[hub], 0), item_set
+    answered = np.bincount(responses.examinee, minlength=len(one_item)) > 0
+    return np.where(answered, item_set[one_item], 0), item_set
 
 
 def _join_cohorts(cohort: Integers, examinee_set: Integers) -> Integers:

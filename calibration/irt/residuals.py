@@ -1,11 +1,11 @@
-"""Each response against what the examinee's other responses predicted of it."""
+"""Leave-one-out residuals: each score less its expectation given the examinee's other responses."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from calibration.irt.arrays import Floats
-from calibration.irt.likelihood import Evaluation
+from calibration.irt.likelihood import ParameterPoint
 from calibration.irt.responses import Responses
 
 
@@ -18,20 +18,20 @@ class Residuals:
     ability: Floats  # posterior mean from the other responses
 
 
-def leave_one_out(point: Evaluation, responses: Responses) -> Residuals:
+def leave_one_out(point: ParameterPoint, responses: Responses) -> Residuals:
     curves, items = point.curves, len(responses.items)
     # Dividing a posterior by one response's probability takes that response out of it.
-    undo = np.exp(np.minimum(-point.log_table, 30))
-    mean, square = np.zeros((2, *undo.shape[1:]))
+    inverse_probability = np.exp(np.minimum(-point.log_probabilities, 30))
+    mean, square = np.zeros((2, *inverse_probability.shape[1:]))
     mean[:items] = curves.expected_score
     square[:items] = curves.score_variance + mean[:items] ** 2
-    tables = [undo * values for values in (mean, square, point.model.grid)]
+    numerators = [inverse_probability * values for values in (mean, square, point.model.grid)]
 
     averages = np.empty((3, len(responses) + len(responses.examinees)), np.float32)
     for block, posterior, _ in point.posteriors():
-        total = block.average(undo, posterior)
-        for average, table in zip(averages, tables, strict=True):
-            average[block.responses] = block.average(table, posterior) / total
+        total = block.average(inverse_probability, posterior)
+        for average, grid_values in zip(averages, numerators, strict=True):
+            average[block.responses] = block.average(grid_values, posterior) / total
     expected, second_moment, ability = averages[:, : len(responses)]
     variance = np.maximum(second_moment - expected**2, 1e-6)
     return Residuals(responses.score - expected, variance, ability)

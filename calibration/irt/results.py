@@ -7,8 +7,8 @@ import pandas as pd
 
 from calibration.irt.abilities import Abilities
 from calibration.irt.arrays import Floats, Integers, Mask
-from calibration.irt.parameters import ItemParameters
-from calibration.irt.specification import Model
+from calibration.irt.parameters import FLAT_SLOPE, ItemParameters
+from calibration.irt.specification import ModelName
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,13 @@ class Link:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration:
+class CalibrationResult:
     """Item arrays follow `parameters.items`, which are the items of the responses, in order.
 
     An item that could not be estimated has NaN parameters. Anchors have zero covariance.
     """
 
-    model: Model
+    model: ModelName
     parameters: ItemParameters
     covariance: Floats  # (items, p, p) of slope, step intercepts and, in a 3PL, logit guessing
     anchored: Mask
@@ -75,7 +75,7 @@ class Calibration:
     def undetermined(self) -> Mask:
         """Items whose slope could be zero, so that b = -d/a could be anything."""
         slope = np.abs(self.parameters.slope)
-        return np.asarray((slope * self.parameters.max_scores < 0.2) | (slope < 1.96 * self.se_slope))
+        return np.asarray((slope * self.parameters.max_scores < FLAT_SLOPE) | (slope < 1.96 * self.se_slope))
 
     def item_table(self) -> pd.DataFrame:
         parameters = self.parameters

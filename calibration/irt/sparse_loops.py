@@ -1,4 +1,4 @@
-"""Compiled loops for sparse blocks. Imported only when a design has one, as numba is slow to load."""
+"""Compiled loops for sparse blocks. Imported only when there is one, as numba is slow to load."""
 
 import numpy as np
 from numba import njit
@@ -7,14 +7,14 @@ from calibration.irt.arrays import Floats, Integers
 
 
 @njit(cache=True, fastmath=True, nogil=True)  # type: ignore[untyped-decorator]
-def average_cells(starts: Integers, cells: Integers, table: Floats, weights: Floats) -> Floats:
-    averages = np.empty(len(cells), table.dtype)
+def average_cells(starts: Integers, cells: Integers, grid_values: Floats, weights: Floats) -> Floats:
+    averages = np.empty(len(cells), grid_values.dtype)
     for row in range(len(starts) - 1):
         for response in range(starts[row], starts[row + 1]):
             cell = cells[response]
-            total = table.dtype.type(0)
-            for point in range(table.shape[1]):
-                total += table[cell, point] * weights[row, point]
+            total = grid_values.dtype.type(0)
+            for point in range(grid_values.shape[1]):
+                total += grid_values[cell, point] * weights[row, point]
             averages[response] = total
     return averages
 

@@ -10,12 +10,12 @@ from scipy.special import logit
 from calibration.irt.abilities import check_scores
 from calibration.irt.arrays import Floats, Integers, Mask
 from calibration.irt.blocks import make_blocks
-from calibration.irt.likelihood import Evaluation, MarginalModel
+from calibration.irt.likelihood import MarginalModel, ParameterPoint
 from calibration.irt.parameters import ItemParameters, ItemPriors
 from calibration.irt.populations import Populations, find_populations
 from calibration.irt.responses import Responses
 
-Model = Literal["1pl", "2pl", "3pl"]
+ModelName = Literal["1pl", "2pl", "3pl"]
 
 # Mean and SD. The slope's prior is normal, not lognormal, so that a slope can come out negative.
 SLOPE_PRIOR = (1.0, 1.5)
@@ -29,12 +29,12 @@ COARSE_GRID = np.linspace(-4, 4, 24)
 
 @dataclass(frozen=True, eq=False)
 class Specification:
-    model: Model
+    model: ModelName
     priors: bool
     item_priors: ItemPriors | None
     equivalent_groups: bool | Set[str]
 
-    def start(self, responses: Responses, anchors: ItemParameters) -> tuple[Evaluation, Populations]:
+    def start(self, responses: Responses, anchors: ItemParameters) -> tuple[ParameterPoint, Populations]:
         """Anchors must all be among the items of `responses`."""
         items = len(responses.items)
         position = anchors.positions(responses.items)
@@ -49,12 +49,12 @@ class Specification:
         max_scores = responses.max_scores.copy()
         max_scores[anchored] = fixed.max_scores
         steps = int(max_scores.max())
-        guessed = (max_scores == 1) & (self.model == "3pl")
-        guessed[anchored] = fixed.guessing > 0
-        shape = (items + len(populations.size), 1 + steps + int(guessed.any()))
+        has_guessing = (max_scores == 1) & (self.model == "3pl")
+        has_guessing[anchored] = fixed.guessing > 0
+        shape = (items + len(populations.size), 1 + steps + int(has_guessing.any()))
 
         free = np.zeros(shape, bool)
-        free[:items, -1] = guessed
+        free[:items, -1] = has_guessing
         free[:items, 0] = self.model != "1pl"
         free[:items, 1 : 1 + steps] = np.arange(steps) < max_scores[:, None]
         free[:items][anchored | ~responses.score_counts.any(axis=1)] = False
@@ -64,7 +64,7 @@ class Specification:
         mean, precision = self._priors(responses.items, shape, steps)
         values = mean.copy()
         values[:items, 0] = 1.0
-        values[:items, 1 : 1 + steps] = _rough_intercepts(responses.score_counts, steps)
+        values[:items, 1 : 1 + steps] = _starting_intercepts(responses.score_counts, steps)
         _place_anchors(values, anchored, fixed, populations, steps)
 
         everyone = np.arange(len(responses.examinees), dtype=np.int32)
@@ -75,7 +75,7 @@ class Specification:
             steps + 1,
         )
         grid = COARSE_GRID + values[items, 0]
-        model = MarginalModel(responses.items, max_scores, guessed, blocks, grid, free, mean, precision * free)
+        model = MarginalModel(responses.items, max_scores, has_guessing, blocks, grid, free, mean, precision * free)
         return model.at(values), populations
 
     def _priors(self, names: tuple[str, ...], shape: tuple[int, int], steps: int) -> tuple[Floats, Floats]:
@@ -96,7 +96,7 @@ class Specification:
         return prior[:, :, 0], prior[:, :, 1] ** -2
 
 
-def _rough_intercepts(score_counts: Integers, steps: int) -> Floats:
+def _starting_intercepts(score_counts: Integers, steps: int) -> Floats:
     counts = np.pad(score_counts, ((0, 0), (0, steps + 1 - score_counts.shape[1]))) + 0.5
     return np.asarray(1.15 * np.diff(np.log(counts), axis=1))
 

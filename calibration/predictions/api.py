@@ -7,7 +7,7 @@ from django.urls import path
 from rest_framework import generics, serializers
 
 from calibration.predictions.models import Prediction, Predictor
-from calibration.predictions.selectors.bank import standing_predictions
+from calibration.predictions.selectors.bank import valid_predictions
 from itembank.accounts.scopes import Scope
 from itembank.items.access import visible_versions
 from itembank.items.api import acting_user
@@ -81,7 +81,7 @@ class PredictionList(generics.ListAPIView[Prediction]):
 
     def get_queryset(self) -> QuerySet[Prediction]:
         versions = visible_versions(acting_user(self.request)).filter(submitted_at__isnull=False)
-        submitted = standing_predictions().filter(version__in=versions)
+        submitted = valid_predictions().filter(version__in=versions)
         accuracy = KeyTransform("accuracy", "predictor__results")
         return submitted.select_related("version__item").defer("neighbours").annotate(accuracy=accuracy)
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from calibration.commands import scaling_constant
-from calibration.virtual.settings import METHODS, NO_SOLVER, Settings
+from calibration.virtual.settings import METHODS, NO_SOLVER, PredictorSettings
 from itembank.delivery.commands import reading_options
 from itembank.options import input_file, out_option
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-    from calibration.virtual.bank import Bank
+    from calibration.virtual.bank import TrainingBank
     from calibration.virtual.results import Accuracy
 
 method_choice = click.Choice(list(METHODS), case_sensitive=False)
@@ -42,16 +42,16 @@ def learning_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @click.argument("new_items", type=input_file)
-@click.option("--bank", "items", required=True, type=input_file, help="The items to learn from.")
+@click.option("--bank", "bank_path", required=True, type=input_file, help="The items to learn from.")
 @click.option("--method", type=method_choice, default="auto", show_default=True)
 @learning_options
-def predict(*, new_items: Path, items: Path, method: str, out: Path, folds: int | None, **options: Any) -> None:
+def predict(*, new_items: Path, bank_path: Path, method: str, out: Path, folds: int | None, **options: Any) -> None:
     """Predict new items' parameters from their text."""
-    from calibration.virtual.files import read_questions
+    from calibration.virtual.files import read_items
 
     notes: list[str] = []
-    questions = read_questions(new_items, notes, _stated(options["stated"]))
-    bank, settings = _read(items, notes, **options)
+    items = read_items(new_items, notes, _stated(options["stated"]))
+    bank, settings = _read(bank_path, notes, **options)
 
     from calibration.predictions.reporting import accuracy_context
     from calibration.virtual.evaluation import cross_validate
@@ -61,13 +61,13 @@ def predict(*, new_items: Path, items: Path, method: str, out: Path, folds: int 
     from itembank.reports import write_report
     from itembank.tables import write_table
 
-    settings, folds = resolved(replace(settings, method=method), bank.questions), folds or default_folds(method)
+    settings, folds = resolved(replace(settings, method=method), bank.items), folds or default_folds(method)
     with _progress() as progress:
-        training = progress.add_task(f"Training {method}", total=folds + 1)
-        predictor, held_out = train(bank, settings, folds, lambda: progress.advance(training))
-        progress.remove_task(training)
-        predicting = progress.add_task("Predicting", total=len(questions))
-        table = predictor.predict(questions, lambda items: progress.advance(predicting, items))
+        task = progress.add_task(f"Training {method}", total=folds + 1)
+        predictor, held_out = train(bank, settings, folds, lambda: progress.advance(task))
+        progress.remove_task(task)
+        predicting = progress.add_task("Predicting", total=len(items))
+        table = predictor.predict(items, lambda done: progress.advance(predicting, done))
     baseline = cross_validate(bank, replace(settings, method="baseline"), folds)
 
     write_table(out / "predictions.csv", table)
@@ -87,13 +87,13 @@ def predict(*, new_items: Path, items: Path, method: str, out: Path, folds: int 
 
 
 @click.command()
-@click.argument("items", type=input_file)
+@click.argument("bank_path", metavar="ITEMS", type=input_file)
 @click.option("--method", "methods", type=method_choice, multiple=True, default=["auto"], help="May be repeated.")
 @learning_options
-def evaluate(*, items: Path, methods: tuple[str, ...], out: Path, folds: int | None, **options: Any) -> None:
+def evaluate(*, bank_path: Path, methods: tuple[str, ...], out: Path, folds: int | None, **options: Any) -> None:
     """Measure how well each method predicts a bank's held-out items."""
     notes: list[str] = []
-    bank, settings = _read(items, notes, **options)
+    bank, settings = _read(bank_path, notes, **options)
 
     import pandas as pd
 
@@ -104,9 +104,7 @@ def evaluate(*, items: Path, methods: tuple[str, ...], out: Path, folds: int | N
     from itembank.tables import write_table
 
     # Every model is found before the first is trained, so that a wrong name costs no time.
-    chosen = [
-        resolved(replace(settings, method=name), bank.questions) for name in dict.fromkeys([*methods, "baseline"])
-    ]
+    chosen = [resolved(replace(settings, method=name), bank.items) for name in dict.fromkeys([*methods, "baseline"])]
     with _progress() as progress:
         task = progress.add_task("Cross-validating", total=len(chosen) * (folds or FOLDS))
         results = [cross_validate(bank, each, folds or FOLDS, lambda: progress.advance(task)) for each in chosen]
@@ -116,7 +114,11 @@ def evaluate(*, items: Path, methods: tuple[str, ...], out: Path, folds: int | N
     baseline = next(row for row in rows if row["method"] == "baseline")
     write_table(out / "accuracy.csv", pd.DataFrame(rows).assign(rmse_baseline=baseline["rmse_difficulty"]))
     write_table(out / "held_out.csv", pd.concat(result.table() for result in results))
-    context = accuracy_context(evaluations) | {"title": f"Accuracy on {items.name}", "notes": notes, "settings": chosen}
+    context = accuracy_context(evaluations) | {
+        "title": f"Accuracy on {bank_path.name}",
+        "notes": notes,
+        "settings": chosen,
+    }
     write_report(out / "report.html", "predictions/report.html", context)
     for each in evaluations:
         _print_accuracy(each.accuracy)
@@ -124,7 +126,7 @@ def evaluate(*, items: Path, methods: tuple[str, ...], out: Path, folds: int | N
 
 
 def _read(
-    items: Path,
+    bank_path: Path,
     notes: list[str],
     *,
     responses: Path | None,
@@ -135,16 +137,16 @@ def _read(
     scaling: float,
     seed: int,
     **reading: Any,
-) -> tuple["Bank", Settings]:
+) -> tuple["TrainingBank", PredictorSettings]:
     """Called before torch is imported, so that bad input is refused at once."""
     from calibration.virtual.files import read_bank
 
-    bank = read_bank(items, responses, notes, stated=_stated(stated), scaling=scaling, reading=reading)
+    bank = read_bank(bank_path, responses, notes, stated=_stated(stated), scaling=scaling, reading=reading)
     for name in stated:
-        if not any(name.strip().casefold() in question.stated for question in bank.questions):
-            raise click.BadParameter(f"No item of {items.name} has a “{name}”.", param_hint="--stated")
+        if not any(name.strip().casefold() in item.stated for item in bank.items):
+            raise click.BadParameter(f"No item of {bank_path.name} has a “{name}”.", param_hint="--stated")
     click.echo("\n".join(notes))
-    return bank, Settings(encoder=encoder, solver=solver, text_only=text_only, seed=seed)
+    return bank, PredictorSettings(encoder=encoder, solver=solver, text_only=text_only, seed=seed)
 
 
 def _stated(further: tuple[str, ...]) -> tuple[str, ...]:

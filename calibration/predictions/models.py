@@ -22,7 +22,7 @@ class Predictor(models.Model):
     baseline_results = models.JSONField(editable=False)
     is_current = models.BooleanField(default=False)
     verdict = models.TextField(help_text="Why it did or did not come into use.")
-    # The bank's θ is stretch × the predictor's θ + shift.
+    # Linking constants: the bank's θ is stretch × the predictor's θ + shift.
     stretch = models.FloatField(default=1)
     shift = models.FloatField(default=0)
     link = models.PositiveIntegerField(default=1, editable=False)  # rises whenever those two change
@@ -47,7 +47,7 @@ class Predictor(models.Model):
 
 
 class Prediction(models.Model):
-    """What virtual examinees made of a version, on the bank's scale. It stays as it is once people have answered."""
+    """A version's predicted parameters, on the bank's scale. It stays as it is once people have answered."""
 
     version = models.OneToOneField(ItemVersion, models.CASCADE, related_name="prediction")
     revision = models.PositiveIntegerField()  # with `key`, the version as it was read

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from calibration.virtual import curves
+from calibration.irt.dichotomous import probability_correct
+from calibration.virtual.ability_grid import ABILITIES
 from calibration.virtual.results import INTERVAL_Z, Evaluation
 from calibration.virtual.settings import METHODS
 from itembank.plots import Plot
@@ -33,14 +34,14 @@ def scatter(evaluation: Evaluation) -> Plot:
 def by_ability(evaluation: Evaluation) -> Plot:
     people, virtual = np.array([evaluation.people, evaluation.virtual], float)
     plot = Plot("Proportion correct by ability", "Ability (θ)", "Proportion correct", y_range=(0, 1))
-    plot.line(curves.ABILITIES, people, tone=1, label="Published curves" if evaluation.published else "People")
-    return plot.line(curves.ABILITIES, virtual, label="Virtual examinees")
+    plot.line(ABILITIES, people, tone=1, label="Published curves" if evaluation.published else "People")
+    return plot.line(ABILITIES, virtual, label="Virtual examinees")
 
 
 def response_curve(slope: float, intercept: float, guessing: float, intercept_sd: float) -> Plot:
     """The band is where the curve lies nine times in ten, going by the error in its intercept."""
     shifts = INTERVAL_Z * intercept_sd * np.array([-1.0, 0.0, 1.0])
-    lower, middle, upper = curves.probabilities(np.full(3, slope), intercept + shifts, guessing, THETA)
+    lower, middle, upper = probability_correct(THETA, slope, intercept + shifts, guessing)
     plot = Plot(
         "Predicted response curve", "Ability (θ)", "Chance of a right answer", (-3, 3), (0, 1), width=440, height=260
     )
@@ -48,4 +49,4 @@ def response_curve(slope: float, intercept: float, guessing: float, intercept_sd
 
 
 def add_curve(plot: Plot, a: float, b: float, c: float, label: str) -> None:
-    plot.line(THETA, curves.probabilities(np.array([a]), np.array([-a * b]), c, THETA)[0], tone=1, label=label)
+    plot.line(THETA, probability_correct(THETA, a, -a * b, c)[0], tone=1, label=label)

@@ -16,9 +16,9 @@ from calibration.predictions.selectors.bank import (
     current_predictor,
     measured,
     open_to_prediction,
-    standing_predictions,
+    valid_predictions,
 )
-from calibration.predictions.selectors.pretests import PRECISIONS, more_responses, scorecard
+from calibration.predictions.selectors.pretests import PRECISIONS, more_responses, pretest_accuracy
 from calibration.predictions.selectors.similar import similar_items
 from calibration.predictions.services.requests import TRAINABLE, request_training, retry_failed
 from calibration.virtual.results import Evaluation
@@ -39,7 +39,7 @@ psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
 @readers_only
 def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
-    prediction = standing_predictions().filter(version=version).select_related("predictor").first()
+    prediction = valid_predictions().filter(version=version).select_related("predictor").first()
     stages = sorted(measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
     # Imported parameters come with no responses, and say nothing of how many more are needed.
     most_answered = max(reversed(stages), key=lambda row: row.responses, default=None)
@@ -96,7 +96,7 @@ def accuracy(request: SignedInRequest) -> HttpResponse:
     context |= {
         "current": current,
         "methods": TRAINABLE,
-        "scorecard": scorecard(),
+        "pretest_accuracy": pretest_accuracy(),
         **_readiness(),
     }
     if current:

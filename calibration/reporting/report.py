@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from calibration.irt import Calibration
+from calibration.irt import CalibrationResult
 from calibration.irt.review import Review
 from calibration.reporting.figures import item_figures, labelled_flags, summary_context
 from calibration.reporting.summaries import as_json
@@ -15,7 +15,9 @@ MOST_ITEMS_LISTED = 1000
 MOST_ITEMS_PLOTTED = 200
 
 
-def write_results(out: Path, name: str, calibration: Calibration, review: Review, summary: dict[str, Any]) -> None:
+def write_results(
+    out: Path, name: str, calibration: CalibrationResult, review: Review, summary: dict[str, Any]
+) -> None:
     write_table(out / "items.csv", review.table)
     write_table(out / "abilities.csv", calibration.ability_table())
     write_table(out / "dif.csv", review.dif)

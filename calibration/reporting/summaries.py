@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from calibration.irt import Calibration, Responses
+from calibration.irt import CalibrationResult, Responses
 from calibration.irt.review import FLAG_LABELS, Review
 
 THETA = np.linspace(-4, 4, 41)
@@ -19,7 +19,7 @@ def as_json(value: Any) -> Any:
     return json.loads(json.dumps(value), parse_constant=lambda _: None)
 
 
-def summarise(responses: Responses, calibration: Calibration, review: Review, names: list[str]) -> dict[str, Any]:
+def summarise(responses: Responses, calibration: CalibrationResult, review: Review, names: list[str]) -> dict[str, Any]:
     """`names` are the items as people know them."""
     flags = Counter(kind for kinds in review.table["flags"] for kind in kinds.split())
     summary = {
@@ -49,7 +49,7 @@ def summarise(responses: Responses, calibration: Calibration, review: Review, na
     return dict(as_json(summary))
 
 
-def _linked_sets(responses: Responses, calibration: Calibration, names: list[str]) -> list[dict[str, Any]]:
+def _linked_sets(responses: Responses, calibration: CalibrationResult, names: list[str]) -> list[dict[str, Any]]:
     estimated = np.isfinite(calibration.parameters.slope)
     sets = np.where(estimated, calibration.linked_set, 0)
     examinees = np.bincount(responses.by_examinee(sets[responses.item]), minlength=sets.max() + 1)
@@ -65,7 +65,7 @@ def _linked_sets(responses: Responses, calibration: Calibration, names: list[str
     ]
 
 
-def _information(responses: Responses, calibration: Calibration) -> list[float]:
+def _information(responses: Responses, calibration: CalibrationResult) -> list[float]:
     """Of the average test taken: each item counts by the share of examinees who answered it."""
     shares = responses.score_counts.sum(axis=1) / len(responses.examinees)
     return list(np.nansum(shares[:, None] * calibration.parameters.curves(THETA).information, axis=0).round(4))

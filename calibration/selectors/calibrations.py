@@ -32,7 +32,7 @@ def is_stale(calibration: Calibration) -> bool:
     )
 
 
-def obstacle(calibration: Calibration) -> str | None:
+def approval_obstacle(calibration: Calibration) -> str | None:
     if not calibration.converged:
         return "This calibration did not converge, so it cannot be approved."
     if is_stale(calibration):

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from calibration.irt import ItemParameters, Responses
-from calibration.irt.review import Context
+from calibration.irt.review import Covariates
 from calibration.models import KeyCorrection
 from itembank.delivery.models import Response, Session
 from itembank.delivery.scoring import Treatment, counted_scores, join_letters
@@ -62,10 +62,10 @@ def as_responses(frame: pd.DataFrame) -> Responses:
 
 def bank_responses(counter: int | None = None) -> Responses:
     """Every response that a calibration uses, now or when the ledger stood at `counter`."""
-    return bank_data(counter)[0]
+    return bank_responses_and_covariates(counter)[0]
 
 
-def bank_data(counter: int | None) -> tuple[Responses, Context]:
+def bank_responses_and_covariates(counter: int | None) -> tuple[Responses, Covariates]:
     """The responses, and what else is known of them."""
     frame = counted_frame(
         Response.objects.current(counter), omitted=settings.ITEMBANK_OMITTED, not_reached=settings.ITEMBANK_NOT_REACHED
@@ -87,4 +87,4 @@ def bank_data(counter: int | None) -> tuple[Responses, Context]:
     chosen = chosen_letters(frame["chosen"])
     # A score without its option is not a response left blank.
     chosen[((frame["chosen"] == 0) & frame["given"]).to_numpy()] = np.nan
-    return responses, Context(chosen, time if timed else None, sessions["group"].tolist())
+    return responses, Covariates(chosen, time if timed else None, sessions["group"].tolist())

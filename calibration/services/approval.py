@@ -7,7 +7,7 @@ from django.db import transaction
 
 from calibration.irt.parameter_files import ParameterFile
 from calibration.models import Approval, Calibration, Equivalence, Estimate
-from calibration.selectors.calibrations import obstacle, proposed_changes
+from calibration.selectors.calibrations import approval_obstacle, proposed_changes
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB
 from itembank.delivery.versions import Versions
@@ -22,7 +22,7 @@ from itembank.jobs.ledger import request
 def approve(*, calibration: Calibration, version_ids: Collection[int], user: User | None) -> Approval:
     require(user, MANAGERS, "approve parameters")
     stamp = request(*CALIBRATION_JOB)
-    if reason := obstacle(calibration):
+    if reason := approval_obstacle(calibration):
         raise Conflict(reason)
     wanted = set(version_ids)
     chosen = [estimate for estimate in proposed_changes(calibration) if estimate.version_id in wanted]
@@ -30,7 +30,7 @@ def approve(*, calibration: Calibration, version_ids: Collection[int], user: Use
         raise InputError("Choose at least one item.")
     if len(chosen) < len(wanted):
         raise InputError("Only items that this calibration estimated on the bank's scale can be approved.")
-    rows = [as_stored(estimate, Stage.APPROVED) for estimate in chosen]
+    rows = [parameters_from_estimate(estimate, Stage.APPROVED) for estimate in chosen]
     return _record(rows, Approval(stamp=stamp, user=user, calibration=calibration, source=str(calibration)))
 
 
@@ -77,7 +77,7 @@ def assume_equivalent_groups(*, calibration: Calibration, reason: str, user: Use
     return Equivalence.objects.create(stamp=request(*CALIBRATION_JOB), user=user, versions=versions, reason=reason)
 
 
-def as_stored(estimate: Estimate, stage: Stage) -> Parameters:
+def parameters_from_estimate(estimate: Estimate, stage: Stage) -> Parameters:
     record = estimate.record
     guessing = record.get("c") or 0
     return Parameters(

@@ -15,8 +15,8 @@ from calibration.models import Calibration, Equivalence, Estimate
 from calibration.predictions.selectors.pretests import pretest_priors
 from calibration.reporting.summaries import as_json, summarise
 from calibration.selectors.calibrations import calibrations
-from calibration.selectors.responses import approved_parameters, bank_data
-from calibration.services.approval import as_stored
+from calibration.selectors.responses import approved_parameters, bank_responses_and_covariates
+from calibration.services.approval import parameters_from_estimate
 from itembank.items.models import ItemVersion, Parameters, Stage
 from itembank.items.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
@@ -28,7 +28,7 @@ UNLINKED = Flag("unlinked", "No item or examinee ties it to the bank's scale, so
 
 def recalibrate(run: Run) -> None:
     run.progress("Reading responses")
-    responses, context = bank_data(run.counter)
+    responses, covariates = bank_responses_and_covariates(run.counter)
     anchors = approved_parameters()
     if not len(responses) or (len(responses.examinees) < 2 and (anchors.positions(responses.items) < 0).all()):
         return
@@ -48,7 +48,7 @@ def recalibrate(run: Run) -> None:
         found = calibrate(item_priors=item_priors)
 
     run.progress("Reviewing items")
-    review = review_items(responses, found, context)
+    review = review_items(responses, found, covariates)
     estimates = [_estimate(*each) for each in zip(as_json(review.records), linked, strict=True)]
 
     codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
@@ -81,7 +81,9 @@ def _estimate(record: dict[str, Any], linked: bool) -> Estimate:
     )
 
 
-def _impact(responses: irt.Responses, found: irt.Calibration, anchors: irt.ItemParameters) -> dict[str, float] | None:
+def _impact(
+    responses: irt.Responses, found: irt.CalibrationResult, anchors: irt.ItemParameters
+) -> dict[str, float] | None:
     """How these sessions' abilities would move from those that the approved parameters give."""
     before, after = irt.estimate_abilities(responses, anchors), found.abilities
     scored = before.answered > 0
@@ -115,7 +117,7 @@ def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
         return
 
     # An anchor that holds needs no pre-test row, except to carry its flags into the bank's lists.
-    rows = [as_stored(each, Stage.PRETEST) for each in estimates if each.flags or not each.anchor]
+    rows = [parameters_from_estimate(each, Stage.PRETEST) for each in estimates if each.flags or not each.anchor]
     earlier = Parameters.objects.filter(stage=Stage.PRETEST, version__estimates__calibration=calibration)
     outdated = set(earlier.values_list("version", flat=True)) - {row.version_id for row in rows}
     remove_parameters(version_ids=outdated, stages=[Stage.PRETEST])

@@ -60,9 +60,9 @@ def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp
     """`pretest_versions` has an entry for each session to score."""
     # An item omitted or not reached is wrong here, or skipping and stopping early would protect a good start.
     frame = counted_frame(Response.objects.current().filter(session__in=pretest_versions))
-    parameters = _approved_then(frame["version"].unique().tolist(), approval_stamp)
-    tried_out = [(session, version) for session, versions in pretest_versions.items() for version in versions]
-    in_pretest = pd.MultiIndex.from_frame(frame[["session", "version"]]).isin(tried_out)
+    parameters = _approved_as_of(frame["version"].unique().tolist(), approval_stamp)
+    pretested = [(session, version) for session, versions in pretest_versions.items() for version in versions]
+    in_pretest = pd.MultiIndex.from_frame(frame[["session", "version"]]).isin(pretested)
     responses = as_responses(frame[frame["version"].isin(list(map(int, parameters.items))) & ~in_pretest])
     if not len(responses):
         return []
@@ -92,15 +92,15 @@ def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp
     return Score.objects.bulk_create(scores, batch_size=2000)
 
 
-def _approved_then(version_ids: list[int], approval_stamp: int) -> ItemParameters:
+def _approved_as_of(version_ids: list[int], approval_stamp: int) -> ItemParameters:
     """Today's approved values, with later approvals undone. Values withdrawn with a wrong key never come back."""
     rows = {row.version_id: row for row in Parameters.objects.filter(stage=Stage.APPROVED, version__in=version_ids)}
-    undoing = dict(rows)
+    to_revert = dict(rows)
     for approval in Approval.objects.filter(stamp__gt=approval_stamp).order_by("-stamp"):
         for change in approval.changes:
             if change["before"] is None:
-                undoing.pop(change["version"], None)
-            elif row := undoing.get(change["version"]):
+                to_revert.pop(change["version"], None)
+            elif row := to_revert.get(change["version"]):
                 for name, value in change["before"].items():
                     setattr(row, name, value)
     return as_item_parameters(rows.values())

@@ -8,7 +8,13 @@ from django_htmx.http import HttpResponseClientRefresh
 from calibration.irt.review import FLAG_LABELS
 from calibration.models import Approval, Calibration, KeyCorrection
 from calibration.reporting.figures import labelled_flags, summary_context
-from calibration.selectors.calibrations import ability_table, calibrations, item_table, obstacle, proposed_changes
+from calibration.selectors.calibrations import (
+    ability_table,
+    approval_obstacle,
+    calibrations,
+    item_table,
+    proposed_changes,
+)
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.models import CALIBRATION_JOB
 from itembank.jobs.ledger import job_for
@@ -53,7 +59,7 @@ def _waiting(calibration: Calibration) -> dict[str, object]:
     counts = calibration.summary["flags"]
     return {
         "flags": [(kind, label, counts[label]) for kind, label in FLAG_LABELS.items() if label in counts],
-        "proposed": 0 if obstacle(calibration) else proposed_changes(calibration).count(),
+        "proposed": 0 if approval_obstacle(calibration) else proposed_changes(calibration).count(),
     }
 
 

@@ -11,8 +11,8 @@ from calibration.reporting.figures import labelled_flags
 from calibration.selectors.calibrations import (
     RECOMMENDED,
     RECOMMENDED_RESPONSES,
+    approval_obstacle,
     calibrations,
-    obstacle,
     proposed_changes,
 )
 from calibration.services import approval
@@ -43,7 +43,7 @@ def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
     context = {
         "calibration": calibration,
         "impact": calibration.summary["impact"],
-        "obstacle": obstacle(calibration),
+        "obstacle": approval_obstacle(calibration),
         "page": page,
         "changes": [
             (each, labelled_flags(each.record), None if each.b_before is None else each.record["b"] - each.b_before)

@@ -11,42 +11,43 @@ from numpy.typing import NDArray
 
 from calibration.irt import ItemParameters, Responses, calibrate
 from calibration.irt.arrays import Floats
-from calibration.virtual import curves
+from calibration.irt.dichotomous import log_odds, probability_correct, proportion_correct
+from calibration.virtual.ability_grid import ABILITIES, EDGES, NORMAL_WEIGHTS
 from calibration.virtual.features.near_copies import copy_groups
-from calibration.virtual.items import Question
+from calibration.virtual.items import ItemText
 from calibration.virtual.settings import FEWEST_ITEMS, FEWEST_RESPONSES, BankTooSmall
 
 Rows = NDArray[np.intp]
 
-# A Gaussian process costs the cube of this. A larger bank lends its most answered items.
+# A Gaussian process costs the cube of this. Of a larger bank, the most answered items are used.
 MOST_ITEMS = 2000
-WILDEST_B = 6.0
+LARGEST_B = 6.0
 NOMINAL_COHORT = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
-    """Measured items. `difficulty` is −logit(`p_correct`), or b where parameters are published."""
+class TrainingSet:
+    """Calibrated items. `difficulty` is −logit(`p_correct`), or b where parameters are published."""
 
-    questions: list[Question]
-    groups: Rows
-    published: bool
+    items: list[ItemText]
+    groups: Rows  # from `copy_groups`: a group is held out together
+    published: bool  # the parameters were imported, and there are no responses
     linked_sets: int
     slope: Floats
     intercept: Floats
     guessing: Floats
     slope_variance: Floats
     difficulty_variance: Floats
-    cohort: Floats  # people at each of `curves.ABILITIES`
+    cohort: Floats  # people at each of `ABILITIES`
     answered: Floats  # (items, abilities)
-    right: Floats
+    right: Floats  # how many of `answered` were correct
 
     def __len__(self) -> int:
-        return len(self.questions)
+        return len(self.items)
 
     @cached_property
     def p_correct(self) -> Floats:
-        return curves.proportion_correct(self.slope, self.intercept, self.guessing)
+        return proportion_correct(self.slope, self.intercept, self.guessing)
 
     @property
     def b(self) -> Floats:
@@ -54,85 +55,85 @@ class Sample:
 
     @property
     def difficulty(self) -> Floats:
-        return self.b if self.published else -curves.log_odds(self.p_correct)
+        return self.b if self.published else -log_odds(self.p_correct)
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
-    """`evidence` has one item for each question, in their order."""
+class TrainingBank:
+    """Items with their responses or published parameters (`evidence`, in the same order), before calibration."""
 
-    questions: list[Question]
+    items: list[ItemText]
     evidence: Responses | ItemParameters
 
     @classmethod
-    def from_responses(cls, questions: Sequence[Question], responses: Responses) -> Self:
+    def from_responses(cls, items: Sequence[ItemText], responses: Responses) -> Self:
         """Responses to any other item are dropped, so they cannot reach a prediction through θ."""
         counts = np.where(responses.max_scores == 1, responses.score_counts.sum(axis=1), 0)
         answers = dict(zip(responses.items, counts.tolist(), strict=True))
-        usable = [question for question in questions if answers.get(question.id, 0) >= FEWEST_RESPONSES]
-        usable = _enough(sorted(usable, key=lambda question: (-answers[question.id], question.digest)))
+        usable = [item for item in items if answers.get(item.id, 0) >= FEWEST_RESPONSES]
+        usable = _select(sorted(usable, key=lambda item: (-answers[item.id], item.digest)))
         return cls(usable, _responses_to(responses, usable))
 
     @classmethod
-    def from_parameters(cls, questions: Sequence[Question], parameters: ItemParameters) -> Self:
-        sound = (np.abs(parameters.difficulty) <= WILDEST_B) & (parameters.max_scores == 1)
+    def from_parameters(cls, items: Sequence[ItemText], parameters: ItemParameters) -> Self:
+        sound = (np.abs(parameters.difficulty) <= LARGEST_B) & (parameters.max_scores == 1)
         known = set(np.array(parameters.items, dtype=object)[sound])
-        usable = [question for question in questions if question.id in known]
-        usable = _enough(sorted(usable, key=lambda question: question.digest))
-        return cls(usable, parameters.take(parameters.positions([question.id for question in usable])))
+        usable = [item for item in items if item.id in known]
+        usable = _select(sorted(usable, key=lambda item: item.digest))
+        return cls(usable, parameters.take(parameters.positions([item.id for item in usable])))
 
     def __len__(self) -> int:
-        return len(self.questions)
+        return len(self.items)
 
     @cached_property
     def groups(self) -> Rows:
-        return copy_groups(self.questions)
+        return copy_groups(self.items)
 
     @cached_property
-    def whole(self) -> Sample:
-        return self.sample(np.arange(len(self)))
+    def whole(self) -> TrainingSet:
+        return self.subset(np.arange(len(self)))
 
-    def sample(self, rows: Rows) -> Sample:
-        """Those items measured as if the others did not exist: abilities are estimated afresh."""
-        questions = [self.questions[row] for row in rows]
+    def subset(self, rows: Rows) -> TrainingSet:
+        """Those items calibrated without the others, so that a held-out item cannot leak through θ."""
+        items = [self.items[row] for row in rows]
         if isinstance(self.evidence, ItemParameters):
-            return _published(questions, self.groups[rows], self.evidence.take(rows))
-        return _calibrated(questions, self.groups[rows], _responses_to(self.evidence, questions))
+            return _published(items, self.groups[rows], self.evidence.take(rows))
+        return _calibrated(items, self.groups[rows], _responses_to(self.evidence, items))
 
 
-def _enough(questions: list[Question]) -> list[Question]:
-    if len(questions) < FEWEST_ITEMS:
-        raise BankTooSmall(len(questions))
+def _select(items: list[ItemText]) -> list[ItemText]:
+    if len(items) < FEWEST_ITEMS:
+        raise BankTooSmall(len(items))
     # The order comes from the texts, so neither the file's order nor the scores can move a fold.
-    return sorted(questions[:MOST_ITEMS], key=lambda question: (question.digest, question.id))
+    return sorted(items[:MOST_ITEMS], key=lambda item: (item.digest, item.id))
 
 
-def _responses_to(responses: Responses, questions: Sequence[Question]) -> Responses:
-    items = tuple(question.id for question in questions)
-    item = pd.Index(items).get_indexer(pd.Index(responses.items))[responses.item]
-    kept = item >= 0
-    return replace(responses.where(kept), items=items, item=item[kept].astype(np.int32), points=None)
+def _responses_to(responses: Responses, items: Sequence[ItemText]) -> Responses:
+    ids = tuple(item.id for item in items)
+    position = pd.Index(ids).get_indexer(pd.Index(responses.items))[responses.item]
+    kept = position >= 0
+    return replace(responses.where(kept), items=ids, item=position[kept].astype(np.int32), points=None)
 
 
-def _calibrated(questions: list[Question], groups: Rows, responses: Responses) -> Sample:
+def _calibrated(items: list[ItemText], groups: Rows, responses: Responses) -> TrainingSet:
     calibration = calibrate(responses, equivalent_groups=True)
     slope, intercept = calibration.parameters.slope, calibration.parameters.intercept
-    bins = len(curves.ABILITIES)
-    ability = np.searchsorted(curves.EDGES, calibration.abilities.eap)
+    bins = len(ABILITIES)
+    ability = np.searchsorted(EDGES, calibration.abilities.eap)
     cell = responses.item.astype(np.intp) * bins + ability[responses.examinee]
     answered, right = (
-        np.bincount(cell, weights, len(questions) * bins).reshape(-1, bins).astype(float)
+        np.bincount(cell, weights, len(items) * bins).reshape(-1, bins).astype(float)
         for weights in (None, responses.score)
     )
-    p_correct = curves.proportion_correct(slope, intercept)
-    return Sample(
-        questions=questions,
+    p_correct = proportion_correct(slope, intercept)
+    return TrainingSet(
+        items=items,
         groups=groups,
         published=False,
         linked_sets=int(calibration.linked_set.max()),
         slope=slope,
         intercept=intercept,
-        guessing=np.zeros(len(questions)),
+        guessing=np.zeros(len(items)),
         slope_variance=calibration.se_slope**2,
         difficulty_variance=1 / (answered.sum(axis=1) * p_correct * (1 - p_correct)),
         cohort=np.bincount(ability[np.unique(responses.examinee)], minlength=bins).astype(float),
@@ -141,20 +142,20 @@ def _calibrated(questions: list[Question], groups: Rows, responses: Responses) -
     )
 
 
-def _published(questions: list[Question], groups: Rows, parameters: ItemParameters) -> Sample:
+def _published(items: list[ItemText], groups: Rows, parameters: ItemParameters) -> TrainingSet:
     """The responses are those expected of a nominal cohort who never guess, so P = ½ falls at b."""
-    cohort = np.round(NOMINAL_COHORT * curves.NORMAL_SHARES)
-    return Sample(
-        questions=questions,
+    cohort = np.round(NOMINAL_COHORT * NORMAL_WEIGHTS)
+    return TrainingSet(
+        items=items,
         groups=groups,
         published=True,
         linked_sets=1,
         slope=parameters.slope,
         intercept=parameters.intercept,
         guessing=parameters.guessing,
-        slope_variance=np.zeros(len(questions)),
-        difficulty_variance=np.zeros(len(questions)),
+        slope_variance=np.zeros(len(items)),
+        difficulty_variance=np.zeros(len(items)),
         cohort=cohort,
-        answered=np.tile(cohort, (len(questions), 1)),
-        right=cohort * curves.probabilities(parameters.slope, parameters.intercept),
+        answered=np.tile(cohort, (len(items), 1)),
+        right=cohort * probability_correct(ABILITIES, parameters.slope, parameters.intercept),
     )

@@ -1,4 +1,4 @@
-"""How well a method predicts items that it never saw."""
+"""Grouped k-fold cross-validation of a method, and the accuracy measured from it."""
 
 import time
 from collections.abc import Callable
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from calibration.irt.arrays import Floats
-from calibration.virtual import curves
-from calibration.virtual.bank import Bank, Rows, Sample
-from calibration.virtual.methods.base import Forecast, Margins
+from calibration.irt.dichotomous import log_odds
+from calibration.virtual.bank import Rows, TrainingBank, TrainingSet
+from calibration.virtual.methods.base import Margins, PredictedParameters
 from calibration.virtual.methods.registry import method_named
 from calibration.virtual.results import Accuracy, Evaluation, correlation, root_mean_square
-from calibration.virtual.settings import Settings
+from calibration.virtual.settings import PredictorSettings
 from itembank.errors import InputError
 
 FOLDS = 10
@@ -26,9 +26,9 @@ class HeldOut:
     """Each of the bank's items as predicted from the other folds. `truth` is measured on all responses."""
 
     method: str
-    truth: Sample
+    truth: TrainingSet
     fold: Rows  # from 0
-    forecast: Forecast
+    prediction: PredictedParameters
     margins: list[Margins]  # of each fold
     training_mean: Floats  # the mean difficulty that each item's fold trained on
     seconds: float
@@ -36,7 +36,7 @@ class HeldOut:
     def table(self) -> pd.DataFrame:
         truth = self.truth
         by_item = [self.margins[fold] for fold in self.fold]
-        table = self.forecast.table([question.id for question in truth.questions], by_item, truth.published)
+        table = self.prediction.table([item.id for item in truth.items], by_item, truth.published)
         table.insert(0, "method", self.method)
         table.insert(1, "fold", self.fold + 1)
         return table.assign(
@@ -47,8 +47,8 @@ class HeldOut:
         )
 
     def accuracy(self) -> Accuracy:
-        truth, forecast = self.truth, self.forecast
-        predicted, measured = forecast.difficulty(truth.published), truth.difficulty
+        truth, prediction = self.truth, self.prediction
+        predicted, measured = prediction.difficulty(truth.published), truth.difficulty
         margin = np.array([margins.difficulty for margins in self.margins])[self.fold]
         splits = [self.fold == fold for fold in range(len(self.margins))]
 
@@ -59,15 +59,15 @@ class HeldOut:
         return Accuracy(
             method=self.method,
             r_difficulty=correlation(predicted, measured),
-            r_discrimination=correlation(forecast.slope, truth.slope),
+            r_discrimination=correlation(prediction.slope, truth.slope),
             rmse_difficulty=root_mean_square(predicted - measured),
             coverage=float(np.mean(np.abs(predicted - measured) <= margin)),
             rmse_mean=root_mean_square(self.training_mean - measured),
-            r_p_correct=correlation(forecast.p_correct, truth.p_correct),
-            r_within_key=within([question.key_letters for question in truth.questions]),
-            r_within_stated=within([repr(sorted(question.stated.items())) for question in truth.questions]),
-            paper_r_b=float(np.mean([correlation(forecast.b[rows], truth.b[rows]) for rows in splits])),
-            paper_r_a=float(np.mean([correlation(forecast.slope[rows], truth.slope[rows]) for rows in splits])),
+            r_p_correct=correlation(prediction.p_correct, truth.p_correct),
+            r_within_key=within([item.key_letters for item in truth.items]),
+            r_within_stated=within([repr(sorted(item.stated.items())) for item in truth.items]),
+            paper_r_b=float(np.mean([correlation(prediction.b[rows], truth.b[rows]) for rows in splits])),
+            paper_r_a=float(np.mean([correlation(prediction.slope[rows], truth.slope[rows]) for rows in splits])),
             responses_worth=self._responses_worth(),
             items=len(truth),
             folds=len(splits),
@@ -84,17 +84,17 @@ class HeldOut:
         return Evaluation(
             accuracy=self.accuracy(),
             published=truth.published,
-            items=[question.id for question in truth.questions],
-            predicted=self.forecast.difficulty(truth.published).tolist(),
+            items=[item.id for item in truth.items],
+            predicted=self.prediction.difficulty(truth.published).tolist(),
             measured=truth.difficulty.tolist(),
             people=by_ability(truth.right + truth.guessing[:, None] * (truth.answered - truth.right)),
-            virtual=by_ability(self.forecast.curve * truth.answered),
+            virtual=by_ability(self.prediction.curve * truth.answered),
         )
 
     def _responses_worth(self) -> float:
-        """Responses that would add as much precision to the bank's own spread as the prediction does."""
-        measured, p_correct = curves.log_odds(self.truth.p_correct), self.truth.p_correct
-        error = root_mean_square(curves.log_odds(self.forecast.p_correct) - measured) ** 2
+        """The prediction's effective sample size: its gain in precision over the bank's variance, over p(1 − p)."""
+        measured, p_correct = log_odds(self.truth.p_correct), self.truth.p_correct
+        error = root_mean_square(log_odds(self.prediction.p_correct) - measured) ** 2
         gain = 1 / max(error, 1e-9) - 1 / max(float(measured.var()), 1e-9)
         return max(float(gain / np.mean(p_correct * (1 - p_correct))), 0.0)
 
@@ -117,21 +117,21 @@ def assign_folds(groups: Rows, folds: int, seed: int) -> Rows:
 
 
 def cross_validate(
-    bank: Bank, settings: Settings, folds: int = FOLDS, fold_done: Callable[[], object] = lambda: None
+    bank: TrainingBank, settings: PredictorSettings, folds: int = FOLDS, fold_done: Callable[[], object] = lambda: None
 ) -> HeldOut:
     """`settings` are resolved. A fold learns from a bank that is calibrated without its items."""
     started = time.perf_counter()
     fold = assign_folds(bank.groups, folds, settings.seed)
     parts, own_margins, means = [], [], []
     for number in range(fold.max() + 1):
-        sample = bank.sample(np.flatnonzero(fold != number))
-        examinee = method_named(settings.method).train(sample, settings)
-        parts.append(examinee.sit([bank.questions[row] for row in np.flatnonzero(fold == number)]))
+        training = bank.subset(np.flatnonzero(fold != number))
+        examinee = method_named(settings.method).train(training, settings)
+        parts.append(examinee.predict([bank.items[row] for row in np.flatnonzero(fold == number)]))
         own_margins.append(examinee.margins)
-        means.append(sample.difficulty.mean())
+        means.append(training.difficulty.mean())
         fold_done()
-    forecast = Forecast.joined(parts).take(np.argsort(np.argsort(fold, kind="stable")))
+    prediction = PredictedParameters.joined(parts).take(np.argsort(np.argsort(fold, kind="stable")))
     # A method too slow to cross-validate within a fold takes its margins from the other folds' errors.
-    margins = [own or Margins.from_errors(forecast, bank.whole, fold != at) for at, own in enumerate(own_margins)]
+    margins = [own or Margins.from_errors(prediction, bank.whole, fold != at) for at, own in enumerate(own_margins)]
     seconds = time.perf_counter() - started
-    return HeldOut(settings.method, bank.whole, fold, forecast, margins, np.array(means)[fold], seconds)
+    return HeldOut(settings.method, bank.whole, fold, prediction, margins, np.array(means)[fold], seconds)

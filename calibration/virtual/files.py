@@ -6,8 +6,8 @@ from typing import Any
 
 from calibration.irt import Responses
 from calibration.irt.parameter_files import DIFFICULTY, read_parameters
-from calibration.virtual.bank import MOST_ITEMS, Bank
-from calibration.virtual.items import STATED, Question, question_from
+from calibration.virtual.bank import MOST_ITEMS, TrainingBank
+from calibration.virtual.items import STATED, ItemText, text_of_item
 from calibration.virtual.settings import FEWEST_RESPONSES, BankTooSmall
 from itembank.delivery.files import read_responses
 from itembank.errors import InputError
@@ -17,36 +17,36 @@ from itembank.tables import Source
 from itembank.tables.columns import squash
 
 
-def read_questions(path: Path, notes: list[str], stated: Sequence[str] = STATED) -> list[Question]:
-    return [question_from(item, stated) for item in _keyed_items(path, notes)]
+def read_items(path: Path, notes: list[str], stated: Sequence[str] = STATED) -> list[ItemText]:
+    return [text_of_item(item, stated) for item in _keyed_items(path, notes)]
 
 
 def read_bank(
-    items: Path,
+    bank_path: Path,
     responses: Path | None,
     notes: list[str],
     *,
     stated: Sequence[str] = STATED,
     scaling: float = 1.0,
     reading: Mapping[str, Any] | None = None,
-) -> Bank:
+) -> TrainingBank:
     """From the items' responses, or without those from the parameters beside the items."""
-    keyed = _keyed_items(items, notes)
-    questions = [question_from(item, stated) for item in keyed]
+    keyed = _keyed_items(bank_path, notes)
+    items = [text_of_item(item, stated) for item in keyed]
     # Among the further columns only, since options may be headed A and B too.
     further = {squash(name) for item in keyed for name in item.fields}
     if not responses and further.isdisjoint(DIFFICULTY.spellings):
-        raise InputError("Give --responses, or a table of items with a and b columns.", source=items.name)
+        raise InputError("Give --responses, or a table of items with a and b columns.", source=bank_path.name)
     try:
         if responses:
-            bank = _with_responses(questions, responses, notes, reading or {})
+            bank = _with_responses(items, responses, notes, reading or {})
         else:
-            bank = _with_parameters(questions, items, notes, scaling)
+            bank = _with_parameters(items, bank_path, notes, scaling)
     except BankTooSmall as error:
-        error.source = (responses or items).name
+        error.source = (responses or bank_path).name
         raise
-    used = {question.id for question in bank.questions}
-    if unused := [question.id for question in questions if question.id not in used]:
+    used = {item.id for item in bank.items}
+    if unused := [item.id for item in items if item.id not in used]:
         reason = f"have under {FEWEST_RESPONSES} responses" if responses else "lack a usable b"
         reason += f" or are past the {MOST_ITEMS:,} that training takes" * (len(bank) == MOST_ITEMS)
         notes.append(f"Left out, as items that {reason}: {_some(unused)}.")
@@ -71,26 +71,26 @@ def _keyed_items(path: Path, notes: list[str]) -> list[ItemData]:
     return keyed
 
 
-def _with_responses(questions: list[Question], path: Path, notes: list[str], reading: Mapping[str, Any]) -> Bank:
-    file = read_responses(Source.open(path), keys={each.id: each.key_letters for each in questions}, **reading)
+def _with_responses(items: list[ItemText], path: Path, notes: list[str], reading: Mapping[str, Any]) -> TrainingBank:
+    file = read_responses(Source.open(path), keys={each.id: each.key_letters for each in items}, **reading)
     responses = Responses.from_frame(file.scored())
     notes += [f"Read {len(responses):,} responses from {path.name}.", *file.notes]
-    strangers = sorted(set(responses.items) - {question.id for question in questions})
-    if len(strangers) == len(responses.items):
+    unknown = sorted(set(responses.items) - {item.id for item in items})
+    if len(unknown) == len(responses.items):
         raise InputError(
             f"No response is to an item of the bank: responses begin with item {responses.items[0]}, "
-            f"and the bank with {questions[0].id}.",
+            f"and the bank with {items[0].id}.",
             source=path.name,
         )
-    if strangers:
-        notes.append(f"Ignored the responses to {len(strangers):,} items that are not in the bank: {_some(strangers)}.")
-    return Bank.from_responses(questions, responses)
+    if unknown:
+        notes.append(f"Ignored the responses to {len(unknown):,} items that are not in the bank: {_some(unknown)}.")
+    return TrainingBank.from_responses(items, responses)
 
 
-def _with_parameters(questions: list[Question], path: Path, notes: list[str], scaling: float) -> Bank:
+def _with_parameters(items: list[ItemText], path: Path, notes: list[str], scaling: float) -> TrainingBank:
     file = read_parameters(Source.open(path), scaling=scaling)
     notes += ["There are no responses, so difficulty is the published b.", *file.notes]
-    return Bank.from_parameters(questions, file.parameters)
+    return TrainingBank.from_parameters(items, file.parameters)
 
 
 def _some(ids: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""An item as a virtual examinee reads it."""
+"""A multiple-choice item as plain text, which is all that a virtual examinee sees."""
 
 import hashlib
 import re
@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.plain import plain_text
 
-# An author knows these before anyone answers. Other columns may come from the responses.
+# *Stated facts* are item metadata known before anyone answers. Other columns may come from the responses.
 STATED = ("subject", "grade")
-# How a spreadsheet stands in for a picture or a sound.
+# Placeholders for a picture or a sound, such as [IMAGE: a map].
 MEDIA_IN_TEXT = re.compile(
     r"\[(image|picture|figure|audio|sound|video)\b|<(img|audio|video)\s+src|!\[[^\]\n]{0,200}\]\(", re.I
 )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Question:
+class ItemText:
     """Plain text. Keys and distractors are sorted, so no method can see the options' order."""
 
     id: str
@@ -70,9 +70,9 @@ def stated_about(subject: str, fields: Mapping[str, str], names: Iterable[str] =
     return {name: value for name in wanted if (value := str(facts.get(name, "")).strip().casefold())}
 
 
-def question_from(item: ItemData, stated: Iterable[str] = STATED) -> Question:
+def text_of_item(item: ItemData, stated: Iterable[str] = STATED) -> ItemText:
     keys, distractors = split_options(map(plain_text, item.options), item.key)
-    return Question(
+    return ItemText(
         id=item.id,
         stem=plain_text(item.stem),
         keys=keys,

@@ -1,4 +1,4 @@
-"""A trained virtual examinee with its held-out accuracy, which knows when not to trust itself."""
+"""A trained virtual examinee with its held-out accuracy. Where the text is no guide, it gives the bank's mean."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import safetensors.numpy
 
-from calibration.virtual.bank import Bank, Sample
+from calibration.virtual.bank import TrainingBank, TrainingSet
 from calibration.virtual.evaluation import FOLDS, HeldOut, cross_validate
-from calibration.virtual.features.extraction import topics
+from calibration.virtual.features.extraction import item_embeddings
 from calibration.virtual.features.frozen import Vectors
-from calibration.virtual.items import Question
-from calibration.virtual.methods.base import Forecast, Margins, VirtualExaminee
+from calibration.virtual.items import ItemText
+from calibration.virtual.methods.base import Margins, PredictedParameters, VirtualExaminee
 from calibration.virtual.methods.registry import method_named
 from calibration.virtual.results import Accuracy, Basis
-from calibration.virtual.settings import FINE_TUNED, Settings
+from calibration.virtual.settings import FINE_TUNED, PredictorSettings
 
 # Each fold of a fine-tuned method is a training of its own.
 FINE_TUNED_FOLDS = 3
@@ -27,68 +27,66 @@ UNFAMILIAR_QUANTILE, UNFAMILIAR_MARGIN = 0.01, 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
-    settings: Settings
-    sample: Sample
+class TrainedPredictor:
+    settings: PredictorSettings
+    training: TrainingSet
     examinee: VirtualExaminee
     margins: Margins
     accuracy: Accuracy
-    topics: Vectors  # of the sample's items
-    least_familiar: float
+    embeddings: Vectors  # of the training items
+    similarity_floor: float  # an item with a lower cosine to every training item is unfamiliar
 
-    def predict(
-        self, questions: Sequence[Question], batch_done: Callable[[int], object] = lambda _: None
-    ) -> pd.DataFrame:
-        """`Forecast.table` with each row's `basis` and `note`. Memory grows only by those rows."""
-        tables = []
-        for start in range(0, len(questions), BATCH_ITEMS):
-            tables.append(self._predict(questions[start : start + BATCH_ITEMS]))
-            batch_done(len(tables[-1]))
-        return pd.concat(tables, ignore_index=True)
+    def predict(self, items: Sequence[ItemText], batch_done: Callable[[int], object] = lambda _: None) -> pd.DataFrame:
+        """`PredictedParameters.table` with each row's `basis` and `note`. Memory grows only by those rows."""
+        batches = []
+        for start in range(0, len(items), BATCH_ITEMS):
+            batches.append(self._predict(items[start : start + BATCH_ITEMS]))
+            batch_done(len(batches[-1]))
+        return pd.concat(batches, ignore_index=True)
 
-    def most_similar(self, questions: Sequence[Question], count: int) -> list[list[str]]:
+    def most_similar(self, items: Sequence[ItemText], count: int) -> list[list[str]]:
         """For each item, the ids of the training items nearest in meaning."""
-        nearest = np.argsort(-self._similarity(questions), axis=1)[:, :count]
-        return [[self.sample.questions[row].id for row in rows] for rows in nearest]
+        nearest = np.argsort(-self._similarity(items), axis=1)[:, :count]
+        return [[self.training.items[row].id for row in rows] for rows in nearest]
 
-    def _similarity(self, questions: Sequence[Question]) -> Vectors:
-        return topics(questions, self.settings.encoder) @ self.topics.T
+    def _similarity(self, items: Sequence[ItemText]) -> Vectors:
+        return item_embeddings(items, self.settings.encoder) @ self.embeddings.T
 
-    def _predict(self, questions: Sequence[Question]) -> pd.DataFrame:
-        bases = self._bases(questions)
-        ids, published = [question.id for question in questions], self.sample.published
-        bank_wide = Margins.from_errors(_bank_mean(self.sample, len(self.sample)), self.sample)
-        table = _bank_mean(self.sample, len(ids)).table(ids, [bank_wide] * len(ids), published)
+    def _predict(self, items: Sequence[ItemText]) -> pd.DataFrame:
+        bases = self._bases(items)
+        ids, published = [item.id for item in items], self.training.published
+        bank_wide = Margins.from_errors(_bank_mean(self.training, len(self.training)), self.training)
+        table = _bank_mean(self.training, len(ids)).table(ids, [bank_wide] * len(ids), published)
         if rows := [row for row, basis in enumerate(bases) if basis is Basis.TEXT]:
-            forecast = self.examinee.sit([questions[row] for row in rows])
-            predicted = forecast.table([ids[row] for row in rows], [self.margins] * len(rows), published)
+            prediction = self.examinee.predict([items[row] for row in rows])
+            predicted = prediction.table([ids[row] for row in rows], [self.margins] * len(rows), published)
             table.loc[rows] = predicted.set_axis(rows)
         return table.assign(basis=[basis.value for basis in bases], note=[basis.note for basis in bases])
 
-    def _bases(self, questions: Sequence[Question]) -> list[Basis]:
+    def _bases(self, items: Sequence[ItemText]) -> list[Basis]:
         if not self.accuracy.learned:
-            return [Basis.NOTHING_LEARNED] * len(questions)
-        nearest = self._similarity(questions).max(axis=1)
+            return [Basis.NOTHING_LEARNED] * len(items)
+        nearest = self._similarity(items).max(axis=1)
         return [
-            Basis.MEDIA if question.needs_media else Basis.UNFAMILIAR if near < self.least_familiar else Basis.TEXT
-            for question, near in zip(questions, nearest, strict=True)
+            Basis.MEDIA if item.needs_media else Basis.UNFAMILIAR if near < self.similarity_floor else Basis.TEXT
+            for item, near in zip(items, nearest, strict=True)
         ]
 
     def to_bytes(self) -> bytes:
-        """A safetensors file of the model and all that it learned from. Loading one runs no code."""
-        sample = {field.name: getattr(self.sample, field.name) for field in fields(Sample)}
+        """A safetensors file of the model and all that it learned from. Loading runs no code. The keys are fixed."""
+        training = {field.name: getattr(self.training, field.name) for field in fields(TrainingSet)}
         description = {
             "settings": asdict(self.settings),
             "margins": asdict(self.margins),
             "accuracy": asdict(self.accuracy),
-            "least_familiar": self.least_familiar,
-            "sample": {name: sample.pop(name) for name in ("published", "linked_sets")},
-            "questions": [asdict(question) for question in sample.pop("questions")],
+            "least_familiar": self.similarity_floor,
+            "sample": {name: training.pop(name) for name in ("published", "linked_sets")},
+            "questions": [asdict(item) for item in training.pop("items")],
         }
         arrays = {
             "description": np.frombuffer(json.dumps(description).encode(), np.uint8),
-            "topics": self.topics,
-            **{f"sample.{name}": array for name, array in sample.items()},
+            "topics": self.embeddings,
+            **{f"sample.{name}": array for name, array in training.items()},
             **{f"examinee.{name}": array for name, array in self.examinee.arrays().items()},
         }
         return safetensors.numpy.save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
@@ -101,16 +99,16 @@ class Predictor:
         def under(prefix: str) -> dict[str, Any]:
             return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
 
-        questions = [
-            Question(**stored | {"keys": tuple(stored["keys"]), "distractors": tuple(stored["distractors"])})
+        items = [
+            ItemText(**stored | {"keys": tuple(stored["keys"]), "distractors": tuple(stored["distractors"])})
             for stored in description["questions"]
         ]
-        sample = Sample(questions=questions, **description["sample"], **under("sample."))
-        settings = Settings(**description["settings"])
+        training = TrainingSet(items=items, **description["sample"], **under("sample."))
+        settings = PredictorSettings(**description["settings"])
         return cls(
             settings,
-            sample,
-            method_named(settings.method).restore(under("examinee."), sample, settings),
+            training,
+            method_named(settings.method).restore(under("examinee."), training, settings),
             Margins(**description["margins"]),
             Accuracy(**description["accuracy"]),
             arrays["topics"],
@@ -123,20 +121,23 @@ def default_folds(method: str) -> int:
 
 
 def train(
-    bank: Bank, settings: Settings, folds: int | None = None, fold_done: Callable[[], object] = lambda: None
-) -> tuple[Predictor, HeldOut]:
+    bank: TrainingBank,
+    settings: PredictorSettings,
+    folds: int | None = None,
+    fold_done: Callable[[], object] = lambda: None,
+) -> tuple[TrainedPredictor, HeldOut]:
     """Measure the method on held-out items, then train it on all. `settings` are resolved."""
     held_out = cross_validate(bank, settings, folds or default_folds(settings.method), fold_done)
-    sample = bank.whole
-    examinee = method_named(settings.method).train(sample, settings)
-    vectors = topics(sample.questions, settings.encoder)
-    nearest_other = np.where(sample.groups[:, None] == sample.groups, -1, vectors @ vectors.T).max(axis=1)
-    least_familiar = float(np.quantile(nearest_other, UNFAMILIAR_QUANTILE)) - UNFAMILIAR_MARGIN
-    margins = Margins.from_errors(held_out.forecast, sample)
-    return Predictor(settings, sample, examinee, margins, held_out.accuracy(), vectors, least_familiar), held_out
+    training = bank.whole
+    examinee = method_named(settings.method).train(training, settings)
+    vectors = item_embeddings(training.items, settings.encoder)
+    nearest_other = np.where(training.groups[:, None] == training.groups, -1, vectors @ vectors.T).max(axis=1)
+    floor = float(np.quantile(nearest_other, UNFAMILIAR_QUANTILE)) - UNFAMILIAR_MARGIN
+    margins = Margins.from_errors(held_out.prediction, training)
+    return TrainedPredictor(settings, training, examinee, margins, held_out.accuracy(), vectors, floor), held_out
 
 
-def _bank_mean(sample: Sample, count: int) -> Forecast:
-    return Forecast.from_difficulty(
-        np.full(count, sample.difficulty.mean()), np.full(count, np.median(sample.slope)), sample
+def _bank_mean(training: TrainingSet, count: int) -> PredictedParameters:
+    return PredictedParameters.from_difficulty(
+        np.full(count, training.difficulty.mean()), np.full(count, np.median(training.slope)), training
     )

@@ -56,7 +56,7 @@ class Accuracy:
 
     @property
     def learned(self) -> bool:
-        """Whether it beats the mean, with a correlation that chance would not give.
+        """Whether its RMSE beats the mean's, and its correlation is significant by Fisher's z.
 
         Two items that are alike by chance each help to predict the other, which doubles the variance of a held-out r.
         """
@@ -73,7 +73,7 @@ class Evaluation:
     items: list[str]
     predicted: list[float]  # held-out difficulties
     measured: list[float]
-    people: list[float | None]  # the proportion correct at each of `curves.ABILITIES`
+    people: list[float | None]  # the proportion correct at each of `ABILITIES`
     virtual: list[float | None]
 
     @classmethod

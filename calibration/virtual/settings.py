@@ -28,13 +28,13 @@ NO_SOLVER = "none"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """A model is a hub name, `name@revision` or a folder. Left empty, it suits the method and language."""
+class PredictorSettings:
+    """A model is a hub name, `name@revision` or a folder. Left empty, it is the method's and language's default."""
 
     method: str = "auto"
     encoder: str = ""
     context_encoder: str = ""  # reads the stem and options together
-    solver: str = ""
+    solver: str = ""  # a question-answering model
     language: str = ""
     text_only: bool = False
     seed: int = 0

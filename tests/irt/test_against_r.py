@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from calibration.irt import ItemParameters, Responses, calibrate, estimate_abilities
 from calibration.irt.linking import mean_sigma, stocking_lord
-from calibration.irt.review import Context, review_items
+from calibration.irt.review import Covariates, review_items
 from itembank.delivery.files import read_responses
 from itembank.tables import Source
 from tests.irt.helpers import REFERENCE, from_rows, with_cohorts
@@ -34,7 +34,7 @@ def two_parameter():
     reference = REFERENCE["two_parameter"]
     responses = from_rows(reference["data"])
     calibration = calibrate(responses, priors=False)
-    return reference, calibration, review_items(responses, calibration, Context(groups=reference["group"]))
+    return reference, calibration, review_items(responses, calibration, Covariates(groups=reference["group"]))
 
 
 def test_2pl(two_parameter):

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 
 from calibration.irt import ItemParameters, calibrate, estimate_abilities
 from calibration.irt.residuals import leave_one_out
-from calibration.irt.review import Context, review_items
+from calibration.irt.review import Covariates, review_items
 from calibration.irt.simulation import simulate_items, simulate_responses
 from calibration.irt.specification import Specification
 from tests.irt.helpers import made_easier, simulated, stacked
@@ -15,8 +15,8 @@ from tests.irt.helpers import made_easier, simulated, stacked
 DAY = 86_400
 
 
-def flagged(responses, context=None):
-    review = review_items(responses, calibrate(responses), context)
+def flagged(responses, covariates=None):
+    review = review_items(responses, calibrate(responses), covariates)
     return {item: kinds for item, kinds in zip(responses.items, review.table["flags"], strict=True) if kinds}, review
 
 
@@ -35,8 +35,8 @@ def test_a_wrong_key_is_found(choices_known):
     _, responses = simulated(2, 600, 25)
     chosen = np.where(responses.score, 0, np.random.default_rng(2).integers(1, 4, len(responses)))
     miskeyed = replace(responses, score=(chosen == np.where(responses.item == 7, 2, 0)).astype(np.int8))
-    context = Context(chosen=pd.Categorical.from_codes(chosen, list("ABCD"))) if choices_known else None
-    found, review = flagged(miskeyed, context)
+    covariates = Covariates(chosen=pd.Categorical.from_codes(chosen, list("ABCD"))) if choices_known else None
+    found, review = flagged(miskeyed, covariates)
     assert list(found) == ["i8"]
     assert "wrong_key" in found["i8"]
     assert review.records[7]["suggested_key"] == ("A" if choices_known else None)
@@ -48,7 +48,7 @@ def test_a_leak_is_found_and_an_abler_cohort_is_no_leak(timed):
     truth = simulate_items(rng, 30)
     early = simulate_responses(rng, truth, rng.normal(size=900))
     responses = stacked(early, simulate_responses(rng, made_easier(truth, 4, 1.0), rng.normal(0.5, 1, 600)))
-    found, review = flagged(responses, Context(time=responses.examinee // 50 * float(DAY)) if timed else None)
+    found, review = flagged(responses, Covariates(time=responses.examinee // 50 * float(DAY)) if timed else None)
     assert found == {"i5": "drift"}
     assert review.records[4]["drift"]["shift"] == pytest.approx(truth.slope[4], abs=0.35)
     assert review.records[4]["drift_onset"] in (("1970-01-18", "1970-01-19", "1970-01-20") if timed else ("c2",))
@@ -66,7 +66,7 @@ def test_a_large_leak_is_sized_rightly_whether_or_not_the_item_was_an_anchor(anc
 def test_responses_with_one_time_stamp_show_no_drift_whatever_their_order():
     _, responses = simulated(4, 400, 10)
     responses.score[responses.item == 0] = np.sort(responses.score[responses.item == 0])
-    _, review = flagged(responses, Context(time=np.zeros(len(responses))))
+    _, review = flagged(responses, Covariates(time=np.zeros(len(responses))))
     assert review.records[0]["drift"] is None
 
 
@@ -76,7 +76,7 @@ def test_dif_is_found_where_examinees_took_different_items():
     focal = simulate_responses(rng, made_easier(truth, 0, -1.2), rng.normal(-0.7, 1, 900))
     both = stacked(simulate_responses(rng, truth, rng.normal(size=1500)), focal)
     responses = replace(both, cohorts=("",), cohort=None).where(rng.random(len(both)) < 0.7)
-    found, review = flagged(responses, Context(groups=["native"] * 1500 + ["learner"] * 900))
+    found, review = flagged(responses, Covariates(groups=["native"] * 1500 + ["learner"] * 900))
     assert found == {"i1": "dif"}
     assert "Harder for group “learner”" in review.records[0]["flags"][0]["message"]
 

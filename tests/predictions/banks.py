@@ -10,15 +10,15 @@ EASY = ("house", "water", "small", "money")
 HARD = ("quaint", "fathom", "ledger", "meadow")
 
 
-def store_questions(questions):
-    items = [sample(each.id, stem=each.stem, options=each.keys + each.distractors) for each in questions]
-    store_items(items=items, user=None, status=Status.OPERATIONAL)
+def store_texts(items):
+    data = [sample(each.id, stem=each.stem, options=each.keys + each.distractors) for each in items]
+    store_items(items=data, user=None, status=Status.OPERATIONAL)
     versions = {version.item.code: version for version in ItemVersion.objects.select_related("item")}
-    return [versions[each.id] for each in questions]
+    return [versions[each.id] for each in items]
 
 
-def import_bank(questions, parameters):
-    versions = store_questions(questions)
+def import_bank(items, parameters):
+    versions = store_texts(items)
     rows = zip(versions, parameters.slope, parameters.difficulty, strict=True)
     store_parameters(rows=[Parameters(version=version, stage=Stage.APPROVED, a=a, b=b) for version, a, b in rows])
     return versions

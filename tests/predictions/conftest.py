@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.predictions.services.predicting import loaded
+from calibration.predictions.services.predicting import load_predictor
 from itembank.jobs.ledger import request
 from tests.predictions.banks import import_bank
 from tests.virtual.banks import SMALL, vocabulary
@@ -9,7 +9,7 @@ from tests.virtual.banks import SMALL, vocabulary
 @pytest.fixture(autouse=True)
 def small_models(settings):
     settings.PREDICTOR_ENCODER, settings.PREDICTOR_SOLVER = SMALL.encoder, SMALL.solver
-    loaded.cache_clear()
+    load_predictor.cache_clear()
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@ import pytest
 from django.db.models import F
 
 from calibration.predictions.models import Prediction, Predictor
-from calibration.predictions.selectors.bank import standing_predictions
-from calibration.predictions.selectors.pretests import more_responses, scorecard
+from calibration.predictions.selectors.bank import valid_predictions
+from calibration.predictions.selectors.pretests import more_responses, pretest_accuracy
 from itembank.items.drafts import edit_item
 from itembank.items.keys import correct_key
 from itembank.items.models import Parameters, Stage, Status
 from itembank.jobs.ledger import request
-from tests.items.samples import picture, sample, showing
+from tests.items.samples import picture, showing, training
 from tests.predictions.banks import EASY, HARD, pretest, submit
 from tests.virtual.banks import STEM
 
@@ -24,17 +24,17 @@ def test_submitted_items_are_predicted_and_calibrated_ones_are_not(trained, run_
 def test_an_edited_draft_loses_its_prediction_until_it_is_sat_again(trained, run_jobs):
     item = submit(status=Status.DRAFT).item
     run_jobs("prediction")
-    before = standing_predictions().get()
-    edit_item(item=item, data=sample("NEW", stem=STEM, options=HARD), revision=item.revision, user=None)
-    assert not standing_predictions().exists()
+    before = valid_predictions().get()
+    edit_item(item=item, data=training("NEW", stem=STEM, options=HARD), revision=item.revision, user=None)
+    assert not valid_predictions().exists()
     run_jobs("prediction")
-    assert standing_predictions().get().b > before.b + 1
+    assert valid_predictions().get().b > before.b + 1
 
 
 def test_a_draft_that_loses_its_key_loses_its_listed_difficulty(trained, run_jobs):
     item = submit(status=Status.DRAFT).item
     run_jobs("prediction")
-    edit_item(item=item, data=sample("NEW", stem=STEM, options=EASY, key=()), revision=item.revision, user=None)
+    edit_item(item=item, data=training("NEW", stem=STEM, options=EASY, key=()), revision=item.revision, user=None)
     run_jobs("prediction")
     item.refresh_from_db()
     assert item.difficulty is None
@@ -43,10 +43,10 @@ def test_a_draft_that_loses_its_key_loses_its_listed_difficulty(trained, run_job
 def test_a_corrected_key_is_predicted_afresh(trained, run_jobs):
     version = submit(options=(EASY[0], *HARD[:3]), status=Status.PRETEST)
     run_jobs("prediction")
-    before = standing_predictions().get()
+    before = valid_predictions().get()
     correct_key(version=version, key=["C"], user=None, reason="Miskeyed")
     run_jobs("prediction")
-    assert standing_predictions().get().b > before.b
+    assert valid_predictions().get().b > before.b
 
 
 def test_an_item_with_a_picture_gets_the_banks_spread_and_no_listed_difficulty(trained, run_jobs):
@@ -73,10 +73,10 @@ def test_a_new_scale_moves_open_predictions_and_leaves_pretested_ones(trained, r
 def test_the_bank_keeps_score(trained, run_jobs):
     hit, missed, _ = submit("HIT"), submit("MISSED"), submit("UNTESTED")
     run_jobs("prediction")
-    assert scorecard() is None
+    assert pretest_accuracy() is None
     pretest(hit, responses=50, p_correct=hit.prediction.p_correct)
     pretest(missed, responses=50, p_correct=0.05)
-    card = scorecard()
+    card = pretest_accuracy()
     assert (card.items, card.coverage, card.r_difficulty) == (2, 0.5, None)
     assert card.bias == pytest.approx(-card.rmse / 2**0.5)
 

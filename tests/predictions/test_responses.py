@@ -11,7 +11,7 @@ from calibration.selectors.responses import bank_responses
 from itembank.delivery.importing import import_responses
 from itembank.items.models import Status
 from itembank.tables import Source, table_bytes
-from tests.predictions.banks import HARD, import_bank, store_questions, submit
+from tests.predictions.banks import HARD, import_bank, store_texts, submit
 from tests.virtual.banks import answered, response_table, vocabulary
 
 QUESTIONS, TRUTH = vocabulary(30)
@@ -24,7 +24,7 @@ def upload(frame):
 
 def test_predictions_are_on_the_scale_that_anchors_hold(db, run_jobs):
     import_bank(QUESTIONS[:20], TRUTH.take(range(20)).rescaled(2, 3))
-    store_questions(QUESTIONS[20:])
+    store_texts(QUESTIONS[20:])
     upload(response_table(answered(TRUTH, people=400)))
     version = submit(options=HARD)
     run_jobs(*JOBS)
@@ -35,7 +35,7 @@ def test_predictions_are_on_the_scale_that_anchors_hold(db, run_jobs):
 
 
 def test_the_prediction_is_the_pretests_prior_and_then_stays_as_it_was(db, run_jobs):
-    store_questions(QUESTIONS)
+    store_texts(QUESTIONS)
     upload(response_table(answered(TRUTH)))
     version = submit(options=HARD, status=Status.PRETEST)
     run_jobs(*JOBS)
@@ -43,11 +43,11 @@ def test_the_prediction_is_the_pretests_prior_and_then_stays_as_it_was(db, run_j
 
     upload(pd.DataFrame({"examinee_id": range(8), "item_id": "NEW", "correct": [1, 0] * 4}))
     responses = bank_responses()
-    unaided = irt.calibrate(responses)
-    priors = pretest_priors(unaided)
+    preliminary = irt.calibrate(responses)
+    priors = pretest_priors(preliminary)
     assert priors.items == (str(version.pk),)
     aided, row = irt.calibrate(responses, item_priors=priors), responses.items.index(str(version.pk))
-    distances = [np.abs(each.parameters.intercept[row] - prediction.intercept) for each in (aided, unaided)]
+    distances = [np.abs(each.parameters.intercept[row] - prediction.intercept) for each in (aided, preliminary)]
     assert distances[0] < distances[1] / 1.5
 
     run_jobs(*JOBS)

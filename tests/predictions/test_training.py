@@ -6,7 +6,7 @@ import safetensors.numpy
 from django.db import IntegrityError
 
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors.bank import current_predictor, standing_predictions
+from calibration.predictions.selectors.bank import current_predictor, valid_predictions
 from calibration.predictions.services.requests import request_training
 from calibration.predictions.services.training import calibrated_bank, publish
 from itembank.jobs.ledger import job_for, request
@@ -30,7 +30,7 @@ def test_an_item_whose_key_is_in_doubt_is_not_learned_from(db):
     sound, doubtful = submit("SOUND"), submit("DOUBTFUL")
     pretest(sound, responses=100)
     pretest(doubtful, responses=100, flags=["wrong_key"])
-    learned = {int(question.id) for question in calibrated_bank()[0].questions}
+    learned = {int(item.id) for item in calibrated_bank()[0].items}
     assert learned & {sound.pk, doubtful.pk} == {sound.pk}
 
 
@@ -74,7 +74,7 @@ def test_a_predictor_replaces_the_current_one_only_if_no_worse(trained, error_fa
     measured, predicted = np.array([first.evaluation.measured, first.evaluation.predicted])
     rival = replace(first.evaluation, predicted=(predicted + (error_factor - 1) * (predicted - measured)).tolist())
     record = Predictor(method="surface", libraries={}, results=asdict(rival), baseline_results={})
-    publish(record=record, sample=calibrated_bank()[0].whole)
+    publish(record=record, training=calibrated_bank()[0].whole)
     assert current_predictor() == (record if replaces else first)
     assert Predictor.objects.count() == 2
 
@@ -85,7 +85,7 @@ def test_the_papers_method_trains_in_the_background_and_predicts(db, run_jobs, s
     version = submit()
     request("training", "bank")
     run_jobs("training", "prediction")
-    assert standing_predictions().get(version=version).predictor.method == "finetuned"
+    assert valid_predictions().get(version=version).predictor.method == "finetuned"
 
 
 def test_any_method_can_be_compared(trained, run_jobs):

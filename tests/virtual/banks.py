@@ -9,11 +9,11 @@ import wordfreq
 
 from calibration.irt import ItemParameters
 from calibration.irt.simulation import simulate_responses
-from calibration.virtual.bank import Bank
-from calibration.virtual.items import Question
-from calibration.virtual.settings import NO_SOLVER, SMALL_ENGLISH_ENCODER, Settings
+from calibration.virtual.bank import TrainingBank
+from calibration.virtual.items import ItemText
+from calibration.virtual.settings import NO_SOLVER, SMALL_ENGLISH_ENCODER, PredictorSettings
 
-SMALL = Settings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_SOLVER, language="en")
+SMALL = PredictorSettings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_SOLVER, language="en")
 STEM = "Which of these is the word that fits?"
 
 
@@ -23,18 +23,18 @@ def _words():
 
 
 def vocabulary(count=48, seed=0, prefix="v"):
-    """Questions and their true parameters."""
+    """Items and their true parameters."""
     random = np.random.default_rng(seed)
     rarity = random.permutation(np.linspace(0, 1, count))
-    questions = []
+    items = []
     for number, rank in enumerate((150 * 200**rarity).astype(int)):
         key, *others = map(str, random.choice(_words()[rank // 2 : rank + 100], 4, replace=False))
-        questions.append(
-            Question(id=f"{prefix}{number}", stem=STEM, keys=(key,), distractors=tuple(sorted(others)), key_letters="A")
+        items.append(
+            ItemText(id=f"{prefix}{number}", stem=STEM, keys=(key,), distractors=tuple(sorted(others)), key_letters="A")
         )
     difficulty = 4 * rarity - 2 + random.normal(0, 0.4, count)
-    ids = [question.id for question in questions]
-    return questions, ItemParameters.from_difficulties(ids, random.lognormal(0.1, 0.2, count), difficulty)
+    ids = [item.id for item in items]
+    return items, ItemParameters.from_difficulties(ids, random.lognormal(0.1, 0.2, count), difficulty)
 
 
 def answered(parameters, people=200, seed=0):
@@ -48,10 +48,10 @@ def response_table(responses):
 
 
 def vocabulary_bank(count=48):
-    questions, parameters = vocabulary(count)
-    return Bank.from_responses(questions, answered(parameters))
+    items, parameters = vocabulary(count)
+    return TrainingBank.from_responses(items, answered(parameters))
 
 
-def shuffled(questions, seed=0):
-    texts = np.random.default_rng(seed).permutation(questions)
-    return [replace(text, id=question.id) for text, question in zip(texts, questions, strict=True)]
+def shuffled(items, seed=0):
+    texts = np.random.default_rng(seed).permutation(items)
+    return [replace(text, id=item.id) for text, item in zip(texts, items, strict=True)]

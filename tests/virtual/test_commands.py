@@ -7,10 +7,10 @@ from itembank.cli import main
 from tests.virtual.banks import SMALL, answered, response_table, vocabulary
 
 
-def item_table(questions, order=(0, 1, 2, 3)):
+def item_table(items, order=(0, 1, 2, 3)):
     rows = [
         [each.id, each.stem, *((each.keys + each.distractors)[at] for at in order), "ABCD"[order.index(0)]]
-        for each in questions
+        for each in items
     ]
     return pd.DataFrame(rows, columns=["item_id", "stem", "option_a", "option_b", "option_c", "option_d", "key"])
 
@@ -18,10 +18,10 @@ def item_table(questions, order=(0, 1, 2, 3)):
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    questions, parameters = vocabulary()
-    item_table(questions[:40]).to_csv("bank.csv", index=False)
-    item_table(questions[40:]).to_csv("new.csv", index=False)
-    item_table(questions).assign(a=parameters.slope, b=parameters.difficulty).to_csv("published.csv", index=False)
+    items, parameters = vocabulary()
+    item_table(items[:40]).to_csv("bank.csv", index=False)
+    item_table(items[40:]).to_csv("new.csv", index=False)
+    item_table(items).assign(a=parameters.slope, b=parameters.difficulty).to_csv("published.csv", index=False)
     response_table(answered(parameters)).to_csv("responses.csv", index=False)
     return tmp_path
 
@@ -36,13 +36,13 @@ def test_predict_depends_on_neither_option_order_nor_the_new_items_responses(fil
     result = run("predict new.csv --bank bank.csv --responses responses.csv")
     assert "Ignored the responses to 8 items" in result.output
     first = pd.read_csv("out/predictions.csv")
-    questions, parameters = vocabulary()
+    items, parameters = vocabulary()
     assert list(first)[:6] == ["item_id", "a", "b", "p_correct", "p_lower", "p_upper"]
     assert np.corrcoef(first["b"], parameters.difficulty[40:])[0, 1] > 0.7
     assert "held-out items" in (files / "out/report.html").read_text()
 
-    item_table(questions[40:], (3, 1, 0, 2)).to_csv("new.csv", index=False)
-    item_table(questions[39::-1], (2, 3, 1, 0)).to_csv("bank.csv", index=False)
+    item_table(items[40:], (3, 1, 0, 2)).to_csv("new.csv", index=False)
+    item_table(items[39::-1], (2, 3, 1, 0)).to_csv("bank.csv", index=False)
     responses = pd.read_csv("responses.csv")
     responses[~responses["item_id"].isin(first["item_id"])].to_csv("responses.csv", index=False)
     run("predict new.csv --bank bank.csv --responses responses.csv")

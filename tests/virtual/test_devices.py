@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from calibration.virtual.bank import Bank
+from calibration.virtual.bank import TrainingBank
 from calibration.virtual.features import cache, pretrained
 from calibration.virtual.methods.finetuned import Direct, FineTuned
 from calibration.virtual.methods.registry import method_named, resolved
-from calibration.virtual.settings import METHODS, SMALL_ENGLISH_ENCODER, Settings
+from calibration.virtual.settings import METHODS, SMALL_ENGLISH_ENCODER, PredictorSettings
 from tests.virtual.banks import answered, vocabulary, vocabulary_bank
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")
@@ -20,7 +20,7 @@ def move_to(monkeypatch):
 
     def forget():
         pretrained.frozen.cache_clear()
-        cache._readings.clear()
+        cache._cache.clear()
 
     def move(device):
         monkeypatch.setattr(pretrained, "DEVICE", torch.device(device))
@@ -35,7 +35,7 @@ def test_only_a_gpu_is_held_to_repeatable_kernels_and_only_meanwhile(device, mon
     monkeypatch.setattr(pretrained, "DEVICE", torch.device(device))
     during = []
 
-    @pretrained.repeatable()
+    @pretrained.deterministic()
     def fail():
         during.append(torch.are_deterministic_algorithms_enabled())
         raise MemoryError
@@ -49,11 +49,13 @@ def test_only_a_gpu_is_held_to_repeatable_kernels_and_only_meanwhile(device, mon
 @needs_gpu
 @pytest.mark.parametrize("method", [FineTuned, Direct])
 def test_one_seed_trains_one_model_on_a_gpu(method):
-    questions, parameters = vocabulary()
+    items, parameters = vocabulary()
     # Attention's gradients are split among threads only in long sequences.
-    long = [replace(each, passage=f"{each.keys[0]} and " * 150) for each in questions]
-    sample = Bank.from_responses(long, answered(parameters)).whole
-    first, second = (method.train(sample, Settings(encoder=SMALL_ENGLISH_ENCODER)).arrays() for _ in range(2))
+    long = [replace(each, passage=f"{each.keys[0]} and " * 150) for each in items]
+    training = TrainingBank.from_responses(long, answered(parameters)).whole
+    first, second = (
+        method.train(training, PredictorSettings(encoder=SMALL_ENGLISH_ENCODER)).arrays() for _ in range(2)
+    )
     assert [name for name in first if not np.array_equal(first[name], second[name])] == []
 
 
@@ -61,12 +63,14 @@ def test_one_seed_trains_one_model_on_a_gpu(method):
 @pytest.mark.parametrize("devices", [("cuda", "cpu"), ("cpu", "cuda")], ids="-to-".join)
 @pytest.mark.parametrize("name", METHODS)
 def test_what_one_device_trains_predicts_alike_on_the_other(name, devices, move_to, tiny_solver):
-    sample, new = vocabulary_bank().whole, vocabulary(12, seed=1, prefix="n")[0]
-    settings = resolved(Settings(method=name, encoder=SMALL_ENGLISH_ENCODER, solver=tiny_solver, language="en"), [])
+    training, new = vocabulary_bank().whole, vocabulary(12, seed=1, prefix="n")[0]
+    settings = resolved(
+        PredictorSettings(method=name, encoder=SMALL_ENGLISH_ENCODER, solver=tiny_solver, language="en"), []
+    )
     move_to(devices[0])
-    examinee = method_named(name).train(sample, settings)
-    here = examinee.sit(new)
+    examinee = method_named(name).train(training, settings)
+    here = examinee.predict(new)
     move_to(devices[1])
-    there = method_named(name).restore(examinee.arrays(), sample, settings).sit(new)
+    there = method_named(name).restore(examinee.arrays(), training, settings).predict(new)
     assert there.p_correct == pytest.approx(here.p_correct, abs=0.02)
     assert there.slope == pytest.approx(here.slope, abs=0.1)

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from calibration.virtual.bank import Bank
+from calibration.virtual.bank import TrainingBank
 from calibration.virtual.evaluation import assign_folds, cross_validate
 from calibration.virtual.features.near_copies import copy_groups, near_copies
-from calibration.virtual.items import Question
+from calibration.virtual.items import ItemText
 from calibration.virtual.methods.kernels import stated_kernels
 from calibration.virtual.settings import BankTooSmall
 from itembank.errors import InputError
@@ -42,15 +42,15 @@ def test_a_folds_own_responses_change_nothing_in_its_predictions(held_out):
     bank = vocabulary_bank()
     responses, in_fold = bank.evidence, held_out.fold == 0
     flipped = np.where(in_fold[responses.item], 1 - responses.score, responses.score).astype(np.int8)
-    again = cross_validate(Bank.from_responses(bank.questions, replace(responses, score=flipped)), SMALL, folds=4)
+    again = cross_validate(TrainingBank.from_responses(bank.items, replace(responses, score=flipped)), SMALL, folds=4)
     before, after = (each.table()[["item_id", "a", "b", "p_lower", "p_upper"]] for each in (held_out, again))
     pd.testing.assert_frame_equal(before[in_fold], after[in_fold])
     assert not np.allclose(before["b"][~in_fold], after["b"][~in_fold], atol=0.1)
 
 
 def test_shuffled_texts_teach_nothing():
-    questions, parameters = vocabulary()
-    bank = Bank.from_responses(shuffled(questions), answered(parameters))
+    items, parameters = vocabulary()
+    bank = TrainingBank.from_responses(shuffled(items), answered(parameters))
     accuracy = cross_validate(bank, SMALL, folds=4).accuracy()
     assert abs(accuracy.r_difficulty) < 0.35
     assert not accuracy.learned
@@ -66,12 +66,12 @@ def test_a_predictor_of_noise_passes_for_one_that_has_learned_in_about_one_bank_
 
 
 def test_stated_facts_are_learned_unless_withheld():
-    questions, parameters = vocabulary()
+    items, parameters = vocabulary()
     graded = [
-        replace(question, stated={"grade": "8" if b > 0 else "4"})
-        for question, b in zip(shuffled(questions), parameters.difficulty, strict=True)
+        replace(item, stated={"grade": "8" if b > 0 else "4"})
+        for item, b in zip(shuffled(items), parameters.difficulty, strict=True)
     ]
-    bank = Bank.from_parameters(graded, parameters)
+    bank = TrainingBank.from_parameters(graded, parameters)
 
     def r(**changes):
         return cross_validate(bank, replace(SMALL, **changes), folds=3).accuracy().r_difficulty
@@ -85,34 +85,34 @@ def test_items_that_state_no_subject_are_not_thereby_alike():
 
 
 def test_one_more_word_in_a_short_stem_is_still_a_near_copy():
-    questions = [replace(each, stem=f"Which is closest to “{each.keys[0][:5]}”?") for each in vocabulary(30)[0]]
-    copy = replace(questions[0], stem=questions[0].stem.replace("Which", "Which word"))
-    assert np.flatnonzero(near_copies([copy, *questions])[0]).tolist() == [0, 1]
+    items = [replace(each, stem=f"Which is closest to “{each.keys[0][:5]}”?") for each in vocabulary(30)[0]]
+    copy = replace(items[0], stem=items[0].stem.replace("Which", "Which word"))
+    assert np.flatnonzero(near_copies([copy, *items])[0]).tolist() == [0, 1]
 
 
-def question(stem, key="True", others=("False",), **more):
-    return Question(id=stem, stem=stem, keys=(key,), distractors=others, **more)
+def text_item(stem, key="True", others=("False",), **more):
+    return ItemText(id=stem, stem=stem, keys=(key,), distractors=others, **more)
 
 
 def test_items_that_give_each_other_away_are_grouped():
     light = "Light travels faster through a vacuum than it does through water or glass"
     items = [
-        question(light),
-        question(f"{light.lower()} too."),
-        question(light, "False", ("True",)),
-        question("Who speaks first?", passage_id="p"),
-        question("Where is the story set?", passage_id="p"),
-        question("Iron rusts", family="7"),
-        question("Steel corrodes in wet air", family="7"),
-        question("Which is correct?", "Bats are mammals", ("Bats lay eggs",)),
-        question("Which is correct?", "Seven is prime", ("Nine is prime",)),
+        text_item(light),
+        text_item(f"{light.lower()} too."),
+        text_item(light, "False", ("True",)),
+        text_item("Who speaks first?", passage_id="p"),
+        text_item("Where is the story set?", passage_id="p"),
+        text_item("Iron rusts", family="7"),
+        text_item("Steel corrodes in wet air", family="7"),
+        text_item("Which is correct?", "Bats are mammals", ("Bats lay eggs",)),
+        text_item("Which is correct?", "Seven is prime", ("Nine is prime",)),
     ]
     assert copy_groups(items).tolist() == [0, 0, 0, 1, 1, 2, 2, 3, 4]
 
 
 def test_a_shared_instruction_does_not_make_copies():
     instruction = "Read the statement below and decide whether it is true or false. "
-    items = [question(instruction + " ".join(each.options)) for each in vocabulary()[0]]
+    items = [text_item(instruction + " ".join(each.options)) for each in vocabulary()[0]]
     assert len(set(copy_groups(items))) == len(items)
 
 
@@ -131,7 +131,7 @@ def test_a_bank_on_one_passage_cannot_be_held_out():
 
 
 def test_items_with_few_responses_do_not_count():
-    questions, parameters = vocabulary(24)
+    items, parameters = vocabulary(24)
     responses = answered(parameters, people=30)
     with pytest.raises(BankTooSmall, match="has 17, so it needs 3 more"):
-        Bank.from_responses(questions, responses.where((responses.item < 17) | (responses.examinee < 19)))
+        TrainingBank.from_responses(items, responses.where((responses.item < 17) | (responses.examinee < 19)))

@@ -5,15 +5,16 @@ import pytest
 from scipy.special import expit
 
 from calibration.irt import ItemParameters
-from calibration.virtual import curves
-from calibration.virtual.bank import Bank
-from calibration.virtual.items import Question
-from calibration.virtual.methods.finetuned import Direct, FineTuned, cohort_forecast
+from calibration.irt.dichotomous import proportion_correct
+from calibration.virtual.ability_grid import ABILITIES, NORMAL_WEIGHTS
+from calibration.virtual.bank import TrainingBank
+from calibration.virtual.items import ItemText
+from calibration.virtual.methods.finetuned import Direct, FineTuned, fit_virtual_cohort
 from calibration.virtual.methods.network import Network
-from calibration.virtual.settings import Settings
+from calibration.virtual.settings import PredictorSettings
 from tests.virtual.banks import answered
 
-ITEM = Question(id="1", stem="stem", keys=("key",), distractors=("last", "other"))
+ITEM = ItemText(id="1", stem="stem", keys=("key",), distractors=("last", "other"))
 
 
 @pytest.fixture(scope="module")
@@ -21,8 +22,8 @@ def network(tiny_encoder):
     return Network(tiny_encoder, outputs=1)
 
 
-def read(network, question):
-    return network.tokenizer.convert_ids_to_tokens(network.with_abilities(question)[2])
+def read(network, item):
+    return network.tokenizer.convert_ids_to_tokens(network.with_abilities(item)[2])
 
 
 def test_the_input_is_laid_out_as_published(network):
@@ -49,42 +50,42 @@ def test_everything_too_long_still_keeps_each_option_and_the_stems_end(network):
 
 def test_the_virtual_cohort_recovers_known_curves():
     slope, b = np.array([0.8, 1.6, 1.0]), np.array([-0.75, 0.75, -9])
-    chances = expit(slope[:, None] * (curves.ABILITIES - b[:, None]))
-    forecast = cohort_forecast(chances, np.round(20_000 * curves.NORMAL_SHARES), [1, 2, 3], guessing=0)
-    assert forecast.slope[:2] == pytest.approx(slope[:2], abs=0.08)
-    assert forecast.b[:2] == pytest.approx(b[:2], abs=0.05)
-    assert -4 <= forecast.b[2] < -2.5  # nobody fails it
-    assert forecast.p_correct == pytest.approx(curves.proportion_correct(slope, -slope * b), abs=0.005)
+    probabilities = expit(slope[:, None] * (ABILITIES - b[:, None]))
+    prediction = fit_virtual_cohort(probabilities, np.round(20_000 * NORMAL_WEIGHTS), [1, 2, 3], guessing=0)
+    assert prediction.slope[:2] == pytest.approx(slope[:2], abs=0.08)
+    assert prediction.b[:2] == pytest.approx(b[:2], abs=0.05)
+    assert -4 <= prediction.b[2] < -2.5  # nobody fails it
+    assert prediction.p_correct == pytest.approx(proportion_correct(slope, -slope * b), abs=0.005)
 
 
 def test_rounding_in_the_chances_barely_moves_the_slope():
-    logits = curves.ABILITIES - np.linspace(-2, 2, 401)[:, None]
-    cohort, seeds = np.round(1000 * curves.NORMAL_SHARES), range(len(logits))
-    one, other = (cohort_forecast(expit(logits + error), cohort, seeds, guessing=0) for error in (-0.002, 0.002))
+    logits = ABILITIES - np.linspace(-2, 2, 401)[:, None]
+    cohort, seeds = np.round(1000 * NORMAL_WEIGHTS), range(len(logits))
+    one, other = (fit_virtual_cohort(expit(logits + error), cohort, seeds, guessing=0) for error in (-0.002, 0.002))
     assert one.slope == pytest.approx(other.slope, abs=0.04)
 
 
 def test_certain_answers_and_abilities_that_nobody_has_give_finite_curves():
-    chances = np.array([np.zeros_like(curves.ABILITIES), np.ones_like(curves.ABILITIES), expit(curves.ABILITIES)])
-    forecast = cohort_forecast(chances, np.round(20 * curves.NORMAL_SHARES), [1, 2, 3], guessing=0)
-    assert np.isfinite([forecast.slope, forecast.b]).all()
+    probabilities = np.array([np.zeros_like(ABILITIES), np.ones_like(ABILITIES), expit(ABILITIES)])
+    prediction = fit_virtual_cohort(probabilities, np.round(20 * NORMAL_WEIGHTS), [1, 2, 3], guessing=0)
+    assert np.isfinite([prediction.slope, prediction.b]).all()
 
 
 @pytest.fixture(scope="module")
-def sample():
-    questions = [replace(ITEM, id=str(at), stem=f"{('easy', 'hard')[at % 2]} {at}") for at in range(400)]
-    parameters = ItemParameters.from_difficulties([each.id for each in questions], 1.2, np.tile([-1.0, 1.0], 200))
-    return Bank.from_responses(questions, answered(parameters)).whole
+def training():
+    items = [replace(ITEM, id=str(at), stem=f"{('easy', 'hard')[at % 2]} {at}") for at in range(400)]
+    parameters = ItemParameters.from_difficulties([each.id for each in items], 1.2, np.tile([-1.0, 1.0], 200))
+    return TrainingBank.from_responses(items, answered(parameters)).whole
 
 
 @pytest.mark.parametrize("method", [FineTuned, Direct])
-def test_it_learns_what_makes_an_item_hard_and_is_stored_whole(method, sample, tiny_encoder):
-    settings = Settings(encoder=tiny_encoder)
-    examinee = method.train(sample, settings)
+def test_it_learns_what_makes_an_item_hard_and_is_stored_whole(method, training, tiny_encoder):
+    settings = PredictorSettings(encoder=tiny_encoder)
+    examinee = method.train(training, settings)
     new = [replace(ITEM, stem="easy 512"), replace(ITEM, stem="hard 512")]
-    forecast = examinee.sit(new)
-    assert forecast.p_correct == pytest.approx([0.72, 0.28], abs=0.1)
-    assert (forecast.curve[:, 8] > forecast.curve[:, 5]).all()
-    assert (forecast.curve[:, 5] > forecast.curve[:, 2]).all()
-    restored = method.restore(examinee.arrays(), sample, settings).sit(new)
-    assert (restored.slope, restored.b) == (pytest.approx(forecast.slope), pytest.approx(forecast.b))
+    prediction = examinee.predict(new)
+    assert prediction.p_correct == pytest.approx([0.72, 0.28], abs=0.1)
+    assert (prediction.curve[:, 8] > prediction.curve[:, 5]).all()
+    assert (prediction.curve[:, 5] > prediction.curve[:, 2]).all()
+    restored = method.restore(examinee.arrays(), training, settings).predict(new)
+    assert (restored.slope, restored.b) == (pytest.approx(prediction.slope), pytest.approx(prediction.b))

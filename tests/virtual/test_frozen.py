@@ -7,10 +7,10 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from calibration.virtual.features import pretrained
 from calibration.virtual.features.frozen import solve, states_in_context
-from calibration.virtual.features.tokens import lay_out
-from calibration.virtual.items import Question
+from calibration.virtual.features.tokens import tokenize_item
+from calibration.virtual.items import ItemText
 
-ITEM = Question(id="1", stem="easy stem", keys=("last",), distractors=("key", "other"))
+ITEM = ItemText(id="1", stem="easy stem", keys=("last",), distractors=("key", "other"))
 LONGER = replace(ITEM, stem="hard " * 20)
 
 
@@ -19,12 +19,12 @@ def full_precision(monkeypatch):
     monkeypatch.setattr(pretrained, "_has_bfloat16", lambda: False)
 
 
-def parts(folder, question):
+def parts(folder, item):
     tokenizer = AutoTokenizer.from_pretrained(folder)
     mark = [tokenizer.sep_token_id]
-    layout = lay_out(tokenizer, question, opening=[tokenizer.cls_token_id], bullet=mark, closing=mark)
-    tokens = np.array(tokenizer.convert_ids_to_tokens(layout.sequence))
-    return [" ".join(tokens[places]) for places in (slice(None), layout.stem, layout.keys, layout.distractors)]
+    tokenized = tokenize_item(tokenizer, item, opening=[tokenizer.cls_token_id], bullet=mark, closing=mark)
+    tokens = np.array(tokenizer.convert_ids_to_tokens(tokenized.sequence))
+    return [" ".join(tokens[places]) for places in (slice(None), tokenized.stem, tokenized.keys, tokenized.distractors)]
 
 
 def test_the_key_is_found_among_the_options_but_not_marked(tiny_encoder):

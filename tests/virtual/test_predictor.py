@@ -7,13 +7,13 @@ import pytest
 
 from calibration.irt import ItemParameters
 from calibration.virtual import predictor as predictors
-from calibration.virtual.bank import Bank
-from calibration.virtual.features.extraction import read
+from calibration.virtual.bank import TrainingBank
+from calibration.virtual.features.extraction import extract_features
 from calibration.virtual.features.words import language_of, zipfs
-from calibration.virtual.items import Question
-from calibration.virtual.methods.gaussian import Gaussian
+from calibration.virtual.items import ItemText
+from calibration.virtual.methods.gaussian import GaussianProcess
 from calibration.virtual.methods.registry import resolved
-from calibration.virtual.predictor import Predictor, train
+from calibration.virtual.predictor import TrainedPredictor, train
 from calibration.virtual.settings import (
     ENGLISH_ENCODER,
     ENGLISH_SOLVER,
@@ -21,7 +21,7 @@ from calibration.virtual.settings import (
     NO_SOLVER,
     SMALL_ENGLISH_ENCODER,
     ModelUnavailable,
-    Settings,
+    PredictorSettings,
 )
 from itembank.errors import InputError
 from tests.virtual.banks import SMALL, shuffled, vocabulary, vocabulary_bank
@@ -48,9 +48,9 @@ def test_batches_change_nothing(predictor, monkeypatch):
 
 
 def test_it_is_stored_with_its_data_and_its_encoders_revision(predictor):
-    restored = Predictor.from_bytes(predictor.to_bytes())
+    restored = TrainedPredictor.from_bytes(predictor.to_bytes())
     pd.testing.assert_frame_equal(restored.predict(NEW), predictor.predict(NEW))
-    assert restored.sample.questions == predictor.sample.questions
+    assert restored.training.items == predictor.training.items
     assert len(restored.settings.encoder.partition("@")[2]) == 40
     assert restored.settings.context_encoder == restored.settings.encoder
 
@@ -67,53 +67,63 @@ def test_an_item_that_it_cannot_read_gets_the_banks_spread(predictor, changes, b
     usual, odd = predictor.predict([NEW[0], replace(NEW[0], **changes)]).itertuples()
     assert (usual.basis, odd.basis) == ("text", basis)
     assert "bank's own" in odd.note
-    assert odd.difficulty == pytest.approx(predictor.sample.difficulty.mean())
-    assert np.mean((odd.p_lower <= predictor.sample.p_correct) & (predictor.sample.p_correct <= odd.p_upper)) >= 0.9
+    assert odd.difficulty == pytest.approx(predictor.training.difficulty.mean())
+    assert np.mean((odd.p_lower <= predictor.training.p_correct) & (predictor.training.p_correct <= odd.p_upper)) >= 0.9
 
 
 def test_a_predictor_no_better_than_the_mean_says_so():
-    questions, parameters = vocabulary()
-    table = train(Bank.from_parameters(shuffled(questions), parameters), SMALL, folds=3)[0].predict(NEW)
+    items, parameters = vocabulary()
+    table = train(TrainingBank.from_parameters(shuffled(items), parameters), SMALL, folds=3)[0].predict(NEW)
     assert table["note"].str.contains("learned nothing").all()
     assert table["b"].to_numpy() == pytest.approx(parameters.difficulty.mean())
 
 
 def test_a_bank_of_identical_parameters_is_no_error():
-    questions, parameters = vocabulary(20)
-    bank = Bank.from_parameters(questions, ItemParameters.from_difficulties(parameters.items, 1.0, 0.5))
+    items, parameters = vocabulary(20)
+    bank = TrainingBank.from_parameters(items, ItemParameters.from_difficulties(parameters.items, 1.0, 0.5))
     table = train(bank, SMALL, folds=2)[0].predict(NEW)
     assert table[["a", "b"]].to_numpy() == pytest.approx(np.tile([1, 0.5], (len(NEW), 1)), abs=1e-3)
 
 
 @pytest.mark.parametrize("method", ["auto", "qa"])
 def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solver):
-    settings = Settings(method=method, encoder=tiny_encoder, solver=tiny_solver, language="en")
+    settings = PredictorSettings(method=method, encoder=tiny_encoder, solver=tiny_solver, language="en")
     trained = train(vocabulary_bank(24), settings, folds=2)[0]
     odd = replace(NEW[0], passage="long " * 5000, keys=("", "two"), distractors=tuple("abcdefghijklmnopqrstuvwx"))
-    before, after = (each.examinee.sit([*NEW, odd]) for each in (trained, Predictor.from_bytes(trained.to_bytes())))
+    before, after = (
+        each.examinee.predict([*NEW, odd]) for each in (trained, TrainedPredictor.from_bytes(trained.to_bytes()))
+    )
     assert before.p_correct.std() > 0.01
     assert after.p_correct == pytest.approx(before.p_correct)
 
 
 def test_a_stored_predictor_reads_only_what_it_learned_from(monkeypatch, tmp_path):
     def older(*args, **kwargs):
-        return {name: block for name, block in read(*args, **kwargs).items() if not re.search("context|lemma", name)}
+        return {
+            name: block
+            for name, block in extract_features(*args, **kwargs).items()
+            if not re.search("context|lemma", name)
+        }
 
     settings = replace(resolved(SMALL, []), method="gaussian")
     with monkeypatch.context() as patch:
         patch.setattr("calibration.virtual.methods.gaussian.read", older)
-        trained = Gaussian.train(vocabulary_bank(24).whole, settings)
-        expected = trained.sit(NEW).p_correct
+        trained = GaussianProcess.train(vocabulary_bank(24).whole, settings)
+        expected = trained.predict(NEW).p_correct
     absent = replace(settings, context_encoder=str(tmp_path / "absent"))
-    assert Gaussian.restore(trained.arrays(), trained.sample, absent).sit(NEW).p_correct == pytest.approx(expected)
+    assert GaussianProcess.restore(trained.arrays(), trained.training, absent).predict(NEW).p_correct == pytest.approx(
+        expected
+    )
 
 
 def test_a_fine_tuned_method_loads_no_model_but_its_encoder(tiny_encoder, tmp_path):
     absent = str(tmp_path / "absent")
-    settings = Settings(method="direct", encoder=tiny_encoder, context_encoder=absent, solver=absent, language="en")
+    settings = PredictorSettings(
+        method="direct", encoder=tiny_encoder, context_encoder=absent, solver=absent, language="en"
+    )
     trained = train(vocabulary_bank(24), resolved(settings, []), folds=2)[0]
     assert trained.settings.context_encoder == ""
-    known = trained.sample.questions[0]
+    known = trained.training.items[0]
     assert trained.most_similar([known], 1) == [[known.id]]
 
 
@@ -141,16 +151,16 @@ def test_a_missing_model_is_named(tmp_path):
     ],
 )
 def test_default_models_suit_the_language(stem, language):
-    settings = Settings(language=language_of([Question(id="1", stem=stem, keys=("a",), distractors=("b",))]))
+    settings = PredictorSettings(language=language_of([ItemText(id="1", stem=stem, keys=("a",), distractors=("b",))]))
     assert settings.language == language
     models = (ENGLISH_ENCODER, ENGLISH_SOLVER) if language == "en" else (MULTILINGUAL_ENCODER, NO_SOLVER)
     assert (settings.encoder_name(), settings.solver_name()) == models
 
 
 def test_the_small_encoder_reads_in_context_unless_one_is_named():
-    assert Settings(language="en").context_encoder_name() == SMALL_ENGLISH_ENCODER
-    assert Settings(language="ja").context_encoder_name() == MULTILINGUAL_ENCODER
-    assert Settings(language="en", encoder="own/folder").context_encoder_name() == "own/folder"
+    assert PredictorSettings(language="en").context_encoder_name() == SMALL_ENGLISH_ENCODER
+    assert PredictorSettings(language="ja").context_encoder_name() == MULTILINGUAL_ENCODER
+    assert PredictorSettings(language="en", encoder="own/folder").context_encoder_name() == "own/folder"
 
 
 @pytest.mark.parametrize(
@@ -163,12 +173,14 @@ def test_a_words_forms_share_one_frequency_that_counts_them_all(language, forms)
 
 
 def test_one_very_steep_item_does_not_rule_the_slopes():
-    questions, parameters = vocabulary()
+    items, parameters = vocabulary()
     slopes = np.r_[60, parameters.slope[1:]]
-    bank = Bank.from_parameters(
-        questions, ItemParameters.from_difficulties(parameters.items, slopes, parameters.difficulty)
+    bank = TrainingBank.from_parameters(
+        items, ItemParameters.from_difficulties(parameters.items, slopes, parameters.difficulty)
     )
-    assert Gaussian.train(bank.whole, SMALL).sit(NEW).slope.mean() == pytest.approx(slopes[1:].mean(), abs=0.35)
+    assert GaussianProcess.train(bank.whole, SMALL).predict(NEW).slope.mean() == pytest.approx(
+        slopes[1:].mean(), abs=0.35
+    )
 
 
 def test_japanese_words_have_frequencies_without_spaces():

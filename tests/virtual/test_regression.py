@@ -13,16 +13,16 @@ def smooth_problem():
 
 def test_it_finds_the_kernel_that_matters():
     kernels, target, truth = smooth_problem()
-    fit = regression.regress(kernels, target, np.zeros(60), np.arange(60), freedom=1.5)
+    fit = regression.regress(kernels, target, np.zeros(60), np.arange(60), log_weight_sd=1.5)
     assert np.abs(fit.coefficients[0]).sum() > 10 * np.abs(fit.coefficients[1]).sum()
-    assert fit.level + np.einsum("kij,kj->i", kernels, fit.coefficients) == pytest.approx(truth, abs=0.35)
+    assert fit.constant + np.einsum("kij,kj->i", kernels, fit.coefficients) == pytest.approx(truth, abs=0.35)
 
 
 def test_held_out_values_equal_refitting_without_the_group(monkeypatch):
     kernels, target, _ = smooth_problem()
     monkeypatch.setattr(regression, "_weights", lambda *_: np.array([0.8, 0.1, 0.3]))
     groups = np.r_[np.arange(40) // 4, 10:30]
-    fit = regression.regress(kernels, target, np.zeros(60), groups, freedom=1)
+    fit = regression.regress(kernels, target, np.zeros(60), groups, log_weight_sd=1)
     covariance = 0.8 * kernels[0] + 0.1 * kernels[1] + 1
     for group in (0, 9, 20):
         held, rest = groups == group, groups != group
@@ -35,7 +35,7 @@ def test_a_badly_measured_item_counts_for_less():
     target[0] += 6
 
     def error(variance):
-        fit = regression.regress(kernels, target, np.r_[variance, np.zeros(59)], np.arange(60), freedom=1.5)
+        fit = regression.regress(kernels, target, np.r_[variance, np.zeros(59)], np.arange(60), log_weight_sd=1.5)
         return np.mean((fit.held_out - truth) ** 2)
 
     assert error(36) < error(0) / 2

@@ -1,4 +1,4 @@
-"""Statistics that need no model."""
+"""Classical test theory: item-rest correlations and coefficient α (Cronbach 1951)."""
 
 import numpy as np
 

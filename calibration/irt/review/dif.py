@@ -41,13 +41,13 @@ def mantel_haenszel(responses: Responses, groups: Sequence[str], abilities: Floa
     stratum = _strata(responses, abilities)
     cell, cells = pd.factorize(stratum[responses.examinee] * len(responses.items) + responses.item)
 
-    def table(name: str) -> Integers:
+    def counts(name: str) -> Integers:
         rows = (group == name)[responses.examinee]
         return np.bincount(2 * cell[rows] + (responses.score[rows] > 0), minlength=2 * len(cells)).reshape(-1, 2).T
 
-    reference, frames = table(names[0]), []
+    reference, frames = counts(names[0]), []
     for name in names[1:]:
-        frame = _compare(reference, table(name), cells % len(responses.items), len(responses.items))
+        frame = _compare(reference, counts(name), cells % len(responses.items), len(responses.items))
         enough = (frame[["n_reference", "n_focal"]].min(axis=1) >= FEWEST_IN_GROUP) & (responses.max_scores == 1)
         frames.append(frame.assign(item_id=responses.items, reference=names[0], focal=name)[enough])
     return pd.DataFrame(pd.concat(frames, ignore_index=True), columns=COLUMNS)

@@ -31,7 +31,7 @@ class Drift:
 
 
 def find_drift(time: Floats, expected: Floats, residual: Floats, variance: Floats, points: int) -> Drift | None:
-    """Scan one item's responses for the split in time at which its residuals differ most."""
+    """A change-point test: the largest z, over splits in time, between an item's residuals before and after."""
     order = np.argsort(time, kind="stable")[: np.isfinite(time).sum()]
     time = time[order]
     residuals, information = (np.r_[0, values[order].cumsum(dtype=float)] for values in (residual, variance))
@@ -67,9 +67,9 @@ def find_drift(time: Floats, expected: Floats, residual: Floats, variance: Float
 
 
 def _shift(expected: Floats, residual: Floats, variance: Floats, points: int) -> tuple[float, float]:
-    """The shift that these responses call for, and its standard error. The arrays are over the item's `points`.
+    """The shift in log-odds that makes the residuals sum to 0, and its SE. The arrays are divided by `points`.
 
-    It is solved for: residual over variance alone would overstate a large shift towards the middle of the curve.
+    One Newton step, residual over variance, would overstate a large shift towards the middle of the curve.
     """
     expected = expected.astype(float).clip(1e-6, 1 - 1e-6)
     rate, total = variance / (expected * (1 - expected)), (expected + residual).sum()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from calibration.irt.arrays import Floats, Integers
-from calibration.irt.likelihood import Evaluation
+from calibration.irt.likelihood import ParameterPoint
 from calibration.irt.responses import Responses
 
 SMALLEST_FORM = 50
@@ -13,20 +13,22 @@ LONGEST_FORM = 400  # in score points
 SMALLEST_EXPECTED = 1.0
 
 
-def mean_squares(point: Evaluation) -> tuple[Floats, Floats]:
+def mean_squares(point: ParameterPoint) -> tuple[Floats, Floats]:
     """Infit and outfit, averaged over each examinee's posterior (Wu 1997), so both centre on 1."""
     curves = point.curves
     counts = point.counts[:, : len(point.model.items)]
     squares = (counts * (curves.scores - curves.expected_score) ** 2).sum(axis=0)
-    seen, variance = counts.sum(axis=0), np.maximum(curves.score_variance, 1e-12)
+    examinees, variance = counts.sum(axis=0), np.maximum(curves.score_variance, 1e-12)
     with np.errstate(invalid="ignore"):
-        return squares.sum(axis=1) / (seen * variance).sum(axis=1), (squares / variance).sum(axis=1) / seen.sum(axis=1)
+        return squares.sum(axis=1) / (examinees * variance).sum(axis=1), (squares / variance).sum(
+            axis=1
+        ) / examinees.sum(axis=1)
 
 
-def summed_score_fit(point: Evaluation, responses: Responses, population: Integers) -> tuple[Floats, Integers]:
+def summed_score_fit(point: ParameterPoint, responses: Responses, population: Integers) -> tuple[Floats, Integers]:
     """S-X² (Orlando & Thissen 2000) and its independent cells, added up over the forms an item is on."""
     chi_square, cells = np.zeros(len(responses.items)), np.zeros(len(responses.items), int)
-    densities = np.exp(point.log_table[0, len(responses.items) :])
+    densities = np.exp(point.log_probabilities[0, len(responses.items) :])
     scores = point.model.steps + 1
     for rows in _large_forms(responses):
         items, item = np.unique(responses.item[rows], return_inverse=True)
@@ -41,7 +43,7 @@ def summed_score_fit(point: Evaluation, responses: Responses, population: Intege
         joint = _joint_probabilities(point.curves.probability[:, items], density, totals)
         joint *= np.arange(scores)[:, None] <= max_scores
         expected = joint / joint.sum(axis=1, keepdims=True) * observed.sum(axis=1, keepdims=True)
-        # The lowest and highest totals leave nothing to chance.
+        # The lowest and highest totals determine every item's score.
         statistic, rows_used = _pooled_chi_square(observed[1:-1], expected[1:-1], max_scores)
         chi_square[items] += statistic
         cells[items] += rows_used * max_scores
@@ -57,7 +59,7 @@ def _large_forms(responses: Responses) -> Iterator[Integers]:
 
 
 def _joint_probabilities(probability: Floats, density: Floats, totals: int) -> Floats:
-    """P(total, item's score): (totals, scores, items). Convolutions are products of Fourier transforms."""
+    """P(total, item's score): (totals, scores, items). As Lord & Wingersky (1984), but convolving by FFT."""
     shifts = np.exp(-2j * np.pi * np.outer(np.arange(len(probability)), np.arange(totals // 2 + 1)) / totals)
     transforms = np.einsum("siq,sf->iqf", probability, shifts)
     others = np.ones_like(transforms)

@@ -1,4 +1,4 @@
-"""Who chose which option, and whether the abler examinees prefer one that is not the key."""
+"""Distractor analysis: who chose which option, and whether the abler examinees prefer one to the key."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ import numpy as np
 from calibration.irt.arrays import Floats, Integers
 
 MOST_OPTIONS = 8
-FEWEST_CHOOSERS = 5
+FEWEST_CHOICES = 5
 
 
 @dataclass(frozen=True)
@@ -43,19 +43,21 @@ def describe_options(
     return options if any(option.label for option in options) else []
 
 
-def likelier_key(options: list[Option], ability_sd: float) -> str | None:
-    """The option that goes with ability more than the key does, if its choosers are abler beyond chance."""
-    rivals = [option for option in options if option.label and not option.is_key and option.count >= FEWEST_CHOOSERS]
-    if not rivals or not ability_sd:
+def suggest_key(options: list[Option], ability_sd: float) -> str | None:
+    """The distractor whose point-biserial with ability beats the key's, if its choosers are significantly abler."""
+    distractors = [
+        option for option in options if option.label and not option.is_key and option.count >= FEWEST_CHOICES
+    ]
+    if not distractors or not ability_sd:
         return None
     overall = np.average([option.mean_ability for option in options], weights=[option.count for option in options])
 
     def correlation(option: Option) -> float:
         return float((option.mean_ability - overall) / ability_sd * np.sqrt(option.share / (1.001 - option.share)))
 
-    rival = max(rivals, key=correlation)
+    distractor = max(distractors, key=correlation)
     key = next((option for option in options if option.is_key), None)
-    if key is None or key.count < FEWEST_CHOOSERS:
-        return rival.label if rival.share > 0.5 else None
-    z = (rival.mean_ability - key.mean_ability) / (ability_sd * np.sqrt(1 / rival.count + 1 / key.count))
-    return rival.label if z > 1.96 and correlation(rival) > max(correlation(key), 0) else None
+    if key is None or key.count < FEWEST_CHOICES:
+        return distractor.label if distractor.share > 0.5 else None
+    z = (distractor.mean_ability - key.mean_ability) / (ability_sd * np.sqrt(1 / distractor.count + 1 / key.count))
+    return distractor.label if z > 1.96 and correlation(distractor) > max(correlation(key), 0) else None

@@ -11,16 +11,16 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from calibration.irt.arrays import Floats, Integers
-from calibration.irt.estimation import Fit, fit_model
+from calibration.irt.estimation import MarginalFit, fit_model
 from calibration.irt.residuals import Residuals, leave_one_out
 from calibration.irt.responses import Responses
-from calibration.irt.results import Calibration
+from calibration.irt.results import CalibrationResult
 from calibration.irt.review.classical import cronbach_alpha, item_rest_correlations, mean_by
 from calibration.irt.review.dif import mantel_haenszel
 from calibration.irt.review.drift import find_drift
 from calibration.irt.review.flags import flag_item
 from calibration.irt.review.item_fit import mean_squares, summed_score_fit
-from calibration.irt.review.options import describe_options, likelier_key
+from calibration.irt.review.options import describe_options, suggest_key
 from calibration.irt.specification import Specification
 
 BANDS = 8
@@ -30,15 +30,15 @@ Record = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
-    """What is known beyond the scores."""
+class Covariates:
+    """What is known of responses and examinees beyond the scores."""
 
     chosen: "pd.Categorical[str] | None" = None  # for each response; "" for no answer
     time: Floats | None = None  # for each response, in seconds since 1970; NaN where unknown
     groups: Sequence[str] = ()  # for each examinee; "" where unknown
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, responses: Responses) -> "Context":
+    def from_frame(cls, frame: pd.DataFrame, responses: Responses) -> "Covariates":
         """From the optional columns `chosen`, `time` and `group` of the frame that gave `responses`."""
         chosen = pd.Categorical(frame["chosen"]) if "chosen" in frame else None
         time = (frame["time"] - pd.Timestamp(0, tz=UTC)).dt.total_seconds().to_numpy() if "time" in frame else None
@@ -57,8 +57,8 @@ class Review:
     alpha: float
 
 
-def review_items(responses: Responses, calibration: Calibration, context: Context | None = None) -> Review:
-    context = context or Context()
+def review_items(responses: Responses, calibration: CalibrationResult, covariates: Covariates | None = None) -> Review:
+    covariates = covariates or Covariates()
     parameters = calibration.parameters
     estimated = np.isfinite(parameters.slope)
     # With every item fixed, only the cohorts are fitted. Items without estimates stay free and harmless.
@@ -69,7 +69,7 @@ def review_items(responses: Responses, calibration: Calibration, context: Contex
     table = calibration.item_table()
     table = table.assign(**_statistics(responses, calibration, fit))
     table.loc[~estimated, ["infit", "outfit", "s_x2", "s_x2_df", "s_x2_p"]] = np.nan
-    dif = mantel_haenszel(responses, context.groups, calibration.abilities.eap)
+    dif = mantel_haenszel(responses, covariates.groups, calibration.abilities.eap)
     dif_rows = defaultdict(list)
     for row in dif.to_dict("records"):
         dif_rows[row["item_id"]].append(row)
@@ -78,8 +78,8 @@ def review_items(responses: Responses, calibration: Calibration, context: Contex
     by_item = np.split(np.argsort(responses.item, kind="stable"), responses.score_counts.sum(axis=1).cumsum()[:-1])
     for number, (row, rows) in enumerate(zip(table.to_dict("records"), by_item, strict=True)):
         record = {str(name): value for name, value in row.items()}
-        record |= _by_ability(responses, residuals, context, rows, record["max_score"])
-        record |= _over_time(responses, residuals, context, rows)
+        record |= _by_ability(responses, residuals, covariates, rows, record["max_score"])
+        record |= _over_time(responses, residuals, covariates, rows)
         record["steps"] = parameters.step_difficulties[number, : record["max_score"]].tolist()
         record["scored_alike"] = bool(np.count_nonzero(responses.score_counts[number]) == 1)
         record["moved_in"] = calibration.moved.get(record["item_id"])
@@ -91,13 +91,13 @@ def review_items(responses: Responses, calibration: Calibration, context: Contex
     return Review(table, records, dif, cronbach_alpha(responses))
 
 
-def _statistics(responses: Responses, calibration: Calibration, fit: Fit) -> dict[str, Floats | Integers]:
+def _statistics(responses: Responses, calibration: CalibrationResult, fit: MarginalFit) -> dict[str, Floats | Integers]:
     max_scores = fit.point.model.max_scores
     mean_score = mean_by(responses.item, responses.score, len(responses.items))
     infit, outfit = mean_squares(fit.point)
     chi_square, cells = summed_score_fit(fit.point, responses, fit.populations.of_examinee)
-    freedom = cells - (calibration.covariance.diagonal(axis1=1, axis2=2) > 0).sum(axis=1)
-    tested = np.where(freedom > 0, 1.0, np.nan)
+    df = cells - (calibration.covariance.diagonal(axis1=1, axis2=2) > 0).sum(axis=1)
+    tested = np.where(df > 0, 1.0, np.nan)
     return {
         "responses": responses.score_counts.sum(axis=1),
         "max_score": max_scores,
@@ -107,12 +107,14 @@ def _statistics(responses: Responses, calibration: Calibration, fit: Fit) -> dic
         "infit": infit,
         "outfit": outfit,
         "s_x2": chi_square * tested,
-        "s_x2_df": freedom * tested,
-        "s_x2_p": chdtrc(freedom * tested, chi_square),
+        "s_x2_df": df * tested,
+        "s_x2_p": chdtrc(df * tested, chi_square),
     }
 
 
-def _by_ability(responses: Responses, residuals: Residuals, context: Context, rows: Integers, max_score: int) -> Record:
+def _by_ability(
+    responses: Responses, residuals: Residuals, covariates: Covariates, rows: Integers, max_score: int
+) -> Record:
     if not len(rows):
         return {"bands": [], "gap": np.nan, "options": [], "suggested_key": None}
     ability, score = residuals.ability[rows], responses.score[rows]
@@ -125,25 +127,27 @@ def _by_ability(responses: Responses, residuals: Residuals, context: Context, ro
         for values in (ability, score, residuals.residual[rows], residuals.variance[rows])
     )
     options = []
-    if context.chosen is not None and max_score == 1:
-        options = describe_options(context.chosen.codes[rows], context.chosen.categories.tolist(), score, ability, band)
+    if covariates.chosen is not None and max_score == 1:
+        options = describe_options(
+            covariates.chosen.codes[rows], covariates.chosen.categories.tolist(), score, ability, band
+        )
     return {
         # Mean ability, mean score, expected score and its standard error.
         "bands": np.c_[centre, observed, observed - gap, np.sqrt(variance / sizes)].round(3).tolist(),
         "gap": float(np.sqrt(np.average(gap**2, weights=sizes)) / max_score),
         "options": [vars(option) for option in options],
-        "suggested_key": likelier_key(options, float(ability.std())),
+        "suggested_key": suggest_key(options, float(ability.std())),
     }
 
 
-def _over_time(responses: Responses, residuals: Residuals, context: Context, rows: Integers) -> Record:
+def _over_time(responses: Responses, residuals: Residuals, covariates: Covariates, rows: Integers) -> Record:
     """Without times, cohorts stand for time, in the order they first appear."""
-    if context.time is None and len(responses.cohorts) == 1:
+    if covariates.time is None and len(responses.cohorts) == 1:
         return {"drift": None}
     time = (
         responses.examinee_cohort[responses.examinee[rows]].astype(float)
-        if context.time is None
-        else context.time[rows]
+        if covariates.time is None
+        else covariates.time[rows]
     )
     residual, points = residuals.residual[rows], int(responses.max_scores[responses.item[rows[0]]])
     drift = find_drift(time, responses.score[rows] - residual, residual, residuals.variance[rows], points)
@@ -151,7 +155,7 @@ def _over_time(responses: Responses, residuals: Residuals, context: Context, row
         return {"drift": None}
 
     def label(moment: float) -> str:
-        if context.time is None:
+        if covariates.time is None:
             return responses.cohorts[int(moment)]
         return datetime.fromtimestamp(moment, UTC).date().isoformat()
 

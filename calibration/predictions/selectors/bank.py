@@ -1,9 +1,9 @@
-"""What the bank holds for and from virtual examinees."""
+"""The bank's items to train on and to predict, and their predictions."""
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from calibration.predictions.models import Prediction, Predictor
-from calibration.virtual.items import Question, split_options, stated_about
+from calibration.virtual.items import ItemText, split_options, stated_about
 from calibration.virtual.settings import FEWEST_RESPONSES
 from itembank.items.formats.item import ItemType
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
@@ -16,8 +16,8 @@ def current_predictor() -> Predictor | None:
     return Predictor.objects.filter(is_current=True).first()
 
 
-def readable_versions() -> QuerySet[ItemVersion]:
-    """Right-or-wrong choice items with a key, ready for `question_of`."""
+def keyed_choice_versions() -> QuerySet[ItemVersion]:
+    """Right-or-wrong choice items with a key, ready for `text_of_version`."""
     versions = ItemVersion.objects.exclude(type=ItemType.ESSAY).exclude(scoring_key=[])
     return versions.select_related("item__subject", "passage").defer("stem", "options", "source")
 
@@ -29,34 +29,34 @@ def measured() -> QuerySet[Parameters]:
 def calibrated_versions() -> QuerySet[ItemVersion]:
     """Those to learn from. An item whose key is in doubt waits for its approval."""
     sound = Q(stage=Stage.APPROVED) | ~Q(flags__contains=["wrong_key"])
-    return readable_versions().filter(Exists(measured().filter(WELL_MEASURED, sound, version=OuterRef("pk"))))
+    return keyed_choice_versions().filter(Exists(measured().filter(WELL_MEASURED, sound, version=OuterRef("pk"))))
 
 
-def standing_predictions() -> QuerySet[Prediction]:
+def valid_predictions() -> QuerySet[Prediction]:
     """Those whose version has neither been edited nor had its key corrected since."""
     return Prediction.objects.filter(revision=F("version__revision"), key=F("version__scoring_key"))
 
 
 def open_to_prediction() -> QuerySet[ItemVersion]:
     """Current versions that are not yet well measured, so that no predictor has learned from them."""
-    versions = readable_versions().filter(current_of__isnull=False).exclude(item__status=Status.RETIRED)
+    versions = keyed_choice_versions().filter(current_of__isnull=False).exclude(item__status=Status.RETIRED)
     return versions.exclude(Exists(measured().filter(WELL_MEASURED, version=OuterRef("pk"))))
 
 
 def awaiting_prediction(predictor: Predictor) -> QuerySet[ItemVersion]:
     """With no prediction, or with an older predictor's and no responses yet."""
-    standing = standing_predictions().filter(version=OuterRef("pk"))
+    valid = valid_predictions().filter(version=OuterRef("pk"))
     up_to_date = Exists(
-        standing.filter(predictor=predictor, link=predictor.link, item_revision=OuterRef("item__revision"))
+        valid.filter(predictor=predictor, link=predictor.link, item_revision=OuterRef("item__revision"))
     )
-    under_test = Exists(standing) & Exists(measured().filter(version=OuterRef("pk")))
+    under_test = Exists(valid) & Exists(measured().filter(version=OuterRef("pk")))
     return open_to_prediction().filter(~up_to_date, ~under_test)
 
 
-def question_of(version: ItemVersion) -> Question:
+def text_of_version(version: ItemVersion) -> ItemText:
     item, passage = version.item, version.passage
     keys, distractors = split_options(version.option_texts, (ord(letter) - ord("A") for letter in version.scoring_key))
-    return Question(
+    return ItemText(
         id=str(version.pk),
         stem=version.stem_text,
         keys=keys,

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calibration.irt import Calibration, ItemPriors
+from calibration.irt import CalibrationResult, ItemPriors
+from calibration.irt.dichotomous import log_odds, proportion_correct
+from calibration.irt.parameters import FLAT_SLOPE
 from calibration.predictions.models import Prediction
-from calibration.predictions.selectors.bank import calibrated_versions, standing_predictions
-from calibration.virtual import curves
-from calibration.virtual.pretests import MOST_RESPONSES, responses_for, yielding
+from calibration.predictions.selectors.bank import calibrated_versions, valid_predictions
+from calibration.virtual.pretests import MOST_RESPONSES, responses_for, robust_priors
 from calibration.virtual.results import Basis, correlation, root_mean_square
 from calibration.virtual.settings import FEWEST_RESPONSES
 from itembank.items.models import Parameters, Stage
@@ -23,7 +24,7 @@ FEWEST_FOR_CORRELATION = 10
 def more_responses(precision: float, measured: Parameters | None, prediction: Prediction | None) -> int | None:
     """How many more bring the standard error of b down to `precision`; None where that cannot be said."""
     curve = measured or prediction
-    if curve is None or abs(curve.a) < curves.FLAT_SLOPE:
+    if curve is None or abs(curve.a) < FLAT_SLOPE:
         return None
     so_far = measured.responses if measured else 0
     if measured and measured.se_b and (so_far >= FEWEST_RESPONSES or measured.se_b <= precision):
@@ -35,7 +36,7 @@ def more_responses(precision: float, measured: Parameters | None, prediction: Pr
 
 
 @dataclass(frozen=True)
-class Scorecard:
+class PretestAccuracy:
     """Predictions made before an item's pre-test, against what people then did."""
 
     items: int
@@ -46,21 +47,21 @@ class Scorecard:
     plot: Plot
 
 
-def scorecard() -> Scorecard | None:
-    predictions = standing_predictions().filter(basis=Basis.TEXT, version__in=calibrated_versions())
+def pretest_accuracy() -> PretestAccuracy | None:
+    predictions = valid_predictions().filter(basis=Basis.TEXT, version__in=calibrated_versions())
     rows = list(predictions.select_related("version__item").defer("neighbours"))
     if not rows:
         return None
     best = best_parameters([row.version_id for row in rows])
-    actual = np.array([proportion_correct(best[row.version_id]) for row in rows])
+    actual = np.array([measured_p_correct(best[row.version_id]) for row in rows])
     predicted, lower, upper = np.array([(row.p_correct, row.p_lower, row.p_upper) for row in rows]).T
-    errors = curves.log_odds(actual) - curves.log_odds(predicted)
+    errors = log_odds(actual) - log_odds(predicted)
     plot = Plot("Past predictions against pre-tests", "Predicted proportion correct", "Measured", (0, 1), (0, 1))
     plot.line([0, 1], [0, 1], tone="muted", dashed=True).points(
         predicted, actual, notes=[str(row.version) for row in rows]
     )
-    r = correlation(curves.log_odds(predicted), curves.log_odds(actual))
-    return Scorecard(
+    r = correlation(log_odds(predicted), log_odds(actual))
+    return PretestAccuracy(
         items=len(rows),
         r_difficulty=r if len(rows) >= FEWEST_FOR_CORRELATION else None,
         rmse=root_mean_square(errors),
@@ -70,22 +71,22 @@ def scorecard() -> Scorecard | None:
     )
 
 
-def proportion_correct(row: Parameters) -> float:
+def measured_p_correct(row: Parameters) -> float:
     """As measured, or for imported parameters as their curve implies."""
     if row.p_correct is not None:
         return row.p_correct
-    return float(curves.proportion_correct(np.array([row.a]), np.array([-row.a * row.b]), row.c)[0])
+    return float(proportion_correct(row.a, -row.a * row.b, row.c)[0])
 
 
-def pretest_priors(unaided: Calibration) -> ItemPriors | None:
-    """For the predicted items of a calibration that had no such priors. Its items are versions' ids."""
+def pretest_priors(preliminary: CalibrationResult) -> ItemPriors | None:
+    """Priors for the items that have a prediction. `preliminary` used weak priors; its items are versions' ids."""
     # Items on a scale of their own are not on the one that was predicted.
-    free = np.array(unaided.parameters.items)[~unaided.anchored & (unaided.scale == 1)]
-    predictions = standing_predictions().filter(version__in=free.tolist())
+    free = np.array(preliminary.parameters.items)[~preliminary.anchored & (preliminary.scale == 1)]
+    predictions = valid_predictions().filter(version__in=free.tolist())
     rows = predictions.exclude(version__parameters__stage=Stage.APPROVED).values_list(
         "version", "a", "sd_a", "intercept", "sd_intercept"
     )
     if not rows:
         return None
     versions, *values = zip(*rows, strict=True)
-    return yielding(ItemPriors(tuple(map(str, versions)), *map(np.array, values)), unaided)
+    return robust_priors(ItemPriors(tuple(map(str, versions)), *map(np.array, values)), preliminary)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.contrib.postgres.search import SearchQuery, SearchRank
 from django.db.models import F
 
-from calibration.predictions.selectors.bank import question_of, readable_versions, standing_predictions
-from calibration.predictions.selectors.pretests import proportion_correct
+from calibration.predictions.selectors.bank import keyed_choice_versions, text_of_version, valid_predictions
+from calibration.predictions.selectors.pretests import measured_p_correct
 from itembank.accounts.models import User
 from itembank.items.access import visible_items, visible_versions
 from itembank.items.models import ItemVersion, Parameters, Stage
@@ -26,13 +26,13 @@ class Similar:
 
     @property
     def p_correct(self) -> float | None:
-        return proportion_correct(self.parameters) if self.parameters else None
+        return measured_p_correct(self.parameters) if self.parameters else None
 
 
 def similar_items(*, version: ItemVersion, user: User) -> list[Similar]:
     """Near copies, which need no predictor, then the calibrated items nearest in meaning."""
     copies = _near_copies(version, user)[:SHOWN]
-    neighbours = standing_predictions().filter(version=version).values_list("neighbours", flat=True).first()
+    neighbours = valid_predictions().filter(version=version).values_list("neighbours", flat=True).first()
     readable = visible_versions(user).exclude(item=version.item_id).select_related("item").in_bulk(neighbours or [])
     nearest = [readable[pk] for pk in neighbours or [] if pk in readable and readable[pk] not in copies][:SHOWN]
     best = best_parameters([each.pk for each in copies + nearest])
@@ -50,6 +50,6 @@ def _near_copies(version: ItemVersion, user: User) -> list[ItemVersion]:
     query = SearchQuery(" | ".join(sorted(words, key=len)[-SEARCHED_WORDS:]), search_type="raw", config="simple")
     sharing = visible_items(user).filter(search_entry__words=query).exclude(pk=version.item_id)
     best = sharing.order_by(SearchRank(F("search_entry__words"), query).desc(), "pk").values("current")[:CANDIDATES]
-    candidates = list(readable_versions().filter(pk__in=best).order_by("pk"))
-    copied = near_copies([question_of(each) for each in (version, *candidates)])[0, 1:]
+    candidates = list(keyed_choice_versions().filter(pk__in=best).order_by("pk"))
+    copied = near_copies([text_of_version(each) for each in (version, *candidates)])[0, 1:]
     return [candidate for candidate, is_copy in zip(candidates, copied, strict=True) if is_copy]

@@ -1,4 +1,4 @@
-"""The prediction job: virtual examinees sit every item that waits for them."""
+"""The prediction job: predict the parameters of every item that awaits a prediction."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,8 +13,8 @@ from calibration.predictions.selectors.bank import (
     awaiting_prediction,
     calibrated_versions,
     current_predictor,
-    question_of,
-    standing_predictions,
+    text_of_version,
+    valid_predictions,
 )
 from calibration.virtual.results import Basis
 from calibration.virtual.settings import FEWEST_ITEMS
@@ -36,14 +36,14 @@ STORED = [field.name for field in Prediction._meta.concrete_fields if field.name
 def run(run: Run) -> None:
     done = 0
     while record := current_predictor():
-        predictor = loaded(record)
+        predictor = load_predictor(record)
         waiting = awaiting_prediction(record).order_by("-item__updated_at", "-pk")
         if not (versions := list(waiting[:BATCH_ITEMS])):
             _withdraw_outdated()
             return
-        questions = [question_of(version) for version in versions]
-        rows = predictor.predict(questions).to_dict("records")
-        nearest = predictor.most_similar(questions, NEIGHBOURS)
+        items = [text_of_version(version) for version in versions]
+        rows = predictor.predict(items).to_dict("records")
+        nearest = predictor.most_similar(items, NEIGHBOURS)
         store_predictions(
             predictions=[_prediction(record, *each) for each in zip(versions, rows, nearest, strict=True)]
         )
@@ -54,13 +54,13 @@ def run(run: Run) -> None:
 
 
 @lru_cache(maxsize=1)
-def loaded(record: Predictor) -> "virtual.Predictor":
-    """With its models read in, so that the next author does not wait for them."""
+def load_predictor(record: Predictor) -> "virtual.TrainedPredictor":
+    """With its language models loaded, so that the next author does not wait for them."""
     from calibration.virtual import predictor as virtual
 
     with record.file.open("rb") as file:
-        predictor = virtual.Predictor.from_bytes(file.read())
-    predictor.most_similar(predictor.sample.questions[:1], 1)
+        predictor = virtual.TrainedPredictor.from_bytes(file.read())
+    predictor.most_similar(predictor.training.items[:1], 1)
     return predictor
 
 
@@ -80,7 +80,7 @@ def store_predictions(*, predictions: Sequence[Prediction]) -> None:
 
 def _withdraw_outdated() -> None:
     """A draft that has lost its key, or an item rekeyed after its pre-test, is not predicted again."""
-    outdated = Prediction.objects.exclude(pk__in=standing_predictions())
+    outdated = Prediction.objects.exclude(pk__in=valid_predictions())
     listed = outdated.filter(version__parameters__stage=Stage.PREDICTED)
     remove_parameters(version_ids=list(listed.values_list("version", flat=True)), stages=[Stage.PREDICTED])
 

@@ -1,4 +1,4 @@
-"""Asking for virtual examinees' work."""
+"""Requesting a training, and retrying failed jobs."""
 
 from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
 from calibration.virtual.settings import METHODS

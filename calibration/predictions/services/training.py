@@ -16,13 +16,13 @@ from calibration.irt.arrays import Floats
 from calibration.irt.linking import stocking_lord
 from calibration.predictions.jobs import BANK, PREDICTION
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors.bank import calibrated_versions, current_predictor, question_of
-from calibration.predictions.services.predicting import loaded
+from calibration.predictions.selectors.bank import calibrated_versions, current_predictor, text_of_version
+from calibration.predictions.services.predicting import load_predictor
 from calibration.predictions.services.requests import check_method
 from calibration.selectors.responses import bank_responses
-from calibration.virtual.bank import MOST_ITEMS, Bank, Sample
+from calibration.virtual.bank import MOST_ITEMS, TrainingBank, TrainingSet
 from calibration.virtual.results import Evaluation, root_mean_square
-from calibration.virtual.settings import BankTooSmall, ModelUnavailable, Settings
+from calibration.virtual.settings import BankTooSmall, ModelUnavailable, PredictorSettings
 from itembank.items.parameters import best_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
@@ -42,7 +42,7 @@ def run(run: Run) -> None:
     if not bank.whole.published:
         _relink(*link)
     routine = run.key == BANK
-    settings = Settings(
+    settings = PredictorSettings(
         method=django_settings.PREDICTOR_METHOD if routine else run.key,
         encoder=django_settings.PREDICTOR_ENCODER,
         solver=django_settings.PREDICTOR_SOLVER,
@@ -53,29 +53,29 @@ def run(run: Run) -> None:
         _train(bank, settings, link, run)
 
 
-def calibrated_bank() -> tuple[Bank, ItemParameters]:
+def calibrated_bank() -> tuple[TrainingBank, ItemParameters]:
     """The items to learn from, and their parameters on the bank's scale.
 
     Responses are preferred, unless most items have only imported parameters.
     """
     versions = calibrated_versions()
-    questions = [question_of(version) for version in versions]
+    items = [text_of_version(version) for version in versions]
     rows = best_parameters(versions).values()
     a, b, c = ([getattr(row, name) for row in rows] for name in "abc")
     parameters = ItemParameters.from_difficulties([str(row.version_id) for row in rows], a, b, c)
     with suppress(BankTooSmall):
-        answered = Bank.from_responses(questions, bank_responses())
-        if len(answered) >= min(len(questions), MOST_ITEMS) / 2:
+        answered = TrainingBank.from_responses(items, bank_responses())
+        if len(answered) >= min(len(items), MOST_ITEMS) / 2:
             return answered, parameters
-    return Bank.from_parameters(questions, parameters), parameters
+    return TrainingBank.from_parameters(items, parameters), parameters
 
 
-def scale_link(sample: Sample, parameters: ItemParameters) -> tuple[float, float]:
-    """The stretch and shift to the bank's scale, which anchors may hold away from N(0, 1)."""
-    if sample.published:
+def scale_link(training: TrainingSet, parameters: ItemParameters) -> tuple[float, float]:
+    """Stocking-Lord constants (stretch, shift) to the bank's scale, which anchors may hold away from N(0, 1)."""
+    if training.published:
         return 1.0, 0.0
-    ids = tuple(question.id for question in sample.questions)
-    own = ItemParameters(ids, sample.slope, sample.intercept[:, None], sample.guessing)
+    ids = tuple(item.id for item in training.items)
+    own = ItemParameters(ids, training.slope, training.intercept[:, None], training.guessing)
     return stocking_lord(own, parameters.take(parameters.positions(ids)))
 
 
@@ -89,7 +89,7 @@ def _relink(stretch: float, shift: float) -> None:
         request(PREDICTION.name, BANK)
 
 
-def _is_outdated(last: Predictor | None, bank: Bank, settings: Settings) -> bool:
+def _is_outdated(last: Predictor | None, bank: TrainingBank, settings: PredictorSettings) -> bool:
     if last is None or last.evaluation.published != bank.whole.published:
         return True
     wanted = replace(settings, language=last.language)
@@ -97,19 +97,19 @@ def _is_outdated(last: Predictor | None, bank: Bank, settings: Settings) -> bool
     if not all(map(str.startswith, (last.encoder, last.context_encoder, last.solver), models)):
         return True
     then = dict(zip(last.evaluation.items, last.evaluation.measured, strict=True))
-    now = dict(zip((question.id for question in bank.questions), bank.whole.difficulty, strict=True))
+    now = dict(zip((item.id for item in bank.items), bank.whole.difficulty, strict=True))
     if len(then.keys() ^ now.keys()) >= NEW_SHARE * len(then):
         return True
-    return root_mean_square(np.array([now[item] - then[item] for item in then.keys() & now.keys()])) > MOVED_LOGITS
+    return root_mean_square(np.array([now[pk] - then[pk] for pk in then.keys() & now.keys()])) > MOVED_LOGITS
 
 
-def _train(bank: Bank, settings: Settings, link: tuple[float, float], run: Run) -> None:
+def _train(bank: TrainingBank, settings: PredictorSettings, link: tuple[float, float], run: Run) -> None:
     from calibration.virtual.evaluation import FOLDS, cross_validate
     from calibration.virtual.methods.registry import resolved
     from calibration.virtual.predictor import default_folds, train
 
     run.progress(f"Reading {len(bank):,} items")
-    settings, done = resolved(settings, bank.questions), count(1)
+    settings, done = resolved(settings, bank.items), count(1)
     folds = default_folds(settings.method) if run.key == BANK else FOLDS
     predictor, held_out = train(bank, settings, folds, lambda: run.progress(f"Fold {next(done)} of {folds} is done"))
     evaluation = held_out.evaluation()
@@ -126,46 +126,46 @@ def _train(bank: Bank, settings: Settings, link: tuple[float, float], run: Run) 
         shift=link[1],
     )
     record.file.save(f"{settings.method}.safetensors", ContentFile(predictor.to_bytes()), save=False)
-    publish(record=record, sample=bank.whole)
+    publish(record=record, training=bank.whole)
 
 
 @transaction.atomic
-def publish(*, record: Predictor, sample: Sample) -> None:
-    """Store a predictor trained on `sample`, and put it in use if it is no worse than the present one."""
+def publish(*, record: Predictor, training: TrainingSet) -> None:
+    """Store a predictor trained on `training`, and put it in use if it is no worse than the present one."""
     with connection.cursor() as cursor:
         # Trainings of different methods may end together. Predictions can still be stored meanwhile.
         cursor.execute("LOCK TABLE predictions_predictor IN SHARE ROW EXCLUSIVE MODE")
-    record.is_current, record.verdict = _judge(record.evaluation, current_predictor(), sample)
+    record.is_current, record.verdict = _compare(record.evaluation, current_predictor(), training)
     if record.is_current:
         Predictor.objects.filter(is_current=True).update(is_current=False)
         request(PREDICTION.name, BANK)
     record.save()
 
 
-def _judge(candidate: Evaluation, current: Predictor | None, sample: Sample) -> tuple[bool, str]:
-    """Both are judged on today's items and measurements, each item by a model that never saw it."""
+def _compare(candidate: Evaluation, current: Predictor | None, training: TrainingSet) -> tuple[bool, str]:
+    """Whether the candidate comes into use, and why: both are compared by held-out RMSE on today's items."""
     if current is None:
         return True, "The first predictor."
-    if current.evaluation.published != sample.published:
+    if current.evaluation.published != training.published:
         return True, f"It learns from another kind of data than predictor {current.pk}."
     try:
-        before = root_mean_square(_unseen_difficulties(current, sample) - sample.difficulty)
+        before = root_mean_square(_held_out_difficulties(current, training) - training.difficulty)
     except (ModelUnavailable, FileNotFoundError):
         return True, f"Predictor {current.pk} can no longer be loaded."
-    after = root_mean_square(_as_used(candidate) - sample.difficulty)
+    after = root_mean_square(_effective_difficulties(candidate) - training.difficulty)
     verdict = f"Held-out RMSE {after:.3f}, against {before:.3f} for predictor {current.pk} on the same items."
     return after <= before, verdict
 
 
-def _unseen_difficulties(current: Predictor, sample: Sample) -> Floats:
-    predictor = loaded(current)
-    known = dict(zip(current.evaluation.items, _as_used(current.evaluation), strict=True))
-    if new := [question for question in sample.questions if question.id not in known]:
+def _held_out_difficulties(current: Predictor, training: TrainingSet) -> Floats:
+    predictor = load_predictor(current)
+    known = dict(zip(current.evaluation.items, _effective_difficulties(current.evaluation), strict=True))
+    if new := [item for item in training.items if item.id not in known]:
         known.update(predictor.predict(new)[["item_id", "difficulty"]].itertuples(index=False))
-    return np.array([known[question.id] for question in sample.questions])
+    return np.array([known[item.id] for item in training.items])
 
 
-def _as_used(evaluation: Evaluation) -> Floats:
+def _effective_difficulties(evaluation: Evaluation) -> Floats:
     """A predictor that has learned nothing gives the mean."""
     if evaluation.accuracy.learned:
         return np.array(evaluation.predicted)

@@ -1,4 +1,4 @@
-"""Numbers read from an item's text. None comes from responses, or depends on the options' order."""
+"""Features of an item's text. None comes from responses, or depends on the options' order."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -9,11 +9,11 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from calibration.virtual.features.cache import Reader, remembered
+from calibration.virtual.features.cache import Extractor, cached
 from calibration.virtual.features.frozen import Vectors, embed, solve, states_in_context
 from calibration.virtual.features.words import words, zipfs
-from calibration.virtual.items import Question
-from calibration.virtual.settings import NO_SOLVER, Settings
+from calibration.virtual.items import ItemText
+from calibration.virtual.settings import NO_SOLVER, PredictorSettings
 
 Features = dict[str, NDArray[Any]]
 
@@ -21,66 +21,66 @@ NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤
 WORDLESS_ZIPF = 5.0
 
 
-def read(questions: Sequence[Question], settings: Settings, like: Features | None = None) -> Features:
+def extract_features(items: Sequence[ItemText], settings: PredictorSettings, like: Features | None = None) -> Features:
     """Blocks of features by name, each (items, width). A reader runs only if `like`, when given, has its blocks."""
     features: Features = {}
-    for first_block, reader, source in (
-        ("passage", _embedded, settings.encoder),
+    for first_block, extractor, source in (
+        ("passage", _embedding_features, settings.encoder),
         ("stem_frequency", _counted, settings.language),
         ("key_lemma_frequency", _counted_by_lemma, settings.language),
-        ("context_stem", _in_context, settings.context_encoder_name()),
-        ("solver_item", _solved, settings.solver),
+        ("context_stem", _context_features, settings.context_encoder_name()),
+        ("solver_item", _solver_features, settings.solver),
     ):
         if source not in ("", NO_SOLVER) and (like is None or first_block in like):
-            features |= _read(reader, questions, source)
+            features |= _blocks(extractor, items, source)
     return features
 
 
-def topics(questions: Sequence[Question], encoder: str) -> Vectors:
+def item_embeddings(items: Sequence[ItemText], encoder: str) -> Vectors:
     """Unit vectors for what items are about, to find similar and unfamiliar ones."""
-    features = _read(_embedded, questions, encoder)
-    return _unit(features["stem"] + features["options"])
+    features = _blocks(_embedding_features, items, encoder)
+    return _normalised(features["stem"] + features["options"])
 
 
-def _read(reader: Reader[Features], questions: Sequence[Question], source: str) -> Features:
-    rows = remembered(reader, questions, source)
+def _blocks(extractor: Extractor[Features], items: Sequence[ItemText], source: str) -> Features:
+    rows = cached(extractor, items, source)
     return {name: np.array([row[name] for row in rows], np.float32) for name in rows[0]}
 
 
-def _embedded(questions: Sequence[Question], encoder: str) -> list[Features]:
-    texts = [text for question in questions for text in (question.passage, question.stem, *question.options)]
+def _embedding_features(items: Sequence[ItemText], encoder: str) -> list[Features]:
+    texts = [text for item in items for text in (item.passage, item.stem, *item.options)]
     vectors = embed(texts, encoder)
-    return [_meaning(question, vectors) for question in questions]
+    return [_embeddings_of(item, vectors) for item in items]
 
 
-def _counted(questions: Sequence[Question], language: str) -> list[Features]:
-    return [_surface(question, language) for question in questions]
+def _counted(items: Sequence[ItemText], language: str) -> list[Features]:
+    return [_surface(item, language) for item in items]
 
 
-def _counted_by_lemma(questions: Sequence[Question], language: str) -> list[Features]:
-    return [_frequencies(question, language, all_forms=True) for question in questions]
+def _counted_by_lemma(items: Sequence[ItemText], language: str) -> list[Features]:
+    return [_frequencies(item, language, all_forms=True) for item in items]
 
 
-def _in_context(questions: Sequence[Question], encoder: str) -> list[Features]:
+def _context_features(items: Sequence[ItemText], encoder: str) -> list[Features]:
     return [
         {"context_stem": stem, "context_key": key, "context_distractors": distractors}
-        for stem, key, distractors in states_in_context(questions, encoder)
+        for stem, key, distractors in states_in_context(items, encoder)
     ]
 
 
-def _solved(questions: Sequence[Question], solver: str) -> list[Features]:
+def _solver_features(items: Sequence[ItemText], solver: str) -> list[Features]:
     return [
         {"solver_item": whole, "solver_key": key, "solver_end": end, "confidence": confidence}
-        for (whole, key, end), confidence in zip(*solve(questions, solver), strict=True)
+        for (whole, key, end), confidence in zip(*solve(items, solver), strict=True)
     ]
 
 
-def _meaning(question: Question, vectors: Mapping[str, Vectors]) -> Features:
-    stem = vectors[question.stem]
-    keys = np.array([vectors[key] for key in question.keys])
-    distractors = np.array([vectors[option] for option in question.distractors or ("",)])
-    key = _unit(keys.mean(axis=0))
-    stem_words = set(words(question.stem))
+def _embeddings_of(item: ItemText, vectors: Mapping[str, Vectors]) -> Features:
+    stem = vectors[item.stem]
+    keys = np.array([vectors[key] for key in item.keys])
+    distractors = np.array([vectors[option] for option in item.distractors or ("",)])
+    key = _normalised(keys.mean(axis=0))
+    stem_words = set(words(item.stem))
 
     def overlap(option: str) -> float:
         own = set(words(option))
@@ -93,40 +93,40 @@ def _meaning(question: Question, vectors: Mapping[str, Vectors]) -> Features:
         (distractors @ key).mean(),
         (distractors @ key).max(),
         (keys @ keys.T).min() if len(keys) > 1 else 1.0,
-        fmean(map(overlap, question.keys)) - max(map(overlap, question.distractors), default=0),
+        fmean(map(overlap, item.keys)) - max(map(overlap, item.distractors), default=0),
     ]
     return {
-        "passage": vectors[question.passage] * bool(question.passage),
+        "passage": vectors[item.passage] * bool(item.passage),
         "stem": stem,
         "key": key,
-        "distractors": _unit(distractors.mean(axis=0)),
-        "options": _unit(np.r_[keys, distractors].mean(axis=0)),
+        "distractors": _normalised(distractors.mean(axis=0)),
+        "options": _normalised(np.r_[keys, distractors].mean(axis=0)),
         "similarities": np.array(similarities),
     }
 
 
-def _surface(question: Question, language: str) -> Features:
-    stem = zipfs(question.stem, language) or [WORDLESS_ZIPF]
-    key_length = fmean(math.log1p(len(key)) for key in question.keys)
-    distractor_lengths = [math.log1p(len(option)) for option in question.distractors or ("",)]
+def _surface(item: ItemText, language: str) -> Features:
+    stem = zipfs(item.stem, language) or [WORDLESS_ZIPF]
+    key_length = fmean(math.log1p(len(key)) for key in item.keys)
+    distractor_lengths = [math.log1p(len(option)) for option in item.distractors or ("",)]
     form = [
-        math.log1p(len(question.passage)),
-        math.log1p(len(question.stem)),
+        math.log1p(len(item.passage)),
+        math.log1p(len(item.stem)),
         key_length,
         fmean(distractor_lengths),
         key_length - max(distractor_lengths),
-        math.log(len(question.options)),
-        len(question.keys),
-        fmean(any(character.isdigit() for character in option) for option in question.options),
-        bool(NEGATION.search(question.stem)),
+        math.log(len(item.options)),
+        len(item.keys),
+        fmean(any(character.isdigit() for character in option) for option in item.options),
+        bool(NEGATION.search(item.stem)),
     ]
     features = {"stem_frequency": np.array([fmean(stem), min(stem)]), "form": np.array(form)}
-    return features | _frequencies(question, language, all_forms=False)
+    return features | _frequencies(item, language, all_forms=False)
 
 
-def _frequencies(question: Question, language: str, *, all_forms: bool) -> Features:
-    known = {text: zipfs(text, language, all_forms=all_forms) or [WORDLESS_ZIPF] for text in question.options}
-    keys, options = ([known[text] for text in texts] for texts in (question.keys, question.options))
+def _frequencies(item: ItemText, language: str, *, all_forms: bool) -> Features:
+    known = {text: zipfs(text, language, all_forms=all_forms) or [WORDLESS_ZIPF] for text in item.options}
+    keys, options = ([known[text] for text in texts] for texts in (item.keys, item.options))
     name = "lemma_frequency" if all_forms else "frequency"
     return {
         f"key_{name}": np.array([fmean(map(fmean, keys)), min(map(min, keys))]),
@@ -134,5 +134,5 @@ def _frequencies(question: Question, language: str, *, all_forms: bool) -> Featu
     }
 
 
-def _unit(vectors: Vectors) -> Vectors:
+def _normalised(vectors: Vectors) -> Vectors:
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9))

@@ -1,4 +1,4 @@
-"""What pretrained models, left as they are, make of an item."""
+"""Embeddings and hidden states of an item, from pretrained models whose weights are frozen."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from torch.nn import functional
 from transformers import AutoModel, AutoModelForSeq2SeqLM
 
 from calibration.virtual.features import pretrained
-from calibration.virtual.features.tokens import LONGEST_TEXT, lay_out, tokens, window
-from calibration.virtual.items import Question
+from calibration.virtual.features.tokens import LONGEST_TEXT, tokenize_item, tokens, window
+from calibration.virtual.items import ItemText
 
 Vectors = NDArray[np.float32]
 
@@ -37,7 +37,7 @@ def embed(texts: Sequence[str], encoder: str) -> dict[str, Vectors]:
 
 
 @torch.inference_mode()
-def states_in_context(questions: Sequence[Question], encoder: str) -> Vectors:
+def states_in_context(items: Sequence[ItemText], encoder: str) -> Vectors:
     """The encoder's states at the stem, key and distractors when it reads them together: (items, 3, width).
 
     An option such as "4" or "False" means little alone. The layers are averaged, since the last keeps
@@ -45,43 +45,45 @@ def states_in_context(questions: Sequence[Question], encoder: str) -> Vectors:
     """
     tokenizer, model = pretrained.frozen(encoder, AutoModel)
     start, mark = ([] if token is None else [token] for token in (tokenizer.cls_token_id, tokenizer.sep_token_id))
-    layouts = [lay_out(tokenizer, question, opening=start, bullet=mark, closing=mark) for question in questions]
-    pooled = np.empty((len(questions), 3, model.config.hidden_size), np.float32)
-    for batch, inputs in pretrained.batches(tokenizer, [layout.sequence for layout in layouts]):
+    tokenized_items = [tokenize_item(tokenizer, item, opening=start, bullet=mark, closing=mark) for item in items]
+    pooled = np.empty((len(items), 3, model.config.hidden_size), np.float32)
+    for batch, inputs in pretrained.batches(tokenizer, [tokenized.sequence for tokenized in tokenized_items]):
         with pretrained.fast_precision():
             layers = model(**inputs, output_hidden_states=True).hidden_states[1:]
         states = functional.normalize(torch.stack(layers).float(), dim=-1).mean(dim=0).cpu().numpy()
         for position, state in zip(batch, states, strict=True):
-            layout = layouts[position]
-            pooled[position] = [state[places].mean(axis=0) for places in (layout.stem, layout.keys, layout.distractors)]
+            tokenized = tokenized_items[position]
+            pooled[position] = [
+                state[places].mean(axis=0) for places in (tokenized.stem, tokenized.keys, tokenized.distractors)
+            ]
     return pooled
 
 
 @torch.inference_mode()
-def solve(questions: Sequence[Question], solver: str) -> tuple[Vectors, Vectors]:
+def solve(items: Sequence[ItemText], solver: str) -> tuple[Vectors, Vectors]:
     """A question-answering model's states as it reads each item, (items, 3, width), and its confidence, (items, 2).
 
     The states are the mean over the item, the mean over its key and the last token's. The model is
-    never told the key, so its state there carries what it makes of that option among the others.
+    never told the key, so its state there is that of any option read among the others.
     """
     tokenizer, model = pretrained.frozen(solver, AutoModelForSeq2SeqLM)
     marks = {"heading": tokens(tokenizer, "OPTIONS:"), "bullet": tokens(tokenizer, "-")}
-    layouts = [lay_out(tokenizer, question, closing=[tokenizer.eos_token_id], **marks) for question in questions]
-    pooled = np.empty((len(questions), 3, model.config.hidden_size), np.float32)
-    confidence = np.empty((len(questions), 2), np.float32)
-    for batch, inputs in pretrained.batches(tokenizer, [layout.sequence for layout in layouts]):
-        answer = pretrained.begin_answer(model, inputs)
+    tokenized_items = [tokenize_item(tokenizer, item, closing=[tokenizer.eos_token_id], **marks) for item in items]
+    pooled = np.empty((len(items), 3, model.config.hidden_size), np.float32)
+    confidence = np.empty((len(items), 2), np.float32)
+    for batch, inputs in pretrained.batches(tokenizer, [tokenized.sequence for tokenized in tokenized_items]):
+        answer = pretrained.first_answer_step(model, inputs)
         states = functional.normalize(answer.encoder_last_hidden_state.float(), dim=-1).cpu().numpy()
         for position, state, logits in zip(batch, states, answer.logits[:, 0].float().cpu().numpy(), strict=True):
-            layout, question = layouts[position], questions[position]
-            read = state[: len(layout.sequence)]
-            pooled[position] = read.mean(axis=0), read[layout.keys].mean(axis=0), read[-1]
-            confidence[position] = _confidence(logits[layout.initials], np.isin(question.options, question.keys))
+            tokenized, item = tokenized_items[position], items[position]
+            read = state[: len(tokenized.sequence)]
+            pooled[position] = read.mean(axis=0), read[tokenized.keys].mean(axis=0), read[-1]
+            confidence[position] = _confidence(logits[tokenized.first_tokens], np.isin(item.options, item.keys))
     return pooled, confidence
 
 
 def _confidence(logits: Vectors, is_key: NDArray[np.bool_]) -> tuple[float, float]:
-    """The key's lead over the best distractor, and its chance beyond a guess.
+    """The key's logit less the best distractor's, and its probability less that of a random guess.
 
     Each option is scored by its first token, which costs one step of the decoder. Options that begin alike tie.
     """

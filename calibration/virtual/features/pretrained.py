@@ -1,6 +1,6 @@
 """Loading pretrained models, and where and in what precision they run."""
 
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -50,7 +50,7 @@ def frozen(name: str, kind: Any) -> tuple[Any, Any]:
     return tokenizer, model
 
 
-def pinned(name: str) -> str:
+def with_revision(name: str) -> str:
     """`name@revision`, which loads the same weights after the hub has newer ones."""
     if "@" in name or Path(name).is_dir():
         return name
@@ -73,7 +73,7 @@ def _has_bfloat16() -> bool:
 
 
 @contextmanager
-def repeatable() -> Iterator[None]:
+def deterministic() -> Iterator[None]:
     """A GPU's usual kernels add gradients up in no fixed order, so one seed would train different models."""
     if DEVICE.type != "cuda":
         yield
@@ -94,7 +94,7 @@ def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) ->
     return {name: batch[name].to(DEVICE) for name in ("input_ids", "attention_mask")}
 
 
-def _by_length(sequences: Sequence[Sized]) -> Iterator[list[int]]:
+def _by_length(sequences: Sequence[list[int]]) -> Iterator[list[int]]:
     """Positions in `sequences`, grouped so that little is padding and no batch is large."""
     batch: list[int] = []
     for position in sorted(range(len(sequences)), key=lambda at: len(sequences[at])):
@@ -114,7 +114,7 @@ def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[li
         yield batch, padded(tokenizer, [sequences[position] for position in batch], multiple)
 
 
-def begin_answer(solver: Any, inputs: Inputs) -> Any:
+def first_answer_step(solver: Any, inputs: Inputs) -> Any:
     """A solver's outputs for the first token of its answer."""
     start = torch.full_like(inputs["input_ids"][:, :1], solver.config.decoder_start_token_id)
     with fast_precision():

@@ -1,10 +1,10 @@
-"""Fitting an item into a model's window."""
+"""Tokenising an item, and truncating it to a model's context window."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from calibration.virtual.items import Question
+from calibration.virtual.items import ItemText
 
 LONGEST_WINDOW = 256
 # No window holds more, and tokenising a book to keep a page of it would be slow.
@@ -20,59 +20,59 @@ def tokens(tokenizer: Any, text: str) -> list[int]:
     return list(tokenizer.encode(text[:LONGEST_TEXT], add_special_tokens=False, split_special_tokens=True))
 
 
-def fit_window(
-    tokenizer: Any, question: Question, options: list[list[int]], reserved: int
+def truncate_to_window(
+    tokenizer: Any, item: ItemText, options: list[list[int]], reserved: int
 ) -> tuple[list[int], list[list[int]]]:
-    """The passage and stem as tokens, and the options, leaving `reserved` places free.
+    """The passage and stem as tokens, and the options, leaving `reserved` positions free.
 
     What does not fit is cut from the passage's end first, then from the stem's beginning.
     Options are cut only where they need more than the stem leaves and more than half of the window.
     """
     room = window(tokenizer) - reserved
-    stem = tokens(tokenizer, question.stem[-LONGEST_TEXT:])
+    stem = tokens(tokenizer, item.stem[-LONGEST_TEXT:])
     for_options = max(room // 2, room - len(stem))
     if sum(map(len, options)) > for_options:
         options = [option[: for_options // len(options)] for option in options]
     room -= sum(map(len, options))
     stem = stem[max(len(stem) - room, 0) :]
-    return tokens(tokenizer, question.passage)[: room - len(stem)] + stem, options
+    return tokens(tokenizer, item.passage)[: room - len(stem)] + stem, options
 
 
 @dataclass(frozen=True)
-class Layout:
-    """An item as tokens, and the places of its parts among them. No part is left without a place."""
+class TokenizedItem:
+    """An item as tokens, and the positions of its parts among them. Each part has at least one."""
 
     sequence: list[int]
     stem: list[int]
     keys: list[int]
     distractors: list[int]
-    initials: list[int]  # the first token of each option
+    first_tokens: list[int]  # the first token of each option
 
 
-def lay_out(
+def tokenize_item(
     tokenizer: Any,
-    question: Question,
+    item: ItemText,
     *,
     opening: Sequence[int] = (),
     heading: Sequence[int] = (),
     bullet: Sequence[int],
     closing: Sequence[int],
-) -> Layout:
+) -> TokenizedItem:
     """`opening stem heading bullet option bullet option ... closing`, with nothing to tell the key."""
-    texts = [tokens(tokenizer, option) for option in question.options]
+    texts = [tokens(tokenizer, option) for option in item.options]
     reserved = len(opening) + len(heading) + len(closing)
-    stem, options = fit_window(tokenizer, question, [[*bullet, *text] for text in texts], reserved)
+    stem, options = truncate_to_window(tokenizer, item, [[*bullet, *text] for text in texts], reserved)
     sequence = [*opening, *stem, *heading]
     keys: list[int] = []
     distractors: list[int] = []
-    for text, option in zip(question.options, options, strict=True):
-        places = range(len(sequence), len(sequence) + len(option))[len(bullet) :] or [len(sequence)]
-        (keys if text in question.keys else distractors).extend(places)
+    for text, option in zip(item.options, options, strict=True):
+        positions = range(len(sequence), len(sequence) + len(option))[len(bullet) :] or [len(sequence)]
+        (keys if text in item.keys else distractors).extend(positions)
         sequence += option
-    return Layout(
+    return TokenizedItem(
         sequence=[*sequence, *closing],
         stem=list(range(len(opening), len(opening) + len(stem))) or [0],
         keys=keys,
         distractors=distractors or [0],
-        initials=[text[0] if text else tokenizer.pad_token_id for text in texts],
+        first_tokens=[text[0] if text else tokenizer.pad_token_id for text in texts],
     )

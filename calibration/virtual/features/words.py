@@ -11,7 +11,7 @@ import simplemma
 import wordfreq
 from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-from calibration.virtual.items import Question
+from calibration.virtual.items import ItemText
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー]"
 # Single Latin letters are mostly symbols in formulas.
@@ -29,9 +29,9 @@ def words(text: str) -> list[str]:
     return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
-def language_of(questions: Sequence[Question]) -> str:
+def language_of(items: Sequence[ItemText]) -> str:
     """The language whose commonest words fill most of the stems."""
-    stems = [question.stem for question in questions]
+    stems = [item.stem for item in items]
     if sum(bool(IS_UNSPACED.search(stem)) for stem in stems) > len(stems) / 4:
         return "ja" if sum(bool(KANA.search(stem)) for stem in stems) > len(stems) / 20 else "zh"
     counts = Counter(word for stem in stems for word in words(stem))
@@ -45,7 +45,7 @@ def language_of(questions: Sequence[Question]) -> str:
 
 
 def zipfs(text: str, language: str, *, all_forms: bool = False) -> list[float]:
-    """Each word's log10 frequency in a billion words, in `language` or in English if commoner there.
+    """Zipf values, log10 of uses in a billion words (van Heuven et al. 2014), in `language` or English if commoner.
 
     With `all_forms`, “steal” counts “stole” and “stealing” too, since people learn them as one word.
     """

@@ -1,4 +1,4 @@
-"""What every virtual examinee gives for new items, and how far off that has proved to be."""
+"""The interface of every method: what it predicts for new items, and the margins of error."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from calibration.irt.arrays import Floats
-from calibration.virtual import curves
-from calibration.virtual.bank import Sample
-from calibration.virtual.items import Question
+from calibration.irt.dichotomous import intercept_for, log_odds, probability_correct, proportion_correct
+from calibration.irt.parameters import FLAT_SLOPE
+from calibration.virtual.ability_grid import ABILITIES
+from calibration.virtual.bank import TrainingSet
+from calibration.virtual.items import ItemText
 from calibration.virtual.results import root_mean_square
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -21,21 +23,21 @@ COVERAGE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class PredictedParameters:
     slope: Floats
     b: Floats
     guessing: Floats
     p_correct: Floats
-    curve: Floats  # (items, abilities): the chance of a right answer at each of `curves.ABILITIES`
+    curve: Floats  # (items, abilities): the chance of a right answer at each of `ABILITIES`
 
     @classmethod
-    def from_difficulty(cls, difficulty: Floats, slope: Floats, sample: Sample) -> Self:
-        """`difficulty` is on the scale of `sample.difficulty`."""
+    def from_difficulty(cls, difficulty: Floats, slope: Floats, training: TrainingSet) -> Self:
+        """`difficulty` is on the scale of `training.difficulty`."""
         slope = np.where(slope == 0, 1e-9, slope)
-        intercept = -slope * difficulty if sample.published else curves.intercept_for(slope, expit(-difficulty))
-        floor = np.full(len(slope), sample.guessing.mean())
-        p_correct = curves.proportion_correct(slope, intercept, floor)
-        return cls(slope, -intercept / slope, floor, p_correct, curves.probabilities(slope, intercept, floor))
+        intercept = -slope * difficulty if training.published else intercept_for(slope, expit(-difficulty))
+        floor = np.full(len(slope), training.guessing.mean())
+        p_correct = proportion_correct(slope, intercept, floor)
+        return cls(slope, -intercept / slope, floor, p_correct, probability_correct(ABILITIES, slope, intercept, floor))
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -45,15 +47,15 @@ class Forecast:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def difficulty(self, published: bool) -> Floats:
-        return self.b if published else -curves.log_odds(self.p_correct)
+        return self.b if published else -log_odds(self.p_correct)
 
     def intercept(self, published: bool) -> Floats:
-        return -self.slope * self.b if published else curves.intercept_for(self.slope, self.p_correct)
+        return -self.slope * self.b if published else intercept_for(self.slope, self.p_correct)
 
     def table(self, ids: Sequence[str], margins: Sequence["Margins"], published: bool) -> pd.DataFrame:
         """One row an item, with 90% intervals from each item's `margins`."""
         margin = pd.DataFrame(map(vars, margins))
-        odds, difficulty = curves.log_odds(self.p_correct), self.difficulty(published)
+        odds, difficulty = log_odds(self.p_correct), self.difficulty(published)
         columns = {
             "item_id": ids,
             "a": self.slope,
@@ -64,7 +66,7 @@ class Forecast:
             "a_lower": self.slope - margin["slope"],
             "a_upper": self.slope + margin["slope"],
             "c": self.guessing,
-            "b_undetermined": np.abs(self.slope) < curves.FLAT_SLOPE,
+            "b_undetermined": np.abs(self.slope) < FLAT_SLOPE,
             "difficulty": difficulty,
             "difficulty_lower": difficulty - margin["difficulty"],
             "difficulty_upper": difficulty + margin["difficulty"],
@@ -86,31 +88,33 @@ class Margins:
     intercept_sd: float
 
     @classmethod
-    def from_errors(cls, held_out: Forecast, sample: Sample, rows: NDArray[Any] | slice = slice(None)) -> Self:
-        """From forecasts of every item in `sample` by examinees that never saw it; only `rows` count."""
-        slope = (held_out.slope - sample.slope)[rows]
+    def from_errors(
+        cls, held_out: PredictedParameters, training: TrainingSet, rows: NDArray[Any] | slice = slice(None)
+    ) -> Self:
+        """From held-out predictions of every item in `training`; only `rows` count."""
+        slope = (held_out.slope - training.slope)[rows]
         return cls(
-            difficulty=_bound((held_out.difficulty(sample.published) - sample.difficulty)[rows]),
-            log_odds=_bound((curves.log_odds(held_out.p_correct) - curves.log_odds(sample.p_correct))[rows]),
-            slope=_bound(slope),
+            difficulty=_conformal_quantile((held_out.difficulty(training.published) - training.difficulty)[rows]),
+            log_odds=_conformal_quantile((log_odds(held_out.p_correct) - log_odds(training.p_correct))[rows]),
+            slope=_conformal_quantile(slope),
             slope_sd=root_mean_square(slope),
-            intercept_sd=root_mean_square((held_out.intercept(sample.published) - sample.intercept)[rows]),
+            intercept_sd=root_mean_square((held_out.intercept(training.published) - training.intercept)[rows]),
         )
 
 
 class VirtualExaminee(Protocol):
-    """The one interface of every method. A class also has `train(sample, settings)` and
-    `restore(arrays, sample, settings)`."""
+    """The one interface of every method. A class also has `train(training, settings)` and
+    `restore(arrays, training, settings)`."""
 
     @property
     def margins(self) -> Margins | None:
         """From cross-validation within the training items, where the method can afford that."""
 
-    def sit(self, questions: Sequence[Question]) -> Forecast: ...
+    def predict(self, items: Sequence[ItemText]) -> PredictedParameters: ...
 
     def arrays(self) -> Arrays: ...
 
 
-def _bound(errors: Floats) -> float:
-    """The conformal quantile, which a new error stays under nine times in ten."""
+def _conformal_quantile(errors: Floats) -> float:
+    """The 0.9 (n + 1)th smallest |error|, which bounds a new one nine times in ten, as in conformal prediction."""
     return float(np.quantile(np.abs(errors), COVERAGE, method="weibull"))

@@ -1,4 +1,4 @@
-"""Virtual examinees that regress an item's curve on what frozen models read in it, and their blend."""
+"""Gaussian-process regression of difficulty and slope on an item's features; `auto` averages four such models."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass
@@ -7,15 +7,15 @@ from typing import Self
 import numpy as np
 
 from calibration.irt.arrays import Floats
-from calibration.virtual.bank import Sample
-from calibration.virtual.features.extraction import Features, read
-from calibration.virtual.items import Question
-from calibration.virtual.methods.base import Arrays, Forecast, Margins
+from calibration.virtual.bank import TrainingSet
+from calibration.virtual.features.extraction import Features, extract_features
+from calibration.virtual.items import ItemText
+from calibration.virtual.methods.base import Arrays, Margins, PredictedParameters
 from calibration.virtual.methods.kernels import CONTEXT, STATED, SURFACE, Kernels, TextKernels, stated_kernels
 from calibration.virtual.methods.regression import Regression, blend_weights, regress
-from calibration.virtual.settings import Settings
+from calibration.virtual.settings import PredictorSettings
 
-# The kernels that each examinee uses, besides the stated facts, and how freely it weights them.
+# Each method's kernels, besides those on stated facts, and the prior SD of their log weights.
 MEMBERS: dict[str, tuple[Callable[[str], bool], float]] = {
     "gaussian": (lambda kernel: True, 1.5),
     "semantic": (lambda kernel: kernel not in SURFACE, 0.7),
@@ -24,97 +24,101 @@ MEMBERS: dict[str, tuple[Callable[[str], bool], float]] = {
     "baseline": (lambda kernel: False, 1.5),
 }
 BLENDED = ("gaussian", "semantic", "contextual", "surface")
-STEEP_MEDIANS = 3
+SLOPE_SCALE_MEDIANS = 3
 
 
-class Likeness:
-    """Every kernel between some items and the training items."""
+class ItemKernels:
+    """Called with items, gives each kernel's matrix against the training items: (items, training items)."""
 
-    def __init__(self, sample: Sample, settings: Settings, features: Features) -> None:
+    def __init__(self, training: TrainingSet, settings: PredictorSettings, features: Features) -> None:
         self.settings, self.features = settings, features
-        self.facts = [self._facts(question) for question in sample.questions]
-        self.text = TextKernels(sample.questions, features) if features else None
+        self.facts = [self._facts(item) for item in training.items]
+        self.text = TextKernels(training.items, features) if features else None
 
-    def __call__(self, questions: Sequence[Question]) -> Kernels:
-        kernels = stated_kernels([self._facts(question) for question in questions], self.facts)
+    def __call__(self, items: Sequence[ItemText]) -> Kernels:
+        kernels = stated_kernels([self._facts(item) for item in items], self.facts)
         if self.text:
             # A stored predictor may have learned from fewer features than a new one would.
-            kernels |= self.text(questions, read(questions, self.settings, like=self.features))
+            kernels |= self.text(items, extract_features(items, self.settings, like=self.features))
         return kernels
 
-    def _facts(self, question: Question) -> dict[str, str]:
+    def _facts(self, item: ItemText) -> dict[str, str]:
         if self.settings.method == "baseline":
-            return {**question.stated, "key": question.key_letters, "options": str(len(question.options))}
-        return {} if self.settings.text_only else dict(question.stated)
+            return {**item.stated, "key": item.key_letters, "options": str(len(item.options))}
+        return {} if self.settings.text_only else dict(item.stated)
 
 
 @dataclass(frozen=True, eq=False)
-class Gaussian:
-    sample: Sample
-    likeness: Likeness
-    steep: float  # a slope is learned as asinh(slope / steep), which keeps a few very steep items from ruling
-    levels: Floats  # for difficulty and for the slope
+class GaussianProcess:
+    training: TrainingSet
+    kernels: ItemKernels
+    slope_scale: float  # the target is asinh(slope / slope_scale), which limits the leverage of very steep items
+    constants: Floats  # for difficulty and for the slope
     coefficients: Floats  # (2, kernels, training items)
     margins: Margins
 
     @classmethod
-    def train(cls, sample: Sample, settings: Settings) -> Self:
-        features = {} if settings.method == "baseline" else read(sample.questions, settings)
-        likeness = Likeness(sample, settings, features)
-        kernels = likeness(sample.questions)
+    def train(cls, training: TrainingSet, settings: PredictorSettings) -> Self:
+        features = {} if settings.method == "baseline" else extract_features(training.items, settings)
+        item_kernels = ItemKernels(training, settings, features)
+        kernels = item_kernels(training.items)
         members = BLENDED if settings.method == "auto" else (settings.method,)
-        difficulty = _blend(members, kernels, sample.difficulty, sample.difficulty_variance, sample)
+        difficulty = _blend(members, kernels, training.difficulty, training.difficulty_variance, training)
 
-        # Slope and difficulty go together in many banks, and difficulty is the easier to predict.
-        steep = max(STEEP_MEDIANS * float(np.median(np.abs(sample.slope))), 1.0)
-        slope, centred = np.arcsinh(sample.slope / steep), sample.difficulty - sample.difficulty.mean()
+        # Slope correlates with difficulty, which is easier to predict: regress it out, and model the residual.
+        slope_scale = max(SLOPE_SCALE_MEDIANS * float(np.median(np.abs(training.slope))), 1.0)
+        slope, centred = np.arcsinh(training.slope / slope_scale), training.difficulty - training.difficulty.mean()
         trend = float(centred @ slope / (centred @ centred + 1e-9))
-        variance = sample.slope_variance / (steep**2 + sample.slope**2)
-        rest = _blend(members, kernels, slope - trend * sample.difficulty, variance, sample)
+        variance = training.slope_variance / (slope_scale**2 + training.slope**2)
+        residual = _blend(members, kernels, slope - trend * training.difficulty, variance, training)
 
-        held_out = Forecast.from_difficulty(
-            difficulty.held_out, steep * np.sinh(rest.held_out + trend * difficulty.held_out), sample
+        held_out = PredictedParameters.from_difficulty(
+            difficulty.held_out, slope_scale * np.sinh(residual.held_out + trend * difficulty.held_out), training
         )
         return cls(
-            sample,
-            likeness,
-            steep,
-            np.array([difficulty.level, rest.level + trend * difficulty.level]),
-            np.array([difficulty.coefficients, rest.coefficients + trend * difficulty.coefficients]),
-            Margins.from_errors(held_out, sample),
+            training,
+            item_kernels,
+            slope_scale,
+            np.array([difficulty.constant, residual.constant + trend * difficulty.constant]),
+            np.array([difficulty.coefficients, residual.coefficients + trend * difficulty.coefficients]),
+            Margins.from_errors(held_out, training),
         )
 
     @classmethod
-    def restore(cls, arrays: Arrays, sample: Sample, settings: Settings) -> Self:
+    def restore(cls, arrays: Arrays, training: TrainingSet, settings: PredictorSettings) -> Self:
         features = {name.removeprefix("read."): arrays[name] for name in arrays if name.startswith("read.")}
-        likeness = Likeness(sample, settings, features)
-        steep = arrays["steep"].item() if "steep" in arrays else 1.0
+        kernels = ItemKernels(training, settings, features)
+        slope_scale = arrays["steep"].item() if "steep" in arrays else 1.0
         margins = Margins(*arrays["margins"].tolist())
-        return cls(sample, likeness, steep, arrays["levels"], arrays["coefficients"], margins)
+        return cls(training, kernels, slope_scale, arrays["levels"], arrays["coefficients"], margins)
 
     def arrays(self) -> Arrays:
-        features = {f"read.{name}": block for name, block in self.likeness.features.items()}
-        numbers = {"steep": np.array([self.steep]), "margins": np.array(astuple(self.margins))}
-        return {"levels": self.levels, "coefficients": self.coefficients, **numbers, **features}
+        features = {f"read.{name}": block for name, block in self.kernels.features.items()}
+        numbers = {"steep": np.array([self.slope_scale]), "margins": np.array(astuple(self.margins))}
+        return {"levels": self.constants, "coefficients": self.coefficients, **numbers, **features}
 
-    def sit(self, questions: Sequence[Question]) -> Forecast:
-        kernels = self.likeness(questions)
-        predicted = np.tile(self.levels, (len(questions), 1))
+    def predict(self, items: Sequence[ItemText]) -> PredictedParameters:
+        kernels = self.kernels(items)
+        predicted = np.tile(self.constants, (len(items), 1))
         for position, name in enumerate(sorted(kernels)):
             predicted += kernels[name] @ self.coefficients[:, position].T
-        return Forecast.from_difficulty(predicted[:, 0], self.steep * np.sinh(predicted[:, 1]), self.sample)
+        return PredictedParameters.from_difficulty(
+            predicted[:, 0], self.slope_scale * np.sinh(predicted[:, 1]), self.training
+        )
 
 
-def _blend(members: Sequence[str], kernels: Kernels, target: Floats, variance: Floats, sample: Sample) -> Regression:
-    """The members, weighted by how they predict each training item from the items unrelated to it."""
+def _blend(
+    members: Sequence[str], kernels: Kernels, target: Floats, variance: Floats, training: TrainingSet
+) -> Regression:
+    """The members' average, weighted by their leave-one-group-out errors on the training items."""
     names = sorted(kernels)
-    coefficients = np.zeros((len(members), len(names), len(sample)))
+    coefficients = np.zeros((len(members), len(names), len(training)))
     fits = []
-    for member, (uses, freedom) in enumerate(MEMBERS[name] for name in members):
+    for member, (uses, log_weight_sd) in enumerate(MEMBERS[name] for name in members):
         chosen = [position for position, name in enumerate(names) if name.startswith(STATED) or uses(name)]
-        fits.append(regress([kernels[names[at]] for at in chosen], target, variance, sample.groups, freedom))
+        fits.append(regress([kernels[names[at]] for at in chosen], target, variance, training.groups, log_weight_sd))
         coefficients[member, chosen] = fits[-1].coefficients
     held_out = np.array([fit.held_out for fit in fits])
     weights = blend_weights(held_out, target)
-    level = float(weights @ [fit.level for fit in fits])
-    return Regression(level, np.tensordot(weights, coefficients, 1), weights @ held_out)
+    constant = float(weights @ [fit.constant for fit in fits])
+    return Regression(constant, np.tensordot(weights, coefficients, 1), weights @ held_out)

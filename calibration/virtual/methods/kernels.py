@@ -1,4 +1,8 @@
-"""Ways in which two items can be alike, as covariances between new items and the training items."""
+"""Covariance functions between items, each a matrix of (new items, training items).
+
+Scalar *measures* get linear kernels, and embeddings and hidden states get radial basis function (RBF) kernels.
+Stored coefficients follow the alphabetical order of the kernels' names, so a new name must keep its place.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,49 +11,49 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calibration.virtual.features.extraction import Features
-from calibration.virtual.features.near_copies import letter_runs, weighting
-from calibration.virtual.items import Question
+from calibration.virtual.features.near_copies import character_ngrams, fit_tfidf
+from calibration.virtual.items import ItemText
 
 Kernels = dict[str, NDArray[np.float32]]
 
 FREQUENCIES = ("key_frequency", "option_frequency", "key_lemma_frequency", "option_lemma_frequency")
 MEASURES = (*FREQUENCIES, "stem_frequency", "form", "similarities")
 EMBEDDINGS = ("passage", "stem", "key", "distractors", "options")
-SURFACE = (*MEASURES, "measures_curved", "frequencies_curved")
+SURFACE = (*MEASURES, "measures_rbf", "frequencies_rbf")
 CONTEXT = ("context_stem", "context_key", "context_distractors")
 STATED = "stated:"
-# An item far outside the training items counts as being at their edge.
+# Standardised features are clipped here, so that an outlier is not extrapolated.
 FURTHEST_SD = 3.5
 
 
 class TextKernels:
     """Centred and scaled by the training items alone. Each has a variance near 1 among them."""
 
-    def __init__(self, questions: Sequence[Question], features: Features) -> None:
+    def __init__(self, items: Sequence[ItemText], features: Features) -> None:
         blocks = _blocks(features)
         self.centres = {name: block.mean(axis=0) for name, block in blocks.items()}
         self.scales = {name: _scale(name, block) for name, block in blocks.items()}
         self.training = self._standardised(features)
-        runs = letter_runs([question.text for question in questions])
-        self.weighting = weighting(runs)
-        self.wording = self.weighting.transform(runs)
+        ngrams = character_ngrams([item.text for item in items])
+        self.tfidf = fit_tfidf(ngrams)
+        self.wording = self.tfidf.transform(ngrams)
 
-    def __call__(self, questions: Sequence[Question], features: Features) -> Kernels:
+    def __call__(self, items: Sequence[ItemText], features: Features) -> Kernels:
         new = self._standardised(features)
         kernels = {}
         for name, training in self.training.items():
             product = new[name] @ training.T
             if name not in (*MEASURES, "measures", "confidence"):
                 distance = (new[name] ** 2).sum(axis=1)[:, None] + (training**2).sum(axis=1) - 2 * product
-                product = np.exp(-distance / (4 if name.endswith("curved") else 2))
+                product = np.exp(-distance / (4 if name.endswith("_rbf") else 2))
             kernels[name] = product
         # What makes an item hard may depend on its key: a true statement and a false one differ.
         for name in ("stem", "measures", "solver_item", "solver_end"):
             if name in kernels:
                 kernels[f"{name}_by_key"] = kernels[name] * kernels["key"]
         del kernels["measures"]
-        runs = self.weighting.transform(letter_runs([question.text for question in questions]))
-        kernels["wording"] = (runs @ self.wording.T).toarray().astype(np.float32)
+        ngrams = self.tfidf.transform(character_ngrams([item.text for item in items]))
+        kernels["wording"] = (ngrams @ self.wording.T).toarray().astype(np.float32)
         return kernels
 
     def _standardised(self, features: Features) -> Features:
@@ -62,7 +66,7 @@ class TextKernels:
 
 
 def stated_kernels(new: Sequence[dict[str, str]], training: Sequence[dict[str, str]]) -> Kernels:
-    """1 where two items state the same: for each fact on which training items differ, and for all.
+    """Delta kernels, 1 where two items state the same: for each fact on which training items differ, and for all.
 
     Two items that both leave a fact out have nothing in common by that.
     """
@@ -80,7 +84,7 @@ def _blocks(features: Features) -> Features:
     measures, frequencies = (
         np.hstack([features[name] for name in names if name in features]) for names in (MEASURES, FREQUENCIES)
     )
-    return features | {"measures": measures, "measures_curved": measures, "frequencies_curved": frequencies}
+    return features | {"measures": measures, "measures_rbf": measures, "frequencies_rbf": frequencies}
 
 
 def _scale(name: str, block: NDArray[Any]) -> tuple[NDArray[np.float32], float]:

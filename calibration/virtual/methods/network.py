@@ -9,10 +9,10 @@ import torch
 from numpy.typing import NDArray
 from transformers import AutoModel, get_linear_schedule_with_warmup
 
-from calibration.virtual.curves import ABILITIES
+from calibration.virtual.ability_grid import ABILITIES
 from calibration.virtual.features import pretrained
-from calibration.virtual.features.tokens import fit_window, tokens
-from calibration.virtual.items import Question
+from calibration.virtual.features.tokens import tokens, truncate_to_window
+from calibration.virtual.items import ItemText
 from itembank.errors import InputError
 
 KEY_TOKEN = "[COR]"
@@ -39,10 +39,10 @@ class Network(torch.nn.Module):
                 module.p = 0.0
 
     @torch.no_grad()
-    def start_from(self, outputs: Sequence[float]) -> None:
-        """Begin by answering `outputs` to everything, with the θ tokens in order on a line.
+    def initialise(self, outputs: Sequence[float]) -> None:
+        """Set the head to give `outputs` for every input, and the θ tokens' embeddings to be linear in θ.
 
-        Spelled in digits, θ teaches a small bank's model little more than its sign.
+        Spelled in digits, θ would teach a small bank's model little more than its sign.
         """
         self.head.weight.zero_()
         self.head.bias.copy_(torch.tensor(outputs))
@@ -54,7 +54,7 @@ class Network(torch.nn.Module):
     def forward(self, inputs: pretrained.Inputs) -> torch.Tensor:
         """The head reads the mean state and the state at θ, each averaged over the layers.
 
-        A hundred items cannot teach the last layer's [CLS] what the middle layers already hold.
+        A hundred items are too few to train the last layer's [CLS] to hold what the middle layers already do.
         """
         with pretrained.fast_precision():
             layers = self.encoder(**inputs, output_hidden_states=True).hidden_states[1:]
@@ -65,21 +65,21 @@ class Network(torch.nn.Module):
         outputs: torch.Tensor = self.head(torch.cat(pooled, dim=1))
         return outputs
 
-    def sequence(self, question: Question) -> list[int]:
+    def sequence(self, item: ItemText) -> list[int]:
         """`[CLS] stem [SEP] [COR] key [SEP] distractor [SEP] ...`, with room left for θ."""
         tokenizer, separator = self.tokenizer, self.tokenizer.sep_token_id
-        options = [[tokenizer.convert_tokens_to_ids(KEY_TOKEN), *tokens(tokenizer, key)] for key in question.keys]
-        options += [tokens(tokenizer, distractor) for distractor in question.distractors]
-        stem, options = fit_window(tokenizer, question, options, reserved=len(options) + 4)
+        options = [[tokenizer.convert_tokens_to_ids(KEY_TOKEN), *tokens(tokenizer, key)] for key in item.keys]
+        options += [tokens(tokenizer, distractor) for distractor in item.distractors]
+        stem, options = truncate_to_window(tokenizer, item, options, reserved=len(options) + 4)
         tail = [token for option in options for token in (*option, separator)]
         return [tokenizer.cls_token_id, *stem, separator, *tail]
 
-    def with_abilities(self, question: Question) -> list[list[int]]:
+    def with_abilities(self, item: ItemText) -> list[list[int]]:
         """The sequence followed by `θ [SEP]`, for each of `ABILITIES`."""
-        sequence = self.sequence(question)
+        sequence = self.sequence(item)
         return [[*sequence, ability, self.tokenizer.sep_token_id] for ability in self.abilities]
 
-    @pretrained.repeatable()
+    @pretrained.deterministic()
     def fit(
         self,
         examples: Sequence[list[int]],
@@ -128,5 +128,5 @@ class Network(torch.nn.Module):
 
 
 def _encoder_rate(config: Any) -> float:
-    """5e-5 for MiniLM, 2.5e-5 for a base model and under 2e-5 for a large one, which more would upset."""
+    """5e-5 for MiniLM, 2.5e-5 for a base model and under 2e-5 for a large one, as larger models need lower rates."""
     return float(5e-5 * 384 / config.hidden_size)
