@@ -7,7 +7,7 @@ from typing import Any
 from calibration.irt import CalibrationResult
 from calibration.irt.review import Review
 from calibration.reporting.figures import item_figures, labelled_flags, summary_context
-from calibration.reporting.summaries import as_json
+from itembank.json_values import json_value
 from itembank.reports import write_report
 from itembank.tables import write_table
 
@@ -24,7 +24,7 @@ def write_results(
     (out / "fit.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False), encoding="utf-8")
 
     items = [
-        {**record, "name": record["item_id"], "flags": labelled_flags(record)} for record in as_json(review.records)
+        {**record, "name": record["item_id"], "flags": labelled_flags(record)} for record in json_value(review.records)
     ]
     items = sorted(items, key=lambda item: not item["flags"])[:MOST_ITEMS_LISTED]
     plotted = items[:MOST_ITEMS_PLOTTED]

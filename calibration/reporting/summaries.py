@@ -1,6 +1,5 @@
 """A calibration as plain data, the same for fit.json, report.html and the bank's pages. No Django."""
 
-import json
 from collections import Counter
 from dataclasses import asdict
 from typing import Any
@@ -9,14 +8,10 @@ import numpy as np
 
 from calibration.irt import CalibrationResult, Responses
 from calibration.irt.review import FLAG_LABELS, Review
+from itembank.json_values import json_value
 
 THETA = np.linspace(-4, 4, 41)
 ITEMS_NAMED = 8
-
-
-def as_json(value: Any) -> Any:
-    """JSON has no NaN or infinity, so they become null."""
-    return json.loads(json.dumps(value), parse_constant=lambda _: None)
 
 
 def summarise(responses: Responses, calibration: CalibrationResult, review: Review, names: list[str]) -> dict[str, Any]:
@@ -46,7 +41,7 @@ def summarise(responses: Responses, calibration: CalibrationResult, review: Revi
         "flags": {label: flags[kind] for kind, label in FLAG_LABELS.items() if flags[kind]},
         "information": _information(responses, calibration),
     }
-    return dict(as_json(summary))
+    return dict(json_value(summary))
 
 
 def _linked_sets(responses: Responses, calibration: CalibrationResult, names: list[str]) -> list[dict[str, Any]]:

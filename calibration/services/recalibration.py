@@ -13,7 +13,7 @@ from calibration import irt
 from calibration.irt.review import FLAG_LABELS, Flag, review_items
 from calibration.models import Calibration, Equivalence, Estimate
 from calibration.predictions.selectors.pretests import pretest_priors
-from calibration.reporting.summaries import as_json, summarise
+from calibration.reporting.summaries import summarise
 from calibration.selectors.calibrations import calibrations
 from calibration.selectors.responses import approved_parameters, bank_responses_and_covariates
 from calibration.services.approval import parameters_from_estimate
@@ -21,6 +21,7 @@ from itembank.items.models import ItemVersion, Parameters, Stage
 from itembank.items.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
+from itembank.json_values import json_value
 
 KEPT_UNAPPROVED = 10
 UNLINKED = Flag("unlinked", "No item or examinee ties it to the bank's scale, so its difficulty cannot be compared.")
@@ -49,7 +50,7 @@ def recalibrate(run: Run) -> None:
 
     run.progress("Reviewing items")
     review = review_items(responses, found, covariates)
-    estimates = [_estimate(*each) for each in zip(as_json(review.records), linked, strict=True)]
+    estimates = [_estimate(*each) for each in zip(json_value(review.records), linked, strict=True)]
 
     codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
     summary: dict[str, Any] = summarise(responses, found, review, [codes[int(pk)] for pk in responses.items]) | {
@@ -58,7 +59,7 @@ def recalibrate(run: Run) -> None:
         "not_reached": settings.ITEMBANK_NOT_REACHED,
         "equivalent_groups": " ".join(assumption.reason for assumption in assumptions),
         "unlinked_items": linked.count(False),
-        "impact": as_json(_impact(responses, found, anchors)),
+        "impact": json_value(_impact(responses, found, anchors)),
         "predicted_priors": len(item_priors.items) if item_priors else 0,
         "columns": list(review.table.columns),
         "libraries": {name: library_version(name) for name in ("numpy", "scipy", "numba")},

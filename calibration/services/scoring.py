@@ -14,7 +14,6 @@ from django.db.models.functions import Now
 
 from calibration.irt import ItemParameters, estimate_abilities
 from calibration.models import Approval, KeyCorrection, Score
-from calibration.reporting.summaries import as_json
 from calibration.selectors.responses import as_item_parameters, as_responses, counted_frame
 from calibration.selectors.scores import current_scores
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
@@ -25,6 +24,7 @@ from itembank.items.assembly.models import Slot, Use
 from itembank.items.formats.item import ItemType
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
 from itembank.jobs.ledger import request
+from itembank.json_values import json_value
 
 
 @transaction.atomic
@@ -78,7 +78,7 @@ def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp
         "max_score": np.bincount(responses.examinee, points[responses.item]).astype(int),
         "items": abilities.answered,
     }
-    rows = zip(*as_json([values.tolist() for values in columns.values()]), strict=True)
+    rows = zip(*json_value(columns).values(), strict=True)
     scores = [
         Score(
             stamp=stamp,
