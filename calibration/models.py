@@ -52,16 +52,16 @@ class Estimate(models.Model):
 
 
 class Decision(models.Model):
-    """A person's act that changes what later calibrations rest on. `stamp` is the ledger's counter then."""
+    """A person's act that changes what later calibrations rest on. `counter` is the job ledger's at that moment."""
 
-    stamp = models.BigIntegerField()
+    counter = models.BigIntegerField(db_column="stamp")
     # Null for the command line.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(db_default=Now())
 
     class Meta:
         abstract = True
-        ordering = ["-stamp"]
+        ordering = ["-counter"]
         triggers = only_added()
 
 
@@ -131,13 +131,15 @@ class Score(models.Model):
     max_score = models.PositiveIntegerField()
     items = models.PositiveIntegerField()
     pretest_versions = ArrayField(models.BigIntegerField(), help_text="Met in the session, and never counted.")
-    approval_stamp = models.BigIntegerField(help_text="Of the newest approval when the session finished.")
-    stamp = models.BigIntegerField()
+    approval_counter = models.BigIntegerField(
+        db_column="approval_stamp", help_text="Of the newest approval when the session finished."
+    )
+    counter = models.BigIntegerField(db_column="stamp")
     reason = models.TextField(blank=True)
     scored_at = models.DateTimeField(db_default=Now())
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "stamp"])]
+        constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "counter"])]
         triggers = [*only_added(), *feed(Kind.SESSION, SCORED_SESSIONS, updates=False)]
 
     def __str__(self) -> str:

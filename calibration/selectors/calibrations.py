@@ -27,7 +27,7 @@ def newest_estimate(version: ItemVersion) -> Estimate | None:
 def is_stale(calibration: Calibration) -> bool:
     """Whether anchors, keys or assumptions have changed since. New responses alone do not outdate it."""
     return any(
-        decisions.objects.filter(stamp__gt=calibration.counter).exists()
+        decisions.objects.filter(counter__gt=calibration.counter).exists()
         for decisions in (Approval, Equivalence, KeyCorrection)
     )
 

@@ -8,7 +8,9 @@ from itembank.items.models import ItemVersion
 
 
 def current_scores() -> QuerySet[Score]:
-    return Score.objects.filter(~Exists(Score.objects.filter(session=OuterRef("session"), stamp__gt=OuterRef("stamp"))))
+    return Score.objects.filter(
+        ~Exists(Score.objects.filter(session=OuterRef("session"), counter__gt=OuterRef("counter")))
+    )
 
 
 def scores_counting(version: ItemVersion) -> QuerySet[Score]:
@@ -18,11 +20,13 @@ def scores_counting(version: ItemVersion) -> QuerySet[Score]:
 
 
 def awaiting_rescore(correction: KeyCorrection) -> QuerySet[Score]:
-    later = Approval.objects.filter(stamp__gt=correction.stamp, changes__contains=[{"version": correction.version_id}])
-    approved_again = later.values_list("stamp", flat=True).order_by("stamp").first()
+    later = Approval.objects.filter(
+        counter__gt=correction.counter, changes__contains=[{"version": correction.version_id}]
+    )
+    approved_again = later.values_list("counter", flat=True).order_by("counter").first()
     if approved_again is None or not correction.withdrew_parameters:
         return Score.objects.none()
-    return scores_counting(correction.version).filter(stamp__lt=approved_again)
+    return scores_counting(correction.version).filter(counter__lt=approved_again)
 
 
 def change_table(correction: KeyCorrection) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from itembank.jobs.ledger import request
 @transaction.atomic
 def approve(*, calibration: Calibration, version_ids: Collection[int], user: User | None) -> Approval:
     require(user, MANAGERS, "approve parameters")
-    stamp = request(*CALIBRATION_JOB)
+    counter = request(*CALIBRATION_JOB)
     if reason := approval_obstacle(calibration):
         raise Conflict(reason)
     wanted = set(version_ids)
@@ -31,14 +31,14 @@ def approve(*, calibration: Calibration, version_ids: Collection[int], user: Use
     if len(chosen) < len(wanted):
         raise InputError("Only items that this calibration estimated on the bank's scale can be approved.")
     rows = [parameters_from_estimate(estimate, Stage.APPROVED) for estimate in chosen]
-    return _record(rows, Approval(stamp=stamp, user=user, calibration=calibration, source=str(calibration)))
+    return _record(rows, Approval(counter=counter, user=user, calibration=calibration, source=str(calibration)))
 
 
 @transaction.atomic
 def import_parameters(*, file: ParameterFile, user: User | None, newest_versions: bool = False) -> Approval:
     """Another system's values become approved, and so anchor the bank's scale."""
     require(user, MANAGERS, "import parameters")
-    stamp = request(*CALIBRATION_JOB)
+    counter = request(*CALIBRATION_JOB)
     parameters, source = file.parameters, f"Imported from {file.name}"
     known = Versions(parameters.items, file.name, newest=newest_versions)
     versions = [known.find(item, None, row) for item, row in zip(parameters.items, file.rows, strict=True)]
@@ -60,7 +60,7 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
         )
         for at, version in enumerate(versions)
     ]
-    approval = _record(rows, Approval(stamp=stamp, user=user, source=source))
+    approval = _record(rows, Approval(counter=counter, user=user, source=source))
     request("training", "bank")
     return approval
 
@@ -74,7 +74,7 @@ def assume_equivalent_groups(*, calibration: Calibration, reason: str, user: Use
         raise Conflict("Every item of this calibration is already on the bank's scale.")
     if not reason.strip():
         raise InputError("Say why the groups are equivalent.", field="reason")
-    return Equivalence.objects.create(stamp=request(*CALIBRATION_JOB), user=user, versions=versions, reason=reason)
+    return Equivalence.objects.create(counter=request(*CALIBRATION_JOB), user=user, versions=versions, reason=reason)
 
 
 def parameters_from_estimate(estimate: Estimate, stage: Stage) -> Parameters:

@@ -23,7 +23,7 @@ SMALLEST_MOVE = 0.0005
 
 @transaction.atomic
 def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user: User | None) -> KeyCorrection:
-    stamp = request(*CALIBRATION_JOB)
+    counter = request(*CALIBRATION_JOB)
     version.refresh_from_db()
     old_key, raw_before = join_letters(version.scoring_key), _raw_scores(version)
     scores = list(scores_counting(version))
@@ -36,7 +36,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
         version_ids=[version.pk], stages=[Stage.PRETEST, Stage.APPROVED] if withdrawn else [Stage.PRETEST]
     )
     correction = KeyCorrection.objects.create(
-        stamp=stamp,
+        counter=counter,
         user=user,
         version=version,
         old_key=old_key,
@@ -46,7 +46,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
         not_rescored=Response.objects.current().filter(version=version, score__gte=0).count(),
     )
     raw_after = dict.fromkeys(raw_before, 0) | _raw_scores(version)
-    rescored = rescore(scores=scores, stamp=stamp, reason=f"Key corrected: {correction}")
+    rescored = rescore(scores=scores, counter=counter, reason=f"Key corrected: {correction}")
     ability_after = {score.session_id: score.ability for score in rescored}
     changes = [
         ScoreChange(
@@ -69,11 +69,11 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
 def rescore_with_item(*, correction: KeyCorrection, user: User | None) -> int:
     """Once a corrected item has approved parameters again, bring it back into its sessions' scores."""
     require(user, MANAGERS, "rescore sessions")
-    stamp = request(*CALIBRATION_JOB)
+    counter = request(*CALIBRATION_JOB)
     scores = list(awaiting_rescore(correction))
     if not scores:
         raise Conflict("No score is waiting for this item's new parameters.")
-    return len(rescore(scores=scores, stamp=stamp, reason=f"Recalibrated after {correction}"))
+    return len(rescore(scores=scores, counter=counter, reason=f"Recalibrated after {correction}"))
 
 
 def _raw_scores(version: ItemVersion) -> dict[int, int]:

@@ -33,7 +33,7 @@ def recalibrate(run: Run) -> None:
     anchors = approved_parameters()
     if not len(responses) or (len(responses.examinees) < 2 and (anchors.positions(responses.items) < 0).all()):
         return
-    assumptions = list(Equivalence.objects.order_by("stamp"))
+    assumptions = list(Equivalence.objects.order_by("counter"))
     assumed = {str(pk) for assumption in assumptions for pk in assumption.versions}
 
     run.progress(f"Calibrating {len(responses.items):,} items")

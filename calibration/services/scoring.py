@@ -32,35 +32,37 @@ def finish_session(*, session: Session) -> Score:
     """Close the session to new responses and score it. Asked again, it rescores only after a corrected response."""
     request(*CALIBRATION_JOB)
     score = current_scores().filter(session=session).first()
-    if score and not session.responses.filter(stamp__gt=score.stamp).exists():
+    if score and not session.responses.filter(stamp__gt=score.counter).exists():
         transaction.set_rollback(True)
         return score
     if score:
-        scores = rescore(scores=[score], stamp=request(*CALIBRATION_JOB), reason="A response was corrected.")
+        scores = rescore(scores=[score], counter=request(*CALIBRATION_JOB), reason="A response was corrected.")
     else:
         _record_unanswered(session)
-        approval_stamp = Approval.objects.values_list("stamp", flat=True).first() or 0
-        # The stamp is later than every response that the score rests on.
-        scores = _score({session.pk: _pretest_versions(session)}, approval_stamp, request(*CALIBRATION_JOB), "")
+        approval_counter = Approval.objects.values_list("counter", flat=True).first() or 0
+        # The counter is later than every response that the score rests on.
+        scores = _score({session.pk: _pretest_versions(session)}, approval_counter, request(*CALIBRATION_JOB), "")
     if not scores:
         raise Conflict("No response in this session is to an item with approved parameters, so it cannot be scored.")
     Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=Now())
     return scores[0]
 
 
-def rescore(*, scores: Iterable[Score], stamp: int, reason: str) -> list[Score]:
+def rescore(*, scores: Iterable[Score], counter: int, reason: str) -> list[Score]:
     """Supersede these scores, from the responses and keys as they now stand."""
     groups: dict[int, dict[int, list[int]]] = defaultdict(dict)
     for score in scores:
-        groups[score.approval_stamp][score.session_id] = score.pretest_versions
-    return [new for approval_stamp, group in groups.items() for new in _score(group, approval_stamp, stamp, reason)]
+        groups[score.approval_counter][score.session_id] = score.pretest_versions
+    return [
+        new for approval_counter, group in groups.items() for new in _score(group, approval_counter, counter, reason)
+    ]
 
 
-def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp: int, reason: str) -> list[Score]:
+def _score(pretest_versions: Mapping[int, list[int]], approval_counter: int, counter: int, reason: str) -> list[Score]:
     """`pretest_versions` has an entry for each session to score."""
     # An item omitted or not reached is wrong here, or skipping and stopping early would protect a good start.
     frame = counted_frame(Response.objects.current().filter(session__in=pretest_versions))
-    parameters = _approved_as_of(frame["version"].unique().tolist(), approval_stamp)
+    parameters = _approved_as_of(frame["version"].unique().tolist(), approval_counter)
     pretested = [(session, version) for session, versions in pretest_versions.items() for version in versions]
     in_pretest = pd.MultiIndex.from_frame(frame[["session", "version"]]).isin(pretested)
     responses = as_responses(frame[frame["version"].isin(list(map(int, parameters.items))) & ~in_pretest])
@@ -81,9 +83,9 @@ def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp
     rows = zip(*json_value(columns).values(), strict=True)
     scores = [
         Score(
-            stamp=stamp,
+            counter=counter,
             reason=reason,
-            approval_stamp=approval_stamp,
+            approval_counter=approval_counter,
             pretest_versions=pretest_versions[row[0]],
             **dict(zip(columns, row, strict=True)),
         )
@@ -92,11 +94,11 @@ def _score(pretest_versions: Mapping[int, list[int]], approval_stamp: int, stamp
     return Score.objects.bulk_create(scores, batch_size=2000)
 
 
-def _approved_as_of(version_ids: list[int], approval_stamp: int) -> ItemParameters:
+def _approved_as_of(version_ids: list[int], approval_counter: int) -> ItemParameters:
     """Today's approved values, with later approvals undone. Values withdrawn with a wrong key never come back."""
     rows = {row.version_id: row for row in Parameters.objects.filter(stage=Stage.APPROVED, version__in=version_ids)}
     to_revert = dict(rows)
-    for approval in Approval.objects.filter(stamp__gt=approval_stamp).order_by("-stamp"):
+    for approval in Approval.objects.filter(counter__gt=approval_counter).order_by("-counter"):
         for change in approval.changes:
             if change["before"] is None:
                 to_revert.pop(change["version"], None)

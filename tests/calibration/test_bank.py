@@ -81,7 +81,7 @@ def test_an_unconverged_calibration_cannot_be_approved(recalibrate, monkeypatch)
     with pytest.raises(Conflict, match="did not converge"):
         approve_all()
     with pytest.raises((InternalError, ProgrammingError), match="unconverged"):
-        Approval.objects.create(calibration=calibration, stamp=0, changes=[])
+        Approval.objects.create(calibration=calibration, counter=0, changes=[])
 
 
 def test_only_a_psychometrician_approves(recalibrate, bank, make_user):
