@@ -124,7 +124,7 @@ def _read_anchors(path: Path, scaling: float, items: tuple[str, ...], notes: lis
 
 
 def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> None:
-    from calibration.irt.review import FLAG_LABELS
+    from calibration.reporting.flags import FLAG_LABELS
 
     click.echo(
         "{model}: {items:,} items, {examinees:,} examinees, {responses:,} responses; "
@@ -142,7 +142,7 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
         for each in summary["linked_sets"][:20]:
             click.echo(f"  Scale {each['scale']}: {each['items']:,} items ({', '.join(each['first_items'])})", err=True)
     for kind, label in FLAG_LABELS.items():
-        if items := [record["item_id"] for record in records if any(flag["kind"] == kind for flag in record["flags"])]:
+        if items := [record["item_id"] for record in records if kind in record["flags"]]:
             click.echo(f"{label}: {', '.join(items[:12])}{f' and {len(items) - 12:,} more' if len(items) > 12 else ''}")
 
 

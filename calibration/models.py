@@ -20,7 +20,7 @@ class Calibration(models.Model):
 
     counter = models.BigIntegerField(unique=True)
     converged = models.BooleanField()
-    summary = models.JSONField()  # as fit.json, with the settings and library versions
+    summary = models.JSONField()  # as fit.json, but with flags by kind, and the settings and library versions
     abilities = models.BinaryField()  # a Parquet table by session
     created_at = models.DateTimeField(db_default=Now())
 

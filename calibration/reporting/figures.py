@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from calibration.irt import ItemParameters
-from calibration.irt.review import FLAG_LABELS
+from calibration.reporting.flags import labelled_counts
 from calibration.reporting.summaries import THETA
 from itembank.plots import Plot
 
@@ -19,6 +19,7 @@ def summary_context(summary: dict[str, Any]) -> dict[str, Any]:
     error = np.maximum(information, 1e-6) ** -0.5
     return {
         "summary": summary,
+        "flags": labelled_counts(summary["flags"]),
         "information_plot": Plot("Test information", ABILITY, "Information", height=240)
         .band(THETA, 0, information)
         .line(THETA, information),
@@ -30,10 +31,6 @@ def summary_context(summary: dict[str, Any]) -> dict[str, Any]:
             height=240,
         ).line(THETA, error, tone=1),
     }
-
-
-def labelled_flags(record: dict[str, Any]) -> list[dict[str, str]]:
-    return [{**flag, "label": FLAG_LABELS[flag["kind"]]} for flag in record["flags"]]
 
 
 def item_figures(record: dict[str, Any]) -> list[tuple[Plot, str]]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from calibration.irt import CalibrationResult
 from calibration.irt.review import Review
-from calibration.reporting.figures import item_figures, labelled_flags, summary_context
+from calibration.reporting.figures import item_figures, summary_context
+from calibration.reporting.flags import labelled_counts, labelled_flags
 from itembank.json_values import json_value
 from itembank.reports import write_report
 from itembank.tables import write_table
@@ -21,7 +22,8 @@ def write_results(
     write_table(out / "items.csv", review.table)
     write_table(out / "abilities.csv", calibration.ability_table())
     write_table(out / "dif.csv", review.dif)
-    (out / "fit.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False), encoding="utf-8")
+    labelled = summary | {"flags": {label: count for _, label, count in labelled_counts(summary["flags"])}}
+    (out / "fit.json").write_text(json.dumps(labelled, indent=2, ensure_ascii=False), encoding="utf-8")
 
     items = [
         {**record, "name": record["item_id"], "flags": labelled_flags(record)} for record in json_value(review.records)

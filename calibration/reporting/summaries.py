@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from calibration.irt import CalibrationResult, Responses
-from calibration.irt.review import FLAG_LABELS, Review
+from calibration.irt.review import Review
 from itembank.json_values import json_value
 
 THETA = np.linspace(-4, 4, 41)
@@ -16,7 +16,6 @@ ITEMS_NAMED = 8
 
 def summarise(responses: Responses, calibration: CalibrationResult, review: Review, names: list[str]) -> dict[str, Any]:
     """`names` are the items as people know them."""
-    flags = Counter(kind for kinds in review.table["flags"] for kind in kinds.split())
     summary = {
         "model": calibration.model,
         "log_likelihood": calibration.log_likelihood,
@@ -38,7 +37,7 @@ def summarise(responses: Responses, calibration: CalibrationResult, review: Revi
         "links": [asdict(link) for link in calibration.links],
         "scales": int(calibration.scale[np.isfinite(calibration.parameters.slope)].max()),
         "linked_sets": _linked_sets(responses, calibration, names),
-        "flags": {label: flags[kind] for kind, label in FLAG_LABELS.items() if flags[kind]},
+        "flags": Counter(kind for record in review.records for kind in record["flags"]),
         "information": _information(responses, calibration),
     }
     return dict(json_value(summary))

@@ -53,6 +53,10 @@ def proposed_changes(calibration: Calibration) -> QuerySet[Estimate]:
     )
 
 
+def approvable_count(calibration: Calibration) -> int:
+    return 0 if approval_obstacle(calibration) else proposed_changes(calibration).count()
+
+
 def item_table(calibration: Calibration) -> pd.DataFrame:
     rows = calibration.estimates.order_by("version__item__code").values_list(
         "version__item__code", "version__number", "flags", "record"

@@ -1,6 +1,5 @@
 """The background job: calibrate the bank on its approved items, and publish pre-test parameters."""
 
-from dataclasses import asdict
 from functools import partial
 from importlib.metadata import version as library_version
 from typing import Any
@@ -10,7 +9,7 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from calibration import irt
-from calibration.irt.review import FLAG_LABELS, Flag, review_items
+from calibration.irt.review import review_items
 from calibration.models import Calibration, Equivalence, Estimate
 from calibration.predictions.selectors.pretests import pretest_priors
 from calibration.reporting.summaries import summarise
@@ -24,7 +23,6 @@ from itembank.jobs.ledger import request
 from itembank.json_values import json_value
 
 KEPT_UNAPPROVED = 10
-UNLINKED = Flag("unlinked", "No item or examinee ties it to the bank's scale, so its difficulty cannot be compared.")
 
 
 def recalibrate(run: Run) -> None:
@@ -50,7 +48,12 @@ def recalibrate(run: Run) -> None:
 
     run.progress("Reviewing items")
     review = review_items(responses, found, covariates)
-    estimates = [_estimate(*each) for each in zip(json_value(review.records), linked, strict=True)]
+    for record, on_scale in zip(review.records, linked, strict=True):
+        record["flags"] += [] if on_scale else ["unlinked"]
+    estimates = [
+        Estimate(version_id=int(row["item_id"]), anchor=row["anchor"], linked=on_scale, flags=row["flags"], record=row)
+        for row, on_scale in zip(json_value(review.records), linked, strict=True)
+    ]
 
     codes = dict(ItemVersion.objects.filter(pk__in=responses.items).values_list("pk", "item__code"))
     summary: dict[str, Any] = summarise(responses, found, review, [codes[int(pk)] for pk in responses.items]) | {
@@ -64,21 +67,10 @@ def recalibrate(run: Run) -> None:
         "columns": list(review.table.columns),
         "libraries": {name: library_version(name) for name in ("numpy", "scipy", "numba")},
     }
-    if summary["unlinked_items"]:
-        summary["flags"][FLAG_LABELS[UNLINKED.kind]] = summary["unlinked_items"]
     # Indexed by session id, so that no name is kept where erasing cannot reach it.
     abilities = found.ability_table().astype({"examinee": int}).set_index("examinee").to_parquet()
     _publish(
         Calibration(counter=run.counter, converged=found.converged, summary=summary, abilities=abilities), estimates
-    )
-
-
-def _estimate(record: dict[str, Any], linked: bool) -> Estimate:
-    if not linked:
-        record["flags"].append(asdict(UNLINKED))
-    kinds = list(dict.fromkeys(flag["kind"] for flag in record["flags"]))
-    return Estimate(
-        version_id=int(record["item_id"]), anchor=record["anchor"], linked=linked, flags=kinds, record=record
     )
 
 

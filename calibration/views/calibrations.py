@@ -5,15 +5,14 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from calibration.irt.review import FLAG_LABELS
 from calibration.models import Approval, Calibration, KeyCorrection
-from calibration.reporting.figures import labelled_flags, summary_context
+from calibration.reporting.figures import summary_context
+from calibration.reporting.flags import FLAG_LABELS, labelled_counts, labelled_flags
 from calibration.selectors.calibrations import (
     ability_table,
-    approval_obstacle,
+    approvable_count,
     calibrations,
     item_table,
-    proposed_changes,
 )
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.models import CALIBRATION_JOB
@@ -49,18 +48,9 @@ def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpR
         "page": page,
         "items": items,
         "flag": flag,
-        **_waiting(calibration),
+        "proposed": approvable_count(calibration),
     }
     return render(request, "calibration/detail.html", context)
-
-
-def _waiting(calibration: Calibration) -> dict[str, object]:
-    """The flags that it raised, each with its label and count, and how many changes can be approved."""
-    counts = calibration.summary["flags"]
-    return {
-        "flags": [(kind, label, counts[label]) for kind, label in FLAG_LABELS.items() if label in counts],
-        "proposed": 0 if approval_obstacle(calibration) else proposed_changes(calibration).count(),
-    }
 
 
 @psychometricians_only
@@ -86,7 +76,9 @@ def history(request: SignedInRequest) -> HttpResponse:
 @psychometricians_only
 def home_panel(request: SignedInRequest) -> HttpResponse:
     newest = calibrations().first()
-    context = {"calibration": newest, **_waiting(newest)} if newest else {"job": job_for(*CALIBRATION_JOB)}
+    context: dict[str, object] = {"calibration": newest, "job": None if newest else job_for(*CALIBRATION_JOB)}
+    if newest:
+        context |= {"flags": labelled_counts(newest.summary["flags"]), "proposed": approvable_count(newest)}
     return render(request, "calibration/home_panel.html", context)
 
 

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from calibration.forms import ParameterImportForm
 from calibration.irt.parameter_files import read_parameters
-from calibration.reporting.figures import labelled_flags
+from calibration.reporting.flags import labelled_flags
 from calibration.selectors.calibrations import (
     RECOMMENDED,
     RECOMMENDED_RESPONSES,

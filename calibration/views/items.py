@@ -6,9 +6,9 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from calibration.forms import KeyCorrectionForm
-from calibration.irt.review import FLAG_LABELS
 from calibration.models import KeyCorrection
-from calibration.reporting.figures import item_figures, labelled_flags
+from calibration.reporting.figures import item_figures
+from calibration.reporting.flags import FLAG_LABELS, labelled_flags
 from calibration.selectors.calibrations import newest_estimate
 from calibration.selectors.scores import awaiting_rescore, change_table
 from calibration.services import corrections

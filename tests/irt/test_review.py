@@ -10,6 +10,7 @@ from calibration.irt.residuals import leave_one_out
 from calibration.irt.review import Covariates, review_items
 from calibration.irt.simulation import simulate_items, simulate_responses
 from calibration.irt.specification import Specification
+from calibration.reporting.flags import labelled_flags
 from tests.irt.helpers import made_easier, simulated, stacked
 
 DAY = 86_400
@@ -78,7 +79,7 @@ def test_dif_is_found_where_examinees_took_different_items():
     responses = replace(both, cohorts=("",), cohort=None).where(rng.random(len(both)) < 0.7)
     found, review = flagged(responses, Covariates(groups=["native"] * 1500 + ["learner"] * 900))
     assert found == {"i1": "dif"}
-    assert "Harder for group “learner”" in review.records[0]["flags"][0]["message"]
+    assert "Harder for group “learner”" in labelled_flags(review.records[0])[0]["message"]
 
 
 def test_an_item_that_is_no_logistic_curve_misfits():

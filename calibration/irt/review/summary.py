@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -52,7 +52,7 @@ class Covariates:
 @dataclass(frozen=True, eq=False)
 class Review:
     table: pd.DataFrame  # a row an item: parameters, statistics and the kinds of its flags
-    records: list[Record]  # the same rows, with the flags' messages and what the plots need
+    records: list[Record]  # the same rows, with what the plots and the flags' messages need
     dif: pd.DataFrame
     alpha: float
 
@@ -84,10 +84,10 @@ def review_items(responses: Responses, calibration: CalibrationResult, covariate
         record["scored_alike"] = bool(np.count_nonzero(responses.score_counts[number]) == 1)
         record["moved_in"] = calibration.moved.get(record["item_id"])
         record["dif"] = dif_rows[record["item_id"]]
-        record["flags"] = [asdict(flag) for flag in flag_item(record)]
+        record["flags"] = flag_item(record)
         records.append(record)
     table["suggested_key"] = [record["suggested_key"] for record in records]
-    table["flags"] = [" ".join(dict.fromkeys(flag["kind"] for flag in record["flags"])) for record in records]
+    table["flags"] = [" ".join(record["flags"]) for record in records]
     return Review(table, records, dif, cronbach_alpha(responses))
 
 
