@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from calibration.commands import scaling_constant
-from calibration.virtual.settings import METHODS, NO_SOLVER, PredictorSettings
+from calibration.virtual.settings import METHODS, NO_MODEL, PredictorSettings
 from itembank.delivery.commands import reading_options
 from itembank.options import input_file, out_option
 
@@ -27,7 +27,7 @@ def learning_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option("--responses", type=input_file, help="Responses to the bank's items, unless it has a and b."),
         out_option,
         click.option("--encoder", envvar="ITEMBANK_ENCODER", default="", help="A hub name or a folder."),
-        click.option("--solver", envvar="ITEMBANK_SOLVER", default="", help=f"A T5 model, or “{NO_SOLVER}”."),
+        click.option("--solver", envvar="ITEMBANK_SOLVER", default="", help=f"A T5 model, or “{NO_MODEL}”."),
         click.option("--stated", multiple=True, metavar="COLUMN", help="A fact known before testing, to learn from."),
         click.option("--text-only", is_flag=True, help="Learn from neither subject nor grade."),
         click.option("--folds", type=click.IntRange(2, 50), help="How many folds measure the accuracy."),

@@ -8,12 +8,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from calibration.models import Approval, Calibration, KeyCorrection
 from calibration.reporting.figures import summary_context
 from calibration.reporting.flags import FLAG_LABELS, labelled_counts, labelled_flags
-from calibration.selectors.calibrations import (
-    ability_table,
-    approvable_count,
-    calibrations,
-    item_table,
-)
+from calibration.selectors.calibrations import ability_table, approvable_count, calibrations, item_table
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.models import CALIBRATION_JOB
 from itembank.jobs.ledger import job_for

@@ -24,7 +24,7 @@ ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 SMALL_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_SOLVER = "google/flan-t5-base"
-NO_SOLVER = "none"
+NO_MODEL = "none"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,10 +52,10 @@ class PredictorSettings:
 
     def solver_name(self) -> str:
         if self.method == "qa":
-            return ENGLISH_SOLVER if self.solver in ("", NO_SOLVER) else self.solver
+            return ENGLISH_SOLVER if self.solver in ("", NO_MODEL) else self.solver
         if self.method not in ("auto", "gaussian", "semantic"):
-            return NO_SOLVER
-        return self.solver or (ENGLISH_SOLVER if self.language == "en" else NO_SOLVER)
+            return NO_MODEL
+        return self.solver or (ENGLISH_SOLVER if self.language == "en" else NO_MODEL)
 
 
 class ModelUnavailable(ItembankError):

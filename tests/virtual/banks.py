@@ -11,9 +11,9 @@ from calibration.irt import ItemParameters
 from calibration.irt.simulation import simulate_responses
 from calibration.virtual.bank import TrainingBank
 from calibration.virtual.items import ItemText
-from calibration.virtual.settings import NO_SOLVER, SMALL_ENGLISH_ENCODER, PredictorSettings
+from calibration.virtual.settings import NO_MODEL, SMALL_ENGLISH_ENCODER, PredictorSettings
 
-SMALL = PredictorSettings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_SOLVER, language="en")
+SMALL = PredictorSettings(encoder=SMALL_ENGLISH_ENCODER, solver=NO_MODEL, language="en")
 STEM = "Which of these is the word that fits?"
 
 

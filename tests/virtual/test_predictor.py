@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 from calibration.irt import ItemParameters
 from calibration.virtual import predictor as predictors
 from calibration.virtual.bank import TrainingBank
-from calibration.virtual.features.extraction import extract_features
 from calibration.virtual.features.words import language_of, zipfs
 from calibration.virtual.items import ItemText
 from calibration.virtual.methods.gaussian import GaussianProcess
@@ -18,7 +16,7 @@ from calibration.virtual.settings import (
     ENGLISH_ENCODER,
     ENGLISH_SOLVER,
     MULTILINGUAL_ENCODER,
-    NO_SOLVER,
+    NO_MODEL,
     SMALL_ENGLISH_ENCODER,
     ModelUnavailable,
     PredictorSettings,
@@ -97,25 +95,6 @@ def test_methods_with_a_solver_are_stored_whole(method, tiny_encoder, tiny_solve
     assert after.p_correct == pytest.approx(before.p_correct)
 
 
-def test_a_stored_predictor_reads_only_what_it_learned_from(monkeypatch, tmp_path):
-    def older(*args, **kwargs):
-        return {
-            name: block
-            for name, block in extract_features(*args, **kwargs).items()
-            if not re.search("context|lemma", name)
-        }
-
-    settings = replace(resolved(SMALL, []), method="gaussian")
-    with monkeypatch.context() as patch:
-        patch.setattr("calibration.virtual.methods.gaussian.read", older)
-        trained = GaussianProcess.train(vocabulary_bank(24).whole, settings)
-        expected = trained.predict(NEW).p_correct
-    absent = replace(settings, context_encoder=str(tmp_path / "absent"))
-    assert GaussianProcess.restore(trained.arrays(), trained.training, absent).predict(NEW).p_correct == pytest.approx(
-        expected
-    )
-
-
 def test_a_fine_tuned_method_loads_no_model_but_its_encoder(tiny_encoder, tmp_path):
     absent = str(tmp_path / "absent")
     settings = PredictorSettings(
@@ -153,7 +132,7 @@ def test_a_missing_model_is_named(tmp_path):
 def test_default_models_suit_the_language(stem, language):
     settings = PredictorSettings(language=language_of([ItemText(id="1", stem=stem, keys=("a",), distractors=("b",))]))
     assert settings.language == language
-    models = (ENGLISH_ENCODER, ENGLISH_SOLVER) if language == "en" else (MULTILINGUAL_ENCODER, NO_SOLVER)
+    models = (ENGLISH_ENCODER, ENGLISH_SOLVER) if language == "en" else (MULTILINGUAL_ENCODER, NO_MODEL)
     assert (settings.encoder_name(), settings.solver_name()) == models
 
 

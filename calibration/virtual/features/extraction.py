@@ -13,7 +13,7 @@ from calibration.virtual.features.cache import Extractor, cached
 from calibration.virtual.features.frozen import Vectors, embed, solve, states_in_context
 from calibration.virtual.features.words import words, zipfs
 from calibration.virtual.items import ItemText
-from calibration.virtual.settings import NO_SOLVER, PredictorSettings
+from calibration.virtual.settings import NO_MODEL, PredictorSettings
 
 Features = dict[str, NDArray[Any]]
 
@@ -21,17 +21,16 @@ NEGATION = regex.compile(r"\b(not|never|except|cannot|no|incorrect)\b|ない|誤
 WORDLESS_ZIPF = 5.0
 
 
-def extract_features(items: Sequence[ItemText], settings: PredictorSettings, like: Features | None = None) -> Features:
-    """Blocks of features by name, each (items, width). A reader runs only if `like`, when given, has its blocks."""
+def extract_features(items: Sequence[ItemText], settings: PredictorSettings) -> Features:
+    """Blocks of features by name, each (items, width)."""
     features: Features = {}
-    for first_block, extractor, source in (
-        ("passage", _embedding_features, settings.encoder),
-        ("stem_frequency", _counted, settings.language),
-        ("key_lemma_frequency", _counted_by_lemma, settings.language),
-        ("context_stem", _context_features, settings.context_encoder_name()),
-        ("solver_item", _solver_features, settings.solver),
+    for extractor, source in (
+        (_embedding_features, settings.encoder),
+        (_surface_features, settings.language),
+        (_context_features, settings.context_encoder_name()),
+        (_solver_features, settings.solver),
     ):
-        if source not in ("", NO_SOLVER) and (like is None or first_block in like):
+        if source not in ("", NO_MODEL):
             features |= _blocks(extractor, items, source)
     return features
 
@@ -53,12 +52,8 @@ def _embedding_features(items: Sequence[ItemText], encoder: str) -> list[Feature
     return [_embeddings_of(item, vectors) for item in items]
 
 
-def _counted(items: Sequence[ItemText], language: str) -> list[Features]:
+def _surface_features(items: Sequence[ItemText], language: str) -> list[Features]:
     return [_surface(item, language) for item in items]
-
-
-def _counted_by_lemma(items: Sequence[ItemText], language: str) -> list[Features]:
-    return [_frequencies(item, language, all_forms=True) for item in items]
 
 
 def _context_features(items: Sequence[ItemText], encoder: str) -> list[Features]:
@@ -121,7 +116,7 @@ def _surface(item: ItemText, language: str) -> Features:
         bool(NEGATION.search(item.stem)),
     ]
     features = {"stem_frequency": np.array([fmean(stem), min(stem)]), "form": np.array(form)}
-    return features | _frequencies(item, language, all_forms=False)
+    return features | _frequencies(item, language, all_forms=False) | _frequencies(item, language, all_forms=True)
 
 
 def _frequencies(item: ItemText, language: str, *, all_forms: bool) -> Features:

@@ -38,8 +38,7 @@ class ItemKernels:
     def __call__(self, items: Sequence[ItemText]) -> Kernels:
         kernels = stated_kernels([self._facts(item) for item in items], self.facts)
         if self.text:
-            # A stored predictor may have learned from fewer features than a new one would.
-            kernels |= self.text(items, extract_features(items, self.settings, like=self.features))
+            kernels |= self.text(items, extract_features(items, self.settings))
         return kernels
 
     def _facts(self, item: ItemText) -> dict[str, str]:
@@ -88,9 +87,8 @@ class GaussianProcess:
     def restore(cls, arrays: Arrays, training: TrainingSet, settings: PredictorSettings) -> Self:
         features = {name.removeprefix("read."): arrays[name] for name in arrays if name.startswith("read.")}
         kernels = ItemKernels(training, settings, features)
-        slope_scale = arrays["steep"].item() if "steep" in arrays else 1.0
         margins = Margins(*arrays["margins"].tolist())
-        return cls(training, kernels, slope_scale, arrays["levels"], arrays["coefficients"], margins)
+        return cls(training, kernels, arrays["steep"].item(), arrays["levels"], arrays["coefficients"], margins)
 
     def arrays(self) -> Arrays:
         features = {f"read.{name}": block for name, block in self.kernels.features.items()}

@@ -81,9 +81,7 @@ def stated_kernels(new: Sequence[dict[str, str]], training: Sequence[dict[str, s
 
 
 def _blocks(features: Features) -> Features:
-    measures, frequencies = (
-        np.hstack([features[name] for name in names if name in features]) for names in (MEASURES, FREQUENCIES)
-    )
+    measures, frequencies = (np.hstack([features[name] for name in names]) for names in (MEASURES, FREQUENCIES))
     return features | {"measures": measures, "measures_rbf": measures, "frequencies_rbf": frequencies}
 
 

@@ -9,7 +9,7 @@ from calibration.virtual.items import ItemText
 from calibration.virtual.methods.answering import QuestionAnswering
 from calibration.virtual.methods.finetuned import Direct, FineTuned
 from calibration.virtual.methods.gaussian import GaussianProcess
-from calibration.virtual.settings import NO_SOLVER, PredictorSettings
+from calibration.virtual.settings import NO_MODEL, PredictorSettings
 
 Method = type[GaussianProcess | FineTuned | Direct | QuestionAnswering]
 
@@ -30,5 +30,5 @@ def resolved(settings: PredictorSettings, items: Sequence[ItemText]) -> Predicto
         settings,
         encoder=with_revision(settings.encoder_name()),
         context_encoder=context_encoder and with_revision(context_encoder),
-        solver=solver if solver == NO_SOLVER else with_revision(solver),
+        solver=solver if solver == NO_MODEL else with_revision(solver),
     )
