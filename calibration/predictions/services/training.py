@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from importlib.metadata import version as library_version
 from itertools import count
+from uuid import uuid4
 
 import numpy as np
 from django.conf import settings as django_settings
@@ -125,7 +126,8 @@ def _train(bank: TrainingBank, settings: PredictorSettings, link: tuple[float, f
         stretch=link[0],
         shift=link[1],
     )
-    record.file.save(f"{settings.method}.safetensors", ContentFile(predictor.to_bytes()), save=False)
+    # An object store would overwrite an earlier predictor's file of the same name.
+    record.file.save(f"{settings.method}-{uuid4().hex}.safetensors", ContentFile(predictor.to_bytes()), save=False)
     publish(record=record, training=bank.whole)
 
 
