@@ -30,18 +30,8 @@ class SessionScoreSerializer(serializers.ModelSerializer[Score]):
     class Meta:
         model = Score
         fields = (
-            "id",
-            "session",
-            "examinee",
-            "ability",
-            "sd",
-            "wle",
-            "wle_se",
-            "raw_score",
-            "max_score",
-            "items",
-            "reason",
-            "scored_at",
+            *("id", "session", "examinee", "ability", "sd", "wle", "wle_se"),
+            *("raw_score", "max_score", "items", "reason", "scored_at"),
         )
 
 
@@ -52,21 +42,8 @@ class ItemParametersSerializer(serializers.ModelSerializer[Parameters]):
     class Meta:
         model = Parameters
         fields = (
-            "item",
-            "version",
-            "stage",
-            "model",
-            "a",
-            "b",
-            "c",
-            "steps",
-            "se_a",
-            "se_b",
-            "se_c",
-            "p_correct",
-            "responses",
-            "flags",
-            "updated_at",
+            *("item", "version", "stage", "model", "a", "b", "c", "steps", "se_a", "se_b", "se_c"),
+            *("p_correct", "responses", "flags", "updated_at"),
         )
 
 
@@ -81,15 +58,8 @@ class CalibrationSerializer(serializers.ModelSerializer[Calibration]):
     class Meta:
         model = Calibration
         fields = (
-            "id",
-            "created_at",
-            "converged",
-            "model",
-            "items",
-            "anchors",
-            "responses",
-            "log_likelihood",
-            "reliability",
+            *("id", "created_at", "converged"),
+            *("model", "items", "anchors", "responses", "log_likelihood", "reliability"),
         )
 
 

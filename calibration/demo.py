@@ -88,6 +88,5 @@ def _right_answers(codes: tuple[str, ...]) -> tuple[Integers, Integers]:
     """Each item's right option, and how many it has."""
     rows = ItemVersion.objects.filter(item__code__in=codes, number=1).values_list("item__code", "key", "options")
     known = {code: (RIGHT_ANSWER if code == MISKEYED.id else key[0], len(options)) for code, key, options in rows}
-    return np.array([ascii_uppercase.index(known[code][0]) for code in codes]), np.array(
-        [known[code][1] for code in codes]
-    )
+    letters, counts = zip(*(known[code] for code in codes), strict=True)
+    return np.array(list(map(ascii_uppercase.index, letters))), np.array(counts)

@@ -57,12 +57,8 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
     _refuse(table, known & np.isnan(slope), table.find(SLOPE), "The item has a difficulty but no slope.")
     _refuse(table, np.abs(slope) > STEEPEST, table.find(SLOPE), f"A slope beyond {STEEPEST} is not in logits.")
     _refuse(table, known & (slope == 0), table.find(SLOPE), "A slope of 0 gives no curve.")
-    _refuse(
-        table,
-        np.nan_to_num(np.abs(steps * slope[:, None])).max(axis=1) > 100,
-        None,
-        "This difficulty is not in logits.",
-    )
+    intercepts = np.nan_to_num(np.abs(steps * slope[:, None]))
+    _refuse(table, intercepts.max(axis=1) > 100, None, "This difficulty is not in logits.")
     _refuse(table, (guessing < 0) | (guessing >= 1), table.find(GUESSING), "Guessing lies from 0 to below 1.")
     _refuse(table, (np.diff(np.isfinite(steps).astype(int)) > 0).sum(axis=1) > 0, None, "A step is missing.")
     partial_credit = np.isfinite(steps).sum(axis=1) > 1

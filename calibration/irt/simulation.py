@@ -28,10 +28,7 @@ def simulate_scores(rng: np.random.Generator, parameters: ItemParameters, item: 
 
 
 def simulate_responses(
-    rng: np.random.Generator,
-    parameters: ItemParameters,
-    abilities: Floats,
-    forms: Integers | None = None,
+    rng: np.random.Generator, parameters: ItemParameters, abilities: Floats, forms: Integers | None = None
 ) -> Responses:
     """Examinees p1, p2, ... answer every item, or the items in their row of `forms`."""
     if forms is None:

@@ -53,16 +53,8 @@ class PredictorSerializer(serializers.ModelSerializer[Predictor]):
     class Meta:
         model = Predictor
         fields = (
-            "id",
-            "method",
-            "is_current",
-            "verdict",
-            "language",
-            "encoder",
-            "context_encoder",
-            "solver",
-            "accuracy",
-            "created_at",
+            *("id", "method", "is_current", "verdict"),
+            *("language", "encoder", "context_encoder", "solver", "accuracy", "created_at"),
         )
 
 

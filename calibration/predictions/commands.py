@@ -50,15 +50,14 @@ def predict(*, new_items: Path, bank_path: Path, method: str, out: Path, folds: 
     from calibration.virtual.files import read_items
 
     notes: list[str] = []
-    items = read_items(new_items, notes, _stated(options["stated"]))
+    items = read_items(new_items, notes, options["stated"])
     bank, settings = _read(bank_path, notes, **options)
 
-    from calibration.predictions.reporting import accuracy_context
+    from calibration.predictions.reporting import write_html_report
     from calibration.virtual.evaluation import cross_validate
     from calibration.virtual.methods.registry import resolved
     from calibration.virtual.predictor import default_folds, train
     from calibration.virtual.results import Basis
-    from itembank.reports import write_report
     from itembank.tables import write_table
 
     settings, folds = resolved(replace(settings, method=method), bank.items), folds or default_folds(method)
@@ -71,15 +70,9 @@ def predict(*, new_items: Path, bank_path: Path, method: str, out: Path, folds: 
     baseline = cross_validate(bank, replace(settings, method="baseline"), folds)
 
     write_table(out / "predictions.csv", table)
-    context = accuracy_context([held_out.evaluation(), baseline.evaluation()]) | {
-        "title": f"Predictions for {new_items.name}",
-        "notes": notes,
-        "settings": [settings],
-        "predictions": table.head(REPORTED_ITEMS).to_dict("records"),
-        "predicted": len(table),
-        "accuracy": predictor.accuracy,
-    }
-    write_report(out / "report.html", "predictions/report.html", context)
+    rows = {"predictions": table.head(REPORTED_ITEMS).to_dict("records"), "predicted": len(table)}
+    title, evaluations = f"Predictions for {new_items.name}", [held_out.evaluation(), baseline.evaluation()]
+    write_html_report(out, title, evaluations, notes=notes, settings=[settings], accuracy=predictor.accuracy, **rows)
     _print_accuracy(predictor.accuracy)
     for basis, ids in table[table["basis"] != Basis.TEXT].groupby("basis")["item_id"]:
         click.echo(f"{len(ids):,} of the new items, such as {ids.iloc[0]}: {Basis(str(basis)).note}")
@@ -97,10 +90,9 @@ def evaluate(*, bank_path: Path, methods: tuple[str, ...], out: Path, folds: int
 
     import pandas as pd
 
-    from calibration.predictions.reporting import accuracy_context
+    from calibration.predictions.reporting import write_html_report
     from calibration.virtual.evaluation import FOLDS, cross_validate
     from calibration.virtual.methods.registry import resolved
-    from itembank.reports import write_report
     from itembank.tables import write_table
 
     # Every model is found before the first is trained, so that a wrong name costs no time.
@@ -114,12 +106,7 @@ def evaluate(*, bank_path: Path, methods: tuple[str, ...], out: Path, folds: int
     baseline = next(row for row in rows if row["method"] == "baseline")
     write_table(out / "accuracy.csv", pd.DataFrame(rows).assign(rmse_baseline=baseline["rmse_difficulty"]))
     write_table(out / "held_out.csv", pd.concat(result.table() for result in results))
-    context = accuracy_context(evaluations) | {
-        "title": f"Accuracy on {bank_path.name}",
-        "notes": notes,
-        "settings": chosen,
-    }
-    write_report(out / "report.html", "predictions/report.html", context)
+    write_html_report(out, f"Accuracy on {bank_path.name}", evaluations, notes=notes, settings=chosen)
     for each in evaluations:
         _print_accuracy(each.accuracy)
     click.echo(f"Wrote accuracy.csv, held_out.csv and report.html to {out}.")
@@ -141,18 +128,12 @@ def _read(
     """Called before torch is imported, so that bad input is refused at once."""
     from calibration.virtual.files import read_bank
 
-    bank = read_bank(bank_path, responses, notes, stated=_stated(stated), scaling=scaling, reading=reading)
+    bank = read_bank(bank_path, responses, notes, stated=stated, scaling=scaling, reading=reading)
     for name in stated:
         if not any(name.strip().casefold() in item.stated for item in bank.items):
             raise click.BadParameter(f"No item of {bank_path.name} has a “{name}”.", param_hint="--stated")
     click.echo("\n".join(notes))
     return bank, PredictorSettings(encoder=encoder, solver=solver, text_only=text_only, seed=seed)
-
-
-def _stated(further: tuple[str, ...]) -> tuple[str, ...]:
-    from calibration.virtual.items import STATED
-
-    return (*STATED, *further)
 
 
 def _progress() -> "Progress":

@@ -11,13 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from calibration.predictions import reporting
 from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors.bank import (
-    calibrated_versions,
-    current_predictor,
-    measured,
-    open_to_prediction,
-    valid_predictions,
-)
+from calibration.predictions.selectors import bank
 from calibration.predictions.selectors.pretests import PRECISIONS, more_responses, pretest_accuracy
 from calibration.predictions.selectors.similar import similar_items
 from calibration.predictions.services.requests import TRAINABLE, request_training, retry_failed
@@ -39,8 +33,8 @@ psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
 @readers_only
 def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
-    prediction = valid_predictions().filter(version=version).select_related("predictor").first()
-    stages = sorted(measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
+    prediction = bank.valid_predictions().filter(version=version).select_related("predictor").first()
+    stages = sorted(bank.measured().filter(version=version), key=lambda row: Stage.values.index(row.stage))
     # Imported parameters come with no responses, and say nothing of how many more are needed.
     most_answered = max(reversed(stages), key=lambda row: row.responses, default=None)
     precision = {str(each): each for each in PRECISIONS}.get(request.GET.get("se", ""), DEFAULT_PRECISION)
@@ -59,7 +53,7 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
         )
         for row in stages[-1:]:
             reporting.add_curve(context["plot"], row.a, row.b, row.c, row.get_stage_display())
-    elif open_to_prediction().filter(pk=version.pk).exists():
+    elif bank.open_to_prediction().filter(pk=version.pk).exists():
         context |= {"waiting": True, **_readiness()}
     response = render(request, "predictions/panel.html", context)
     if prediction and "waited" in request.GET:
@@ -92,13 +86,8 @@ def accuracy(request: SignedInRequest) -> HttpResponse:
         if history and request.headers.get("Shown") != str(history[0].pk):
             return HttpResponseClientRefresh()
         return render(request, "predictions/_jobs.html", context)
-    current = current_predictor()
-    context |= {
-        "current": current,
-        "methods": TRAINABLE,
-        "pretest_accuracy": pretest_accuracy(),
-        **_readiness(),
-    }
+    current = bank.current_predictor()
+    context |= {"current": current, "methods": TRAINABLE, "pretest_accuracy": pretest_accuracy(), **_readiness()}
     if current:
         newest = Predictor.objects.exclude(method=current.method).values("method").annotate(last=Max("pk"))
         others = [each.evaluation for each in Predictor.objects.filter(pk__in=newest.values("last")).order_by("pk")]
@@ -122,7 +111,7 @@ def _readiness() -> dict[str, object]:
     """What stands between an item and its prediction."""
     if Predictor.objects.filter(is_current=True).exists():
         return {"job": job_for(PREDICTION.name, BANK)}
-    calibrated = calibrated_versions().count()
+    calibrated = bank.calibrated_versions().count()
     if calibrated < FEWEST_ITEMS:
         return {"missing": BankTooSmall(calibrated).message}
     return {"job": job_for(TRAINING.name, BANK), "training": True}

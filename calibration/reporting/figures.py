@@ -17,19 +17,14 @@ def summary_context(summary: dict[str, Any]) -> dict[str, Any]:
     """What `calibration/_summary.html` shows."""
     information = np.array(summary["information"], float)
     error = np.maximum(information, 1e-6) ** -0.5
+    information_plot = Plot("Test information", ABILITY, "Information", height=240)
+    shown = (0, min(error.max(), 3 * error.min()))
+    error_plot = Plot("Standard error of ability", ABILITY, "Standard error", y_range=shown, height=240)
     return {
         "summary": summary,
         "flags": labelled_counts(summary["flags"]),
-        "information_plot": Plot("Test information", ABILITY, "Information", height=240)
-        .band(THETA, 0, information)
-        .line(THETA, information),
-        "error_plot": Plot(
-            "Standard error of ability",
-            ABILITY,
-            "Standard error",
-            y_range=(0, min(error.max(), 3 * error.min())),
-            height=240,
-        ).line(THETA, error, tone=1),
+        "information_plot": information_plot.band(THETA, 0, information).line(THETA, information),
+        "error_plot": error_plot.line(THETA, error, tone=1),
     }
 
 
@@ -78,7 +73,6 @@ def item_figures(record: dict[str, Any]) -> list[tuple[Plot, str]]:
         figures.append((over_time, "For examinees of equal ability, ± 2 standard errors."))
 
     information = curves.information[0]
-    plot = (
-        Plot("Item information", ABILITY, "Information", **SMALL).band(THETA, 0, information).line(THETA, information)
-    )
+    plot = Plot("Item information", ABILITY, "Information", **SMALL)
+    plot.band(THETA, 0, information).line(THETA, information)
     return [*figures, (plot, "Where on the scale the item measures best.")]

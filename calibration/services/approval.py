@@ -7,6 +7,7 @@ from django.db import transaction
 
 from calibration.irt.parameter_files import ParameterFile
 from calibration.models import Approval, Calibration, Equivalence, Estimate
+from calibration.predictions.jobs import BANK, TRAINING
 from calibration.selectors.calibrations import approval_obstacle, proposed_changes
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB
@@ -61,7 +62,7 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
         for at, version in enumerate(versions)
     ]
     approval = _record(rows, Approval(counter=counter, user=user, source=source))
-    request("training", "bank")
+    request(TRAINING.name, BANK)
     return approval
 
 
@@ -80,12 +81,11 @@ def assume_equivalent_groups(*, calibration: Calibration, reason: str, user: Use
 def parameters_from_estimate(estimate: Estimate, stage: Stage) -> Parameters:
     record = estimate.record
     guessing = record.get("c") or 0
+    plain = "1pl" if estimate.calibration.summary["model"] == "1pl" else "2pl"
     return Parameters(
         version_id=estimate.version_id,
         stage=stage,
-        model=_model_name(
-            "1pl" if estimate.calibration.summary["model"] == "1pl" else "2pl", record["max_score"], guessing
-        ),
+        model=_model_name(plain, record["max_score"], guessing),
         c=guessing,
         steps=record["steps"] if record["max_score"] > 1 else [],
         # Flags describe the newest calibration, so they stay on the row that each one rewrites.

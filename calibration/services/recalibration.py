@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from calibration import irt
 from calibration.irt.review import review_items
 from calibration.models import Calibration, Equivalence, Estimate
+from calibration.predictions.jobs import BANK, TRAINING
 from calibration.predictions.selectors.pretests import pretest_priors
 from calibration.reporting.summaries import summarise
 from calibration.selectors.calibrations import calibrations
@@ -69,9 +70,8 @@ def recalibrate(run: Run) -> None:
     }
     # Indexed by session id, so that no name is kept where erasing cannot reach it.
     abilities = found.ability_table().astype({"examinee": int}).set_index("examinee").to_parquet()
-    _publish(
-        Calibration(counter=run.counter, converged=found.converged, summary=summary, abilities=abilities), estimates
-    )
+    calibration = Calibration(counter=run.counter, converged=found.converged, summary=summary, abilities=abilities)
+    _publish(calibration, estimates)
 
 
 def _impact(
@@ -103,9 +103,8 @@ def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
     for estimate in estimates:
         estimate.calibration = calibration
     Estimate.objects.bulk_create(estimates, batch_size=500)
-    calibrations().filter(
-        pk__in=list(calibrations().filter(approvals=None).values_list("pk", flat=True)[KEPT_UNAPPROVED:])
-    ).delete()
+    surplus = calibrations().filter(approvals=None).values_list("pk", flat=True)[KEPT_UNAPPROVED:]
+    calibrations().filter(pk__in=list(surplus)).delete()
     if not calibration.converged:
         return
 
@@ -115,4 +114,4 @@ def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
     outdated = set(earlier.values_list("version", flat=True)) - {row.version_id for row in rows}
     remove_parameters(version_ids=outdated, stages=[Stage.PRETEST])
     store_parameters(rows=rows)
-    request("training", "bank")
+    request(TRAINING.name, BANK)

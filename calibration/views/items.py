@@ -56,9 +56,8 @@ def correct_key(request: SignedInRequest, version_id: int) -> HttpResponse:
 def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
     found = get_object_or_404(KeyCorrection, pk=correction_id)
     if request.method == "POST":
-        messages.success(
-            request, f"Rescored {corrections.rescore_with_item(correction=found, user=request.user):,} sessions."
-        )
+        rescored = corrections.rescore_with_item(correction=found, user=request.user)
+        messages.success(request, f"Rescored {rescored:,} sessions.")
         return redirect(found)
     context = {
         "correction": found,

@@ -7,7 +7,7 @@ from typing import Any
 from calibration.irt import Responses
 from calibration.irt.parameter_files import DIFFICULTY, read_parameters
 from calibration.virtual.bank import MOST_ITEMS, TrainingBank
-from calibration.virtual.items import STATED, ItemText, text_of_item
+from calibration.virtual.items import ItemText, text_of_item
 from calibration.virtual.settings import FEWEST_RESPONSES, BankTooSmall
 from itembank.delivery.files import read_responses
 from itembank.errors import InputError
@@ -17,7 +17,7 @@ from itembank.tables import Source
 from itembank.tables.columns import squash
 
 
-def read_items(path: Path, notes: list[str], stated: Sequence[str] = STATED) -> list[ItemText]:
+def read_items(path: Path, notes: list[str], stated: Sequence[str] = ()) -> list[ItemText]:
     return [text_of_item(item, stated) for item in _keyed_items(path, notes)]
 
 
@@ -26,7 +26,7 @@ def read_bank(
     responses: Path | None,
     notes: list[str],
     *,
-    stated: Sequence[str] = STATED,
+    stated: Sequence[str] = (),
     scaling: float = 1.0,
     reading: Mapping[str, Any] | None = None,
 ) -> TrainingBank:
@@ -50,10 +50,8 @@ def read_bank(
         reason = f"have under {FEWEST_RESPONSES} responses" if responses else "lack a usable b"
         reason += f" or are past the {MOST_ITEMS:,} that training takes" * (len(bank) == MOST_ITEMS)
         notes.append(f"Left out, as items that {reason}: {_some(unused)}.")
-    if bank.whole.linked_sets > 1:
-        notes.append(
-            f"The forms fall into {bank.whole.linked_sets} unlinked sets. Their groups are treated as equivalent."
-        )
+    if (sets := bank.whole.linked_sets) > 1:
+        notes.append(f"The forms fall into {sets} unlinked sets. Their groups are treated as equivalent.")
     return bank
 
 

@@ -62,15 +62,15 @@ def split_options(options: Iterable[str], key: Iterable[int]) -> tuple[tuple[str
     )
 
 
-def stated_about(subject: str, fields: Mapping[str, str], names: Iterable[str] = STATED) -> dict[str, str]:
-    """The named facts that an item states, in one spelling."""
+def stated_about(subject: str, fields: Mapping[str, str], further: Iterable[str] = ()) -> dict[str, str]:
+    """An item's stated facts: `STATED` and the `further` columns, in one spelling."""
     facts = {name.strip().casefold(): value for name, value in fields.items()}
     facts["subject"] = subject
-    wanted = (name.strip().casefold() for name in names)
+    wanted = (name.strip().casefold() for name in (*STATED, *further))
     return {name: value for name in wanted if (value := str(facts.get(name, "")).strip().casefold())}
 
 
-def text_of_item(item: ItemData, stated: Iterable[str] = STATED) -> ItemText:
+def text_of_item(item: ItemData, stated: Iterable[str] = ()) -> ItemText:
     keys, distractors = split_options(map(plain_text, item.options), item.key)
     return ItemText(
         id=item.id,

@@ -13,19 +13,8 @@ FEWEST_IN_GROUP = 30
 MOST_FOCAL_GROUPS = 12
 SMALLEST_FORM = 100
 ABILITY_STRATA = 20
-COLUMNS = [
-    "item_id",
-    "reference",
-    "focal",
-    "n_reference",
-    "n_focal",
-    "odds_ratio",
-    "delta",
-    "se_delta",
-    "chi_square",
-    "p",
-    "ets_class",
-]
+STATISTICS = ["odds_ratio", "delta", "se_delta", "chi_square", "p", "ets_class"]
+COLUMNS = ["item_id", "reference", "focal", "n_reference", "n_focal", *STATISTICS]
 
 
 def mantel_haenszel(responses: Responses, groups: Sequence[str], abilities: Floats) -> pd.DataFrame:

@@ -35,10 +35,8 @@ def describe_options(
         rows = chosen == code
         shares = np.bincount(band[rows], minlength=len(band_sizes)) / band_sizes
         is_key = bool(labels[code] and score[rows].mean() > 0.5)
-        mean = float(ability[rows].mean())
-        options.append(
-            Option(labels[code], is_key, int(rows.sum()), float(rows.mean()), mean, shares.round(3).tolist())
-        )
+        count, share, mean = int(rows.sum()), float(rows.mean()), float(ability[rows].mean())
+        options.append(Option(labels[code], is_key, count, share, mean, shares.round(3).tolist()))
     options.sort(key=lambda option: (not option.label, option.label))
     return options if any(option.label for option in options) else []
 

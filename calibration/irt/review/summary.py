@@ -66,8 +66,7 @@ def review_items(responses: Responses, calibration: CalibrationResult, covariate
     fit = fit_model(responses, fixed, Specification("2pl", priors=True, item_priors=None, equivalent_groups=False))
     residuals = leave_one_out(fit.point, responses)
 
-    table = calibration.item_table()
-    table = table.assign(**_statistics(responses, calibration, fit))
+    table = calibration.item_table().assign(**_statistics(responses, calibration, fit))
     table.loc[~estimated, ["infit", "outfit", "s_x2", "s_x2_df", "s_x2_p"]] = np.nan
     dif = mantel_haenszel(responses, covariates.groups, calibration.abilities.eap)
     dif_rows = defaultdict(list)
@@ -144,11 +143,8 @@ def _over_time(responses: Responses, residuals: Residuals, covariates: Covariate
     """Without times, cohorts stand for time, in the order they first appear."""
     if covariates.time is None and len(responses.cohorts) == 1:
         return {"drift": None}
-    time = (
-        responses.examinee_cohort[responses.examinee[rows]].astype(float)
-        if covariates.time is None
-        else covariates.time[rows]
-    )
+    cohort = responses.examinee_cohort[responses.examinee[rows]]
+    time = cohort.astype(float) if covariates.time is None else covariates.time[rows]
     residual, points = residuals.residual[rows], int(responses.max_scores[responses.item[rows[0]]])
     drift = find_drift(time, responses.score[rows] - residual, residual, residuals.variance[rows], points)
     if drift is None:

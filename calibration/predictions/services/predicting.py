@@ -9,13 +9,7 @@ from django.utils import timezone
 
 from calibration.predictions.jobs import BANK, TRAINING
 from calibration.predictions.models import Prediction, Predictor
-from calibration.predictions.selectors.bank import (
-    awaiting_prediction,
-    calibrated_versions,
-    current_predictor,
-    text_of_version,
-    valid_predictions,
-)
+from calibration.predictions.selectors import bank
 from calibration.virtual.results import Basis
 from calibration.virtual.settings import FEWEST_ITEMS
 from itembank.items.models import Item, ItemVersion, Parameters, Stage
@@ -35,13 +29,13 @@ STORED = [field.name for field in Prediction._meta.concrete_fields if field.name
 
 def run(run: Run) -> None:
     done = 0
-    while record := current_predictor():
+    while record := bank.current_predictor():
         predictor = load_predictor(record)
-        waiting = awaiting_prediction(record).order_by("-item__updated_at", "-pk")
+        waiting = bank.awaiting_prediction(record).order_by("-item__updated_at", "-pk")
         if not (versions := list(waiting[:BATCH_ITEMS])):
             _withdraw_outdated()
             return
-        items = [text_of_version(version) for version in versions]
+        items = [bank.text_of_version(version) for version in versions]
         rows = predictor.predict(items).to_dict("records")
         nearest = predictor.most_similar(items, NEIGHBOURS)
         store_predictions(
@@ -49,7 +43,7 @@ def run(run: Run) -> None:
         )
         done += len(versions)
         run.progress(f"{done:,} items predicted")
-    if job_for(TRAINING.name, BANK) is None and calibrated_versions().count() >= FEWEST_ITEMS:
+    if job_for(TRAINING.name, BANK) is None and bank.calibrated_versions().count() >= FEWEST_ITEMS:
         request(TRAINING.name, BANK)
 
 
@@ -80,7 +74,7 @@ def store_predictions(*, predictions: Sequence[Prediction]) -> None:
 
 def _withdraw_outdated() -> None:
     """A draft that has lost its key, or an item rekeyed after its pre-test, is not predicted again."""
-    outdated = Prediction.objects.exclude(pk__in=valid_predictions())
+    outdated = Prediction.objects.exclude(pk__in=bank.valid_predictions())
     listed = outdated.filter(version__parameters__stage=Stage.PREDICTED)
     remove_parameters(version_ids=list(listed.values_list("version", flat=True)), stages=[Stage.PREDICTED])
 

@@ -1,6 +1,6 @@
 """Which items are near copies of each other, by their wording."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -48,11 +48,7 @@ def near_copies(items: Sequence[ItemText]) -> NDArray[np.bool_]:
 def copy_groups(items: Sequence[ItemText]) -> NDArray[np.intp]:
     """A number shared by items that would leak across folds: versions, near copies, items on one passage."""
     linked = near_copies(items)
-    for codes in _shared(items):
+    for name in ("family", "passage_id", "passage"):
+        codes, _ = pd.factorize(np.array([getattr(item, name) or None for item in items], dtype=object))
         linked |= (codes[:, None] == codes) & (codes >= 0)
     return np.asarray(connected_components(sparse.csr_array(linked))[1], np.intp)
-
-
-def _shared(items: Sequence[ItemText]) -> Iterator[NDArray[np.intp]]:
-    for name in ("family", "passage_id", "passage"):
-        yield pd.factorize(np.array([getattr(item, name) or None for item in items], dtype=object))[0]

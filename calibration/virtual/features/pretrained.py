@@ -94,23 +94,16 @@ def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) ->
     return {name: batch[name].to(DEVICE) for name in ("input_ids", "attention_mask")}
 
 
-def _by_length(sequences: Sequence[list[int]]) -> Iterator[list[int]]:
-    """Positions in `sequences`, grouped so that little is padding and no batch is large."""
-    batch: list[int] = []
-    for position in sorted(range(len(sequences)), key=lambda at: len(sequences[at])):
-        if batch and (len(batch) + 1) * len(sequences[position]) > BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append(position)
-    if batch:
-        yield batch
-
-
 def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], Inputs]]:
-    """Each batch's positions in `sequences`, and a model's inputs for them."""
+    """Each batch's positions in `sequences`, and a model's inputs for them. Like lengths go together, to pad little."""
     # The bfloat16 kernels are built once for each shape, so few shapes are faster and smaller.
     multiple = 8 if _has_bfloat16() else 1
-    for batch in _by_length(sequences):
+    groups: list[list[int]] = []
+    for position in sorted(range(len(sequences)), key=lambda at: len(sequences[at])):
+        if not groups or (len(groups[-1]) + 1) * len(sequences[position]) > BATCH_TOKENS:
+            groups.append([])
+        groups[-1].append(position)
+    for batch in groups:
         yield batch, padded(tokenizer, [sequences[position] for position in batch], multiple)
 
 
