@@ -8,7 +8,7 @@ from itembank.items.drafts import edit_item
 from itembank.items.keys import correct_key
 from itembank.items.models import Parameters, Stage, Status
 from itembank.jobs.ledger import request
-from tests.items.samples import picture, showing, training
+from tests.items.samples import picture, sample, showing
 from tests.predictions.banks import EASY, HARD, pretest, submit
 from tests.virtual.banks import STEM
 
@@ -25,7 +25,7 @@ def test_an_edited_draft_loses_its_prediction_until_it_is_sat_again(trained, run
     item = submit(status=Status.DRAFT).item
     run_jobs("prediction")
     before = valid_predictions().get()
-    edit_item(item=item, data=training("NEW", stem=STEM, options=HARD), revision=item.revision, user=None)
+    edit_item(item=item, data=sample("NEW", stem=STEM, options=HARD), revision=item.revision, user=None)
     assert not valid_predictions().exists()
     run_jobs("prediction")
     assert valid_predictions().get().b > before.b + 1
@@ -34,7 +34,7 @@ def test_an_edited_draft_loses_its_prediction_until_it_is_sat_again(trained, run
 def test_a_draft_that_loses_its_key_loses_its_listed_difficulty(trained, run_jobs):
     item = submit(status=Status.DRAFT).item
     run_jobs("prediction")
-    edit_item(item=item, data=training("NEW", stem=STEM, options=EASY, key=()), revision=item.revision, user=None)
+    edit_item(item=item, data=sample("NEW", stem=STEM, options=EASY, key=()), revision=item.revision, user=None)
     run_jobs("prediction")
     item.refresh_from_db()
     assert item.difficulty is None
