@@ -15,7 +15,7 @@ def table(users):
     version = make_bank(["q1", "q2"])["q1"]
     upload("id,q1,q2\np1,A,B\np2,B,A\n")
     correction = correct_key(version=version, key=["B"], reason="Typed wrongly", user=None)
-    recalibrate(Run("bank", correction.stamp))
+    recalibrate(Run("bank", correction.counter))
     calibration = calibrations().get()
     pages = {
         (): ("newest", "state", "history", "home_panel", "import"),
