@@ -111,10 +111,13 @@ def measure(api: Any) -> None:
     def page(label: str, url: str, client: Any = lead) -> None:
         timed(label, lambda: client.get(url), rounds=3)
 
+    def refit() -> Any:
+        timed("Quick fit (a job)", lambda: quick_fit(Run(str(assessment.pk), current_counter(assessment))))
+        assessment.fits.filter(pk=assessment.fits.latest("pk").pk).update(tier="full", converged=True)
+        return assessment.fits.latest("pk")
+
     score(assessment, "Save a rating and show the next script")
-    quick_fit(Run(str(assessment.pk), current_counter(assessment)))
-    fit = assessment.fits.latest("pk")
-    assessment.fits.filter(pk=fit.pk).update(tier="full", converged=True)
+    fit = refit()
     alert = assessment.alerts.standing().filter(rater__code="r1").earliest("pk")
     disputed = assessment.referrals.open().disputed().earliest("pk")
     page("Home page of the lead", "/")
@@ -140,6 +143,15 @@ def measure(api: Any) -> None:
     page("GET scores/, 1,000 rows", f"/api/v1{ONE}scores/", api)
     for ending in ("csv", "xlsx"):
         timed(f"Export as {ending.upper()}", lambda ending=ending: lead.get(f"{ONE}releases/{number}/scores.{ending}"))
+    examinee, rating = f"{ONE}examinees/{last.examinee_id}/", f"{ONE}ratings/{last.examinee.ratings.first().pk}/"
+    page("Release page, once released", f"{ONE}releases/")
+    page("An examinee's page", examinee)
+    page("The page that corrects a rating", rating)
+    timed("Withdraw the rating", lambda: lead.post(rating, {"score": "withdrawn", "reason": "On appeal"}))
+    fit = refit()
+    page("Release page, with estimates held", f"{ONE}releases/")
+    page("An examinee's page, with estimates held", f"{ONE}examinees/{disputed.script.examinee_id}/")
+    timed("Release again", lambda: api.post(f"/api/v1{ONE}releases/", {"fit": fit.pk}))
     timed("Erase an examinee", lambda: erase_examinee(code=last.examinee.code, user=None))
     score(assessment, "The same, while scripts wait to be rated again")
 
