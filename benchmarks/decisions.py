@@ -10,12 +10,12 @@ import click
 import numpy as np
 import pandas as pd
 
+from raters.analysis.scores.fitted import plain_scores
 from raters.engine import Fit, Ratings
 from raters.engine.fitting import fit
 from raters.engine.inputs import Floats, Tier
 from raters.engine.results import category_probabilities
 from raters.engine.simulation import Season, Simulated, simulate
-from raters.scores.fitted import plain_scores
 from raters.scoring.rules.doubt import chance_wrong
 from raters.scoring.rules.grading import rounded
 

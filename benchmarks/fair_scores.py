@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.decisions import only
+from raters.analysis.scores.fitted import plain_scores
 from raters.engine import Anchors, Ratings, Tier
 from raters.engine.fitting import fit
 from raters.engine.simulation import Season, simulate
-from raters.scores.fitted import plain_scores
 from raters.scoring.rules.grading import rounded
 
 SEASON = Season(examinees=1500, raters=20, slots=5, spread=1.3)

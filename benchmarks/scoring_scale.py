@@ -41,11 +41,11 @@ def timed(label: str, action: Callable[[], Any], rounds: int = 1) -> Any:
 
 def fill(scripts: int, api: Any) -> None:
     """All but a fiftieth of the scripts are rated, and a fifth of those twice."""
-    from raters.assessments import create_assessment
     from raters.engine.simulation import Season, simulate
-    from raters.scoring.plans import change_plan
-    from raters.scoring.tallying import catch_up
-    from raters.storing import NewRating, store_ratings
+    from raters.scoring.services.plans import change_plan
+    from raters.scoring.services.tallying import catch_up
+    from raters.services.assessments import create_assessment
+    from raters.services.ratings import NewRating, store_ratings
 
     assessment, _ = create_assessment(slug="large", name="Large (simulated)", min_score=1, max_score=5)
     change_plan(assessment=assessment, cuts=[{"grade": "Pass", "score": 3}])
@@ -83,7 +83,7 @@ def signed_in(name: str, role: str) -> Any:
 
 
 def score(assessment: Any, label: str) -> None:
-    from raters.scoring.panel import seat_rater
+    from raters.scoring.services.panel import seat_rater
 
     raters = [signed_in(f"r{n}", "rater") for n in range(RATERS)]
     for rater in raters:
@@ -102,9 +102,9 @@ def score(assessment: Any, label: str) -> None:
 def measure(api: Any) -> None:
     from itembank.jobs.kinds import Run
     from raters.models import Assessment
-    from raters.refitting import quick_fit
-    from raters.scoring.erasing import erase_examinee
-    from raters.selectors import current_counter
+    from raters.scoring.services.erasure import erase_examinee
+    from raters.selectors.progress import current_counter
+    from raters.services.fits import quick_fit
 
     assessment, lead = Assessment.objects.get(slug="large"), signed_in("lead", "scoring_lead")
 

@@ -12,8 +12,8 @@ from itembank.counts import counted
 from itembank.delivery.models import Examinee
 from itembank.errors import ItembankError
 from itembank.web.admin import ReadOnlyAdmin, RoleAdmin
-from raters.assessments import request_fit, settings_changed
 from raters.models import Alert, Anchor, Assessment, Batch, Fit, ItemScale, Rater, Rating
+from raters.services.assessments import request_fit, settings_changed
 
 LEADS = (Role.SCORING_LEAD, Role.PSYCHOMETRICIAN)
 

@@ -70,12 +70,12 @@ def drift(
 
     from itembank.tables import Source
     from itembank.tables.table import clean_id
-    from raters.analysis import ranking_rows, tabulate
-    from raters.design import make_design
+    from raters.analysis.design import make_design
+    from raters.analysis.scores.weights import Weighting, parse_weights
+    from raters.analysis.slots import parse_rule
+    from raters.analysis.tabulation import ranking_rows, tabulate
     from raters.files import current_ratings, read_anchors, read_ratings
-    from raters.report import write_analysis
-    from raters.scores.weights import Weighting, parse_weights
-    from raters.slots import parse_rule
+    from raters.reporting.report import write_analysis
 
     slot_rule, slot_size = parse_rule(slots)
     ratings = current_ratings(read_ratings(Source.open(path), _options(**reading), _beside(path)))
@@ -94,7 +94,11 @@ def drift(
     reading_notes = [*ratings.notes, *design.describe()]
     click.echo("\n".join(reading_notes))
 
-    from raters.fitting import compare_models, fit_design, fit_monitored  # slow, so only for a readable file
+    from raters.analysis.estimation import (
+        compare_models,
+        fit_design,
+        fit_monitored,
+    )  # slow, so only for a readable file
 
     with Progress("{task.description}", BarColumn(), TaskProgressColumn(), console=Console(stderr=True)) as bars:
         task = bars.add_task(model, total=1)
@@ -129,21 +133,21 @@ def drift(
 def import_ratings(path: Path, slug: str, reason: str | None, undo: bool, **reading: Any) -> None:
     """Add a file of ratings to an assessment."""
     from itembank.tables import Source
-    from raters import exchange
-    from raters.changes import Listing
+    from raters.services.corrections import Listing
+    from raters.services.imports import files
 
     if undo and reason is None:
         raise click.UsageError("--undo-corrections needs --correct REASON.")
     try:
-        done = exchange.import_ratings(
+        done = files.import_ratings(
             source=Source.open(path),
             slug=slug,
             options=_options(**reading),
             user=None,
             companion=_beside(path),
-            approval=None if reason is None else exchange.Approval(reason, undo),
+            approval=None if reason is None else files.Approval(reason, undo),
         )
-    except exchange.ChangesFound as refusal:
+    except files.ChangesFound as refusal:
         click.echo(str(Listing.of(refusal.comparison.changed)))
         advice = "Nothing was stored. To apply the changes as corrections, add --correct REASON."
         raise Conflict(f"{refusal.message} {advice}", source=path.name) from None
@@ -160,17 +164,17 @@ def import_ratings(path: Path, slug: str, reason: str | None, undo: bool, **read
 def export_ratings(path: Path, slug: str) -> None:
     """Write an assessment's ratings as CSV or XLSX."""
     from itembank.tables import write_table
-    from raters import exchange
-    from raters.selectors import assessment_named
+    from raters.selectors import exports
+    from raters.selectors.progress import assessment_named
 
-    table = exchange.export_ratings(assessment=assessment_named(slug))
+    table = exports.export_ratings(assessment=assessment_named(slug))
     write_table(path, table)
     click.echo(f"Wrote {counted(len(table), 'rating')} to {path}.")
 
 
 def _options(*, named: dict[str, str], scales: tuple[str, ...], **options: Any) -> "ReadingOptions":
+    from raters.analysis.scales import Scale
     from raters.files import ReadingOptions
-    from raters.scales import Scale
 
     stated = {name.strip(): Scale.parse(scale) for name, _, scale in (text.rpartition("=") for text in scales)}
     return ReadingOptions(columns=named, scales=stated, **options)

@@ -8,9 +8,9 @@ from django.utils import timezone
 from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
 from itembank.delivery.models import Examinee
-from raters.assessments import create_assessment
 from raters.engine.simulation import Season, simulate
-from raters.storing import NewRating, store_ratings
+from raters.services.assessments import create_assessment
+from raters.services.ratings import NewRating, store_ratings
 
 SLUG = "demo-writing"
 CRITERIA = ("content", "language")

@@ -8,10 +8,10 @@ from django import forms
 from itembank import limits
 from itembank.tables import Source
 from itembank.web.forms import SourceField
-from raters.exchange import Approval
+from raters.analysis.rating_set import REASON_LENGTH
 from raters.files import ReadingOptions
 from raters.models import Assessment
-from raters.rating_set import REASON_LENGTH
+from raters.services.imports.files import Approval
 
 LONGEST_PACKED = limits.REQUEST_BYTES // 2
 

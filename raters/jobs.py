@@ -8,13 +8,15 @@ from itembank.jobs.kinds import JobKind, Queue
 assessment_job = partial(JobKind, subject="raters.Assessment")
 
 QUICK_FIT = assessment_job(
-    "quick_fit", "Quick rater fit", Queue.QUICK, "raters.refitting.quick_fit", timedelta(minutes=10)
+    "quick_fit", "Quick rater fit", Queue.QUICK, "raters.services.fits.quick_fit", timedelta(minutes=10)
 )
-FULL_FIT = assessment_job("full_fit", "Full rater fit", Queue.FULL, "raters.refitting.full_fit", timedelta(hours=12))
+FULL_FIT = assessment_job(
+    "full_fit", "Full rater fit", Queue.FULL, "raters.services.fits.full_fit", timedelta(hours=12)
+)
 COMPARISON = assessment_job(
-    "comparison", "Rater model comparison", Queue.FULL, "raters.refitting.compare", timedelta(hours=24)
+    "comparison", "Rater model comparison", Queue.FULL, "raters.services.fits.compare", timedelta(hours=24)
 )
 # Not on the quick queue, where a slow mail server would hold up the estimates.
 ALERT_MAIL = assessment_job(
-    "alert_mail", "Alert mail", Queue.PREDICT, "raters.alerting.send_mail", timedelta(minutes=5)
+    "alert_mail", "Alert mail", Queue.PREDICT, "raters.services.alerts.send_mail", timedelta(minutes=5)
 )

@@ -19,11 +19,11 @@ from itembank.items.assembly.models import Blueprint
 from itembank.items.assembly.services import assemble_forms, publish_form
 from itembank.items.formats.item import PassageData
 from itembank.items.models import Item, Status
-from raters.alerting import acknowledge
-from raters.scoring.assigning import next_assignment
-from raters.scoring.panel import seat_rater, set_paused
-from raters.scoring.plans import change_plan
-from raters.scoring.releasing import release_scores
+from raters.services.alerts import acknowledge
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.panel import seat_rater, set_paused
+from raters.scoring.services.plans import change_plan
+from raters.scoring.services.releases import release_scores
 from tests.calibration.samples import approve_all
 from tests.delivery.samples import upload
 from tests.items.samples import make_item

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
-from raters.alerting import acknowledge
 from raters.api.assessments import assessment_of
 from raters.models import Alert
 from raters.models.alerts import NOTE_LENGTH
+from raters.services.alerts import acknowledge
 
 
 class AlertSerializer(serializers.ModelSerializer[Alert]):

@@ -12,11 +12,11 @@ from itembank.accounts.scopes import Scope
 from itembank.api.access import require_assessment, token_of
 from itembank.api.batches import IdField, NumberField
 from itembank.errors import InputError
-from raters.assessments import change_assessment, create_assessment
+from raters.analysis.rating_set import LARGEST_ANCHOR
+from raters.analysis.scores.weights import LARGEST_WEIGHT, Weighting
 from raters.models import Anchor, Assessment, ItemScale
-from raters.rating_set import LARGEST_ANCHOR
-from raters.scores.weights import LARGEST_WEIGHT, Weighting
-from raters.selectors import with_progress
+from raters.selectors.progress import with_progress
+from raters.services.assessments import change_assessment, create_assessment
 
 Row = TypeVar("Row")
 

@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
 from raters.api.assessments import assessment_of
-from raters.assessments import request_fit
 from raters.models import Fit, ModelComparison
-from raters.selectors import newest_comparison
+from raters.selectors.progress import newest_comparison
+from raters.services.assessments import request_fit
 
 
 class FitSerializer(serializers.ModelSerializer[Fit]):

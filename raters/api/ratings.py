@@ -11,10 +11,10 @@ from itembank.accounts.scopes import Scope
 from itembank.api.access import token_of
 from itembank.api.batches import IdField, NumberField, StoredSerializer, validate_batch
 from itembank.api.parsing import ZonedDateTimeField
+from raters.analysis.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
 from raters.api.assessments import assessment_of, by_assessment
 from raters.models import Rating
-from raters.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
-from raters.storing import NewRating, store_ratings
+from raters.services.ratings import NewRating, store_ratings
 
 
 class NewRatingSerializer(serializers.Serializer[Any]):

@@ -15,8 +15,8 @@ from itembank.accounts.scopes import Scope
 from itembank.api.batches import IdField
 from itembank.api.pages import LARGEST_PAGE, PAGE_SIZE
 from raters.api.assessments import assessment_of
-from raters.estimates import read_rows, rows_about, with_examinee_codes
-from raters.selectors import newest_fit
+from raters.selectors.estimates import read_rows, rows_about, with_examinee_codes
+from raters.selectors.progress import newest_fit
 
 CATEGORIES = "task criterion score count share step mean_ability"
 TABLES = {

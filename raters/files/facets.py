@@ -11,10 +11,10 @@ from itembank.tables import Source
 from itembank.tables.columns import squash
 from itembank.tables.numbers import NUMBER, is_missing
 from itembank.tables.table import clean_id
+from raters.analysis.rating_set import ANCHOR_FACETS, Anchor
 from raters.files import roles
 from raters.files.facets_data import RANGE, Companion, Line, data_lines, fields, numbered_lines, observations
 from raters.files.options import ReadingOptions
-from raters.rating_set import ANCHOR_FACETS, Anchor
 
 # FACETS takes any abbreviation of a keyword.
 KEYWORDS = ("facets", "labels", "data", "dvalues", "delements", "models", "missing", "ratingscale", "interrater",

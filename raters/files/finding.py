@@ -9,9 +9,9 @@ from itembank import limits
 from itembank.tables import ColumnRole, Table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import is_missing
+from raters.analysis.rating_set import CONDITIONS, combine
 from raters.files import roles
 from raters.files.layouts import describes, distinct, marks_in, score_like, shares_scale
-from raters.rating_set import CONDITIONS, combine
 
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 # With those that lack a year or are in another language, which as slots' labels would sort wrongly.

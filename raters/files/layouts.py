@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from itembank.tables import Table
 from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.numbers import NUMBER, is_missing, plain
+from raters.analysis.rating_set import combine
+from raters.analysis.scales import MAX_POINTS
 from raters.files import roles
-from raters.rating_set import combine
-from raters.scales import MAX_POINTS
 
 RATER_WORD = "|".join(map(squash, (roles.RATER.name, *roles.RATER.aliases)))
 NUMBERED_RATER = re.compile(rf"(?:(.+?)[\W_]+)??((?:{RATER_WORD}|r|j)(?:[\W_]*\d+|[\W_]+[a-z]))(?:[\W_]+(.+))?", re.I)

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from raters.scales import Scale
-from raters.slots import check_zone
+from raters.analysis.scales import Scale
+from raters.analysis.slots import check_zone
 
 
 @dataclass(frozen=True)

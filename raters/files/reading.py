@@ -7,12 +7,12 @@ import pandas as pd
 from itembank.errors import InputError
 from itembank.tables import ColumnRole, Source, read_table
 from itembank.tables.columns import squash
+from raters.analysis.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Anchor, RatingSet, tidy_labels
 from raters.files.facets import is_specification, read_specification
 from raters.files.facets_data import Companion
 from raters.files.options import ReadingOptions
 from raters.files.scores import settle_scores
 from raters.files.spreadsheet import read_spreadsheet
-from raters.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Anchor, RatingSet, tidy_labels
 
 ANCHOR_ROLES = (
     ColumnRole("facet", ("kind",)),

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itembank.errors import InputError
-from raters.rating_set import MAX_ITEMS, Item, items_of
-from raters.scales import MAX_POINTS, Scale
+from raters.analysis.rating_set import MAX_ITEMS, Item, items_of
+from raters.analysis.scales import MAX_POINTS, Scale
 
 USUAL_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, -7, -1, 9, 66, 77, 88, 96, 97, 98, 99, 777, 888, 998, 999, 9999)
 ENOUGH = 30  # ratings from which a gap between scores is no accident

@@ -10,12 +10,12 @@ from pandas.api.types import union_categoricals
 from itembank.errors import InputError
 from itembank.tables import Ids, Source, Table, read_table
 from itembank.tables.numbers import NUMBER
+from raters.analysis.rating_set import LAST_ATTEMPT, REASON_LENGTH
+from raters.analysis.slots import in_the_future
 from raters.files import roles
 from raters.files.finding import find_roles, holds_dates
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
-from raters.rating_set import LAST_ATTEMPT, REASON_LENGTH
-from raters.slots import in_the_future
 
 
 def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:

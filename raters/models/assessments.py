@@ -9,10 +9,10 @@ from django.urls import reverse
 
 from itembank import limits
 from itembank.errors import InputError
+from raters.analysis.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Item
+from raters.analysis.scales import MAX_POINTS, Scale
+from raters.analysis.slots import DEFAULT_COUNT, check_zone
 from raters.engine import DEFAULT_MODEL, MODELS
-from raters.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Item
-from raters.scales import MAX_POINTS, Scale
-from raters.slots import DEFAULT_COUNT, check_zone
 
 SLOT_RULES = {
     "auto": "Whatever suits the data",

@@ -7,8 +7,8 @@ from django.db.models import Exists, OuterRef, Q
 
 from itembank import limits
 from itembank.delivery.models import Examinee
+from raters.analysis.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
 from raters.models.assessments import Assessment
-from raters.rating_set import CONDITIONS, LAST_ATTEMPT, REASON_LENGTH
 
 
 class Rater(models.Model):
@@ -67,7 +67,7 @@ class RatingQuerySet(models.QuerySet["Rating"]):
 
 
 class Rating(models.Model):
-    """Only ever added, by `raters.storing`. A script is an examinee's attempt at a task."""
+    """Only ever added, by `raters.services.ratings`. A script is an examinee's attempt at a task."""
 
     assessment = models.ForeignKey(Assessment, on_delete=models.PROTECT, related_name="ratings", db_index=False)
     counter = models.BigIntegerField(help_text="Of the batch that brought it.")

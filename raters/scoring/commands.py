@@ -18,10 +18,10 @@ from itembank.options import column_option, input_file
 def import_scripts(path: Path, slug: str, named: dict[str, str]) -> None:
     """Add a CSV or XLSX file of essay scripts to an assessment."""
     from itembank.tables import Source
-    from raters.scoring import importing
-    from raters.selectors import assessment_named
+    from raters.scoring.services import imports
+    from raters.selectors.progress import assessment_named
 
-    click.echo(importing.import_scripts(assessment=assessment_named(slug), source=Source.open(path), named=named))
+    click.echo(imports.import_scripts(assessment=assessment_named(slug), source=Source.open(path), named=named))
 
 
 @click.command()
@@ -32,15 +32,15 @@ def import_scripts(path: Path, slug: str, named: dict[str, str]) -> None:
 def export_scores(path: Path, slug: str, number: int | None) -> None:
     """Write released scores as CSV or XLSX."""
     from itembank.tables import write_table
-    from raters.scoring import releasing
-    from raters.scoring.basis import latest_release
-    from raters.selectors import assessment_named
+    from raters.scoring.selectors.basis import latest_release
+    from raters.scoring.services import releases
+    from raters.selectors.progress import assessment_named
 
     assessment = assessment_named(slug)
     release = assessment.releases.filter(number=number).first() if number else latest_release(assessment)
     if release is None:
         raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")
-    write_table(path, releasing.export_scores(release=release))
+    write_table(path, releases.export_scores(release=release))
     click.echo(f"Wrote the {counted(release.examinees, 'score')} of release {release.number} to {path}.")
 
 
@@ -51,8 +51,8 @@ def export_scores(path: Path, slug: str, number: int | None) -> None:
 def erase(code: str, yes: bool) -> None:
     """Erase an examinee's identity and scripts, keeping their ratings and responses under an alias."""
     from itembank.tables.table import clean_id
-    from raters.scoring.erasing import erase_examinee, find_examinee
-    from raters.scoring.reach import reach_of
+    from raters.scoring.selectors.reach import reach_of
+    from raters.scoring.services.erasure import erase_examinee, find_examinee
 
     reach = reach_of(find_examinee(clean_id(code)))
     click.echo(str(reach))

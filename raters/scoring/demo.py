@@ -9,14 +9,14 @@ from itembank.accounts.roles import Role
 from itembank.delivery.models import Examinee
 from itembank.tables import Source
 from raters import demo as season
-from raters.assessments import create_assessment
 from raters.models import Assessment
-from raters.scoring.importing import import_scripts
-from raters.scoring.panel import seat_rater
-from raters.scoring.plans import change_plan
-from raters.scoring.scripts import NewScript, store_scripts
-from raters.scoring.tallying import catch_up
-from raters.storing import NewRating, store_ratings
+from raters.scoring.services.imports import import_scripts
+from raters.scoring.services.panel import seat_rater
+from raters.scoring.services.plans import change_plan
+from raters.scoring.services.scripts import NewScript, store_scripts
+from raters.scoring.services.tallying import catch_up
+from raters.services.assessments import create_assessment
+from raters.services.ratings import NewRating, store_ratings
 
 SLUG = "demo-essays"
 TASK = "WRI-001"  # the demo bank's essay item

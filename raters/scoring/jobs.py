@@ -5,4 +5,6 @@ from datetime import timedelta
 from itembank.jobs.kinds import Queue
 from raters.jobs import assessment_job
 
-TALLY = assessment_job("tally", "Tally of scripts", Queue.QUICK, "raters.scoring.tallying.run", timedelta(minutes=10))
+TALLY = assessment_job(
+    "tally", "Tally of scripts", Queue.QUICK, "raters.scoring.services.tallying.run", timedelta(minutes=10)
+)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from django.db.models import F, QuerySet
 from django.db.models.functions import Abs
 
-from raters import sections
-from raters.analysis import Analysis
+from raters.analysis.tabulation import Analysis
 from raters.models import Alert
+from raters.reporting import sections
 
 
 def ordered(alerts: QuerySet[Alert]) -> QuerySet[Alert]:

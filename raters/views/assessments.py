@@ -10,13 +10,13 @@ from itembank.accounts.roles import SignedInRequest
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
-from raters.assessments import create_assessment
-from raters.estimates import stored_analysis
-from raters.exchange import export_ratings
 from raters.forms import AssessmentForm
 from raters.models import Assessment
-from raters.report import MAIN_TABLES, OTHER_TABLES, report
-from raters.selectors import newest_comparison, newest_fit, with_progress
+from raters.reporting.report import MAIN_TABLES, OTHER_TABLES, report
+from raters.selectors.estimates import stored_analysis
+from raters.selectors.exports import export_ratings
+from raters.selectors.progress import newest_comparison, newest_fit, with_progress
+from raters.services.assessments import create_assessment
 from raters.views import leads_only
 from raters.views.alerts import ordered, with_plots
 

@@ -7,10 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.counts import counted
 from itembank.web.forms import errors_shown_on
-from raters.changes import Listing
 from raters.forms import WithdrawalForm
 from raters.models import Batch
-from raters.withdrawing import Effect, effect_of_withdrawing, withdraw_batch, withdrawals_of
+from raters.services.corrections import Listing
+from raters.services.withdrawals import Effect, effect_of_withdrawing, withdraw_batch, withdrawals_of
 
 
 @require_role(Role.SCORING_LEAD)

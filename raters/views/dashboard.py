@@ -14,16 +14,16 @@ from itembank.accounts.roles import SignedInRequest
 from itembank.jobs.ledger import job_for
 from itembank.tables.table import clean_id
 from itembank.web.paging import paginate
-from raters import sections
-from raters.alerting import acknowledge
-from raters.analysis import Analysis
-from raters.assessments import request_fit
-from raters.estimates import read_rows, read_table, rows_about, stored_analysis, with_examinee_codes
+from raters.analysis.tabulation import Analysis
 from raters.jobs import COMPARISON, FULL_FIT, QUICK_FIT
 from raters.models import Alert, Assessment, Fit
 from raters.models.alerts import NOTE_LENGTH
-from raters.sections import Context
-from raters.selectors import newest_comparison, newest_fit, releasable_fit, stored_ratings
+from raters.reporting import sections
+from raters.reporting.sections import Context
+from raters.selectors.estimates import read_rows, read_table, rows_about, stored_analysis, with_examinee_codes
+from raters.selectors.progress import newest_comparison, newest_fit, releasable_fit, stored_ratings
+from raters.services.alerts import acknowledge
+from raters.services.assessments import request_fit
 from raters.views import leads_only
 from raters.views.alerts import ordered, with_plots
 

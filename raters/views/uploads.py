@@ -7,13 +7,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from itembank.accounts.roles import Role, SignedInRequest
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
-from raters.changes import Listing
-from raters.comparing import Comparison
-from raters.exchange import ChangesFound, import_ratings
 from raters.forms import UploadForm
 from raters.models import Assessment
-from raters.report import MAIN_TABLES, OTHER_TABLES
-from raters.selectors import newest_fit
+from raters.reporting.report import MAIN_TABLES, OTHER_TABLES
+from raters.selectors.progress import newest_fit
+from raters.services.corrections import Listing
+from raters.services.imports.comparing import Comparison
+from raters.services.imports.files import ChangesFound, import_ratings
 from raters.views import leads_only
 
 

@@ -2,7 +2,7 @@ from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from raters.api.tables import TABLES
 from raters.models import Alert, ModelComparison
-from raters.storing import NewRating, store_ratings
+from raters.services.ratings import NewRating, store_ratings
 from tests.access import Rule
 from tests.raters.samples import make_assessment
 

@@ -1,5 +1,5 @@
 from itembank.accounts.roles import Role
-from raters.scoring.plans import change_plan
+from raters.scoring.services.plans import change_plan
 from tests.access import Rule
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import PASS_AT_3, add_ratings, make_fit

@@ -2,10 +2,10 @@ from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
-from raters.scoring.assigning import next_assignment
-from raters.scoring.panel import seat_rater
-from raters.scoring.plans import change_plan
-from raters.scoring.releasing import release_scores
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.panel import seat_rater
+from raters.scoring.services.plans import change_plan
+from raters.scoring.services.releases import release_scores
 from tests.access import Rule
 from tests.items.samples import make_item, picture, showing
 from tests.raters.samples import make_assessment

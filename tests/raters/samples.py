@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from itembank.tables import Source
-from raters.assessments import create_assessment
 from raters.engine.simulation import Season, simulate
 from raters.files import ReadingOptions, current_ratings, read_ratings
+from raters.services.assessments import create_assessment
 
 
 def crossed(scores=(1, 2, 3, 4, 5), examinees=40, raters=3):

@@ -2,7 +2,7 @@ import pytest
 
 from itembank.accounts.roles import Role
 from raters.models import Assessment
-from raters.selectors import current_counter
+from raters.selectors.progress import current_counter
 from tests.raters.samples import make_assessment, rating
 
 URL = "/api/v1/assessments/"

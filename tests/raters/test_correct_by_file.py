@@ -9,8 +9,9 @@ from itembank.accounts.roles import Role
 from itembank.counts import Stored
 from itembank.errors import Conflict, InputError
 from raters import commands, forms
-from raters.exchange import ChangesFound, export_ratings
 from raters.models import Batch, Rating
+from raters.selectors.exports import export_ratings
+from raters.services.imports.files import ChangesFound
 from tests.raters.samples import crossed, make_assessment
 from tests.raters.uploads import LAYOUTS, load, marks, run, sheet
 from tests.scoring.samples import add_ratings

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 from itembank.accounts.roles import Role
 from raters import demo
 from raters.api.tables import TABLES
-from raters.estimates import read_table
 from raters.models import Assessment
-from raters.selectors import newest_fit
+from raters.selectors.estimates import read_table
+from raters.selectors.progress import newest_fit
 from tests.raters.samples import make_assessment, post, simulated
 
 TABS = ["", "alerts/", "raters/", "scale/", "bias/", "examinees/", "examinees/?show=moved", "fits/", "files/"]

@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 
 from itembank.cli import main
-from raters import commands, fitting
+from raters import commands
+from raters.analysis import estimation
 from raters.engine import MODELS
 from tests.raters.samples import simulated
 
@@ -108,7 +109,7 @@ def test_anchors_from_a_file(drift, tmp_path):
 
 
 def test_compare_ranks_by_loo(drift, monkeypatch):
-    monkeypatch.setattr(fitting, "MODELS", ("static", "markov"))
+    monkeypatch.setattr(estimation, "MODELS", ("static", "markov"))
     done = drift(SEASON.head(120), "--model", "static", "--compare")
     models, fit = done.table("models"), json.loads((done.out / "fit.json").read_text())
     assert (sorted(models["model"]), models["loo"].is_monotonic_increasing) == (["markov", "static"], True)

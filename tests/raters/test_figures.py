@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from raters.figures import NAMED_ON_AXIS, raters_plot
+from raters.reporting.figures import NAMED_ON_AXIS, raters_plot
 
 
 @pytest.mark.parametrize("count", [3, 16, 18, NAMED_ON_AXIS])

@@ -5,14 +5,15 @@ from itembank.accounts.roles import Role
 from itembank.counts import Stored
 from itembank.delivery.models import Examinee
 from itembank.tables import Source, table_bytes
-from raters.design import make_design
-from raters.exchange import export_ratings, import_ratings
+from raters.analysis.design import make_design
+from raters.analysis.rating_set import Item
+from raters.analysis.scales import Scale
 from raters.files import ReadingOptions
-from raters.loading import load_design
 from raters.models import Rating
-from raters.rating_set import Item
-from raters.scales import Scale
-from raters.selectors import current_counter
+from raters.selectors.exports import export_ratings
+from raters.selectors.progress import current_counter
+from raters.selectors.ratings import load_design
+from raters.services.imports.files import import_ratings
 from tests.raters.samples import crossed, make_assessment, rating, read, source_of
 
 pytestmark = pytest.mark.django_db

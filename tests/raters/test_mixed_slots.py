@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from itembank.errors import InputError
 from itembank.tables import Source
-from raters.exchange import import_ratings
 from raters.files import ReadingOptions
-from raters.loading import load_design
-from raters.selectors import current_counter, newest_fit
-from raters.storing import NewRating, store_ratings
+from raters.selectors.progress import current_counter, newest_fit
+from raters.selectors.ratings import load_design
+from raters.services.imports.files import import_ratings
+from raters.services.ratings import NewRating, store_ratings
 from tests.raters.samples import crossed, make_assessment, rating, read
 from tests.scoring.samples import MARCH, add_ratings
 

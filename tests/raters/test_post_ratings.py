@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 
 from itembank.delivery.models import Examinee
 from raters.models import Rating
-from raters.selectors import current_counter, stored_ratings
+from raters.selectors.progress import current_counter, stored_ratings
 from tests.raters.samples import make_assessment, rating
 
 URL = "/api/v1/ratings/"

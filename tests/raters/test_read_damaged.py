@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from itembank.errors import InputError
-from raters.design import make_design
+from raters.analysis.design import make_design
 from tests.raters.samples import read
 from tests.raters.test_read_facets import DATA, HEAD
 

@@ -2,8 +2,8 @@ import pytest
 
 from itembank.errors import InputError
 from itembank.tables import Source
+from raters.analysis.rating_set import Anchor
 from raters.files import ReadingOptions, read_ratings
-from raters.rating_set import Anchor
 from tests.raters.samples import read, rows
 
 COLUMNS = ("examinee", "rater", "criterion", "score")

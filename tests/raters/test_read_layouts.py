@@ -4,9 +4,9 @@ import pytest
 
 from itembank.errors import InputError
 from itembank.tables import Source, table_bytes
-from raters.design import make_design
+from raters.analysis.design import make_design
+from raters.analysis.rating_set import Anchor
 from raters.files import read_anchors, read_ratings
-from raters.rating_set import Anchor
 from tests.raters.samples import crossed, read, rows, source_of
 
 WITH_CRITERION = ("examinee", "rater", "criterion", "score")

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from itembank.errors import InputError
-from raters.rating_set import Item
-from raters.scales import Scale
+from raters.analysis.rating_set import Item
+from raters.analysis.scales import Scale
 from tests.raters.samples import crossed, read, rows
 
 ONLY = Item("", "")

@@ -6,11 +6,12 @@ from django.utils import timezone
 
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import job_for
-from raters import estimates, refitting
-from raters.estimates import stored_analysis
 from raters.models import Fit
-from raters.publishing import publish
-from raters.selectors import newest_fit, releasable_fit
+from raters.selectors import estimates
+from raters.selectors.estimates import stored_analysis
+from raters.selectors.progress import newest_fit, releasable_fit
+from raters.services import fits
+from raters.services.publishing import publish
 from tests.raters.samples import make_assessment, post, rating, simulated
 
 URL = "/api/v1/assessments/essay/"
@@ -61,9 +62,9 @@ def test_posting_causes_a_refit(api, run_jobs, assessment):
 def test_a_fit_sees_only_what_is_stamped_up_to_its_counter(api, assessment):
     post(api, SEASON.iloc[200:220])
     post(api, SEASON.iloc[220:])
-    refitting.quick_fit(Run(str(assessment.pk), 2))
+    fits.quick_fit(Run(str(assessment.pk), 2))
     assert newest_fit(assessment).summary["ratings"] == 220
-    refitting.quick_fit(Run(str(assessment.pk), 1))
+    fits.quick_fit(Run(str(assessment.pk), 1))
     assert newest_fit(assessment).counter == 2
 
 
@@ -108,7 +109,7 @@ def test_a_full_fit_waits_for_a_pause_and_only_the_current_one_is_releasable(api
 
 
 def test_growth_starts_a_full_fit_at_once(api, run_jobs, assessment, monkeypatch):
-    monkeypatch.setattr(refitting, "FIRST_FULL_FIT", 240)
+    monkeypatch.setattr(fits, "FIRST_FULL_FIT", 240)
     post(api, SEASON.tail(40))
     run_jobs("quick_fit")
     assert job_for("full_fit", assessment.pk).due_at <= timezone.now()

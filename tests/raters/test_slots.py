@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from itembank.errors import InputError
-from raters.slots import MAX_SLOTS, assign_slots
+from raters.analysis.slots import MAX_SLOTS, assign_slots
 from tests.raters.samples import crossed, read
 
 

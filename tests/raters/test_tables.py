@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
+from raters.analysis.statistics.agreement import agreement
+from raters.analysis.statistics.bias import bias
+from raters.analysis.statistics.categories import category_use
+from raters.analysis.statistics.linking import linked_groups
+from raters.analysis.statistics.mean_squares import mean_squares
+from raters.analysis.statistics.separation import separation
 from raters.engine import Anchors, Estimate, Predictions
 from raters.engine.simulation import Season, simulate
-from raters.tables.agreement import agreement
-from raters.tables.bias import bias
-from raters.tables.categories import category_use
-from raters.tables.fit import mean_squares
-from raters.tables.linking import linked_groups
-from raters.tables.separation import separation
 
 
 def season(**settings):

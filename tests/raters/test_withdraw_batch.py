@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError
-from raters.exchange import ChangesFound, export_ratings
 from raters.models import Batch, Rating
 from raters.scoring.models import Script
-from raters.withdrawing import effect_of_withdrawing, withdraw_batch
+from raters.selectors.exports import export_ratings
+from raters.services.imports.files import ChangesFound
+from raters.services.withdrawals import effect_of_withdrawing, withdraw_batch
 from tests.raters.samples import crossed, make_assessment
 from tests.raters.uploads import LAYOUTS, load, marks, sheet
 from tests.scoring.samples import add_ratings, add_scripts, score_next, seat

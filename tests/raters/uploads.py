@@ -5,9 +5,9 @@ import inspect
 
 from click.testing import CliRunner
 
-from raters.exchange import Approval, import_ratings
 from raters.files import ReadingOptions
 from raters.models import Rating
+from raters.services.imports.files import Approval, import_ratings
 from tests.raters.samples import source_of
 
 LAYOUTS = ["", "id", "time", "id time"]

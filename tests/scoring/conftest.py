@@ -1,7 +1,7 @@
 import pytest
 
 from itembank.accounts.roles import Role
-from raters.scoring import assigning
+from raters.scoring.services import assigning
 from tests.raters.samples import make_assessment
 
 

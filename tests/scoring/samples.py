@@ -9,23 +9,23 @@ import pandas as pd
 
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
-from raters.analysis import Analysis, named_marks
+from raters.analysis.scores.fitted import score_fit
+from raters.analysis.scores.requirements import usual_work
+from raters.analysis.scores.typical import Curve, TypicalRater
+from raters.analysis.scores.weights import Weighting
+from raters.analysis.statistics.linking import linked_groups
+from raters.analysis.tabulation import Analysis, named_marks
 from raters.engine import Estimate
-from raters.loading import load_design, settings_of
 from raters.models import Alert, Rater
-from raters.publishing import publish
-from raters.scores.fitted import score_fit
-from raters.scores.requirements import usual_work
-from raters.scores.typical import Curve, TypicalRater
-from raters.scores.weights import Weighting
-from raters.scoring.assigning import next_assignment
-from raters.scoring.marking import Marks, rate
-from raters.scoring.panel import seat_rater
-from raters.scoring.scripts import NewScript, store_scripts
-from raters.scoring.tallying import catch_up
-from raters.selectors import current_counter
-from raters.storing import NewRating, store_ratings
-from raters.tables.linking import linked_groups
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.marking import Marks, rate
+from raters.scoring.services.panel import seat_rater
+from raters.scoring.services.scripts import NewScript, store_scripts
+from raters.scoring.services.tallying import catch_up
+from raters.selectors.progress import current_counter
+from raters.selectors.ratings import load_design, settings_of
+from raters.services.publishing import publish
+from raters.services.ratings import NewRating, store_ratings
 
 ONE = "/api/v1/assessments/essay/"
 PASS_AT_3 = [{"grade": "Pass", "score": 3}]

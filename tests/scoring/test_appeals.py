@@ -11,8 +11,8 @@ from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from raters.models import Rating
 from raters.scoring.models import ReleasedScore
-from raters.scoring.plans import change_plan
-from raters.scoring.sittings import score_if_adjudicated
+from raters.scoring.selectors.sittings import score_if_adjudicated
+from raters.scoring.services.plans import change_plan
 from tests.raters.samples import make_assessment, post, rating, simulated
 from tests.scoring.samples import ONE, PASS_AT_3, add_ratings, add_scripts, make_fit
 

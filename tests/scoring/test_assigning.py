@@ -8,14 +8,14 @@ from django.db.models import F
 
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict
-from raters.loading import load_design
+from raters.analysis.statistics.linking import linked_groups
 from raters.models import Rater, Rating
-from raters.scoring.assigning import next_assignment, put_back
 from raters.scoring.models import Assignment, Script
-from raters.scoring.panel import seat_rater, set_paused
-from raters.scoring.plans import change_plan
-from raters.selectors import current_counter
-from raters.tables.linking import linked_groups
+from raters.scoring.services.assigning import next_assignment, put_back
+from raters.scoring.services.panel import seat_rater, set_paused
+from raters.scoring.services.plans import change_plan
+from raters.selectors.progress import current_counter
+from raters.selectors.ratings import load_design
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import add_ratings, add_scripts, score_next, seat
 

@@ -7,15 +7,15 @@ from itembank.delivery.models import ErasedId, Examinee
 from itembank.errors import Conflict
 from itembank.jobs.kinds import Run
 from itembank.jobs.models import Job
-from raters import refitting
-from raters.deleted import unless_deleted
 from raters.models import Assessment, Rating
-from raters.scoring.assigning import next_assignment
-from raters.scoring.deleting import delete_assessment, fingerprint
-from raters.scoring.erasing import erase_examinee
 from raters.scoring.models import Referral
-from raters.scoring.releasing import release_scores
-from raters.withdrawing import withdraw_batch
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.deletion import delete_assessment, fingerprint
+from raters.scoring.services.erasure import erase_examinee
+from raters.scoring.services.releases import release_scores
+from raters.services import fits
+from raters.services.deleted import unless_deleted
+from raters.services.withdrawals import withdraw_batch
 from tests.raters.samples import crossed, make_assessment, rating
 from tests.raters.uploads import load
 from tests.scoring.samples import add_ratings, add_scripts, make_alert, make_fit, score_next, seat
@@ -82,14 +82,14 @@ def test_the_admin_has_no_way_of_its_own(essay, client_for):
 
 def test_a_fit_that_was_running_ends_quietly(transactional_db, essay, make_user, monkeypatch):
     load(crossed())
-    tabulate = refitting.tabulate
+    tabulate = fits.tabulate
 
     def delete_meanwhile(*results):
         delete_assessment(assessment=essay, user=make_user())
         return tabulate(*results)
 
-    monkeypatch.setattr(refitting, "tabulate", delete_meanwhile)
-    unless_deleted(refitting.quick_fit)(Run(str(essay.pk), 1))
+    monkeypatch.setattr(fits, "tabulate", delete_meanwhile)
+    unless_deleted(fits.quick_fit)(Run(str(essay.pk), 1))
     assert (Assessment.objects.count(), Job.objects.count(), Change.objects.count()) == (0, 0, 0)
     with pytest.raises(ZeroDivisionError):
         unless_deleted(lambda run: 1 / 0)(Run(str(make_assessment().pk), 1))

@@ -6,14 +6,14 @@ from django.db import DatabaseError, connection, transaction
 from itembank.accounts.roles import Role
 from itembank.delivery.models import Examinee, Response
 from itembank.errors import InputError
-from raters.assessments import change_assessment
 from raters.models import Anchor, Rating
-from raters.scoring.assigning import next_assignment
 from raters.scoring.commands import erase
-from raters.scoring.erasing import erase_examinee
 from raters.scoring.models import Referral, ReleasedScore, ScriptText
-from raters.scoring.releasing import release_scores
-from raters.selectors import releasable_fit
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.erasure import erase_examinee
+from raters.scoring.services.releases import release_scores
+from raters.selectors.progress import releasable_fit
+from raters.services.assessments import change_assessment
 from tests.delivery.samples import make_bank
 from tests.raters.samples import make_assessment, rating
 from tests.raters.uploads import run

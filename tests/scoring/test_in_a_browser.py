@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from itembank.accounts.roles import Role
 from raters.models import Rating
 from raters.scoring.models import Task
-from raters.scoring.panel import seat_rater, set_paused
-from raters.scoring.plans import change_plan
-from raters.scoring.referring import send_back
+from raters.scoring.services.panel import seat_rater, set_paused
+from raters.scoring.services.plans import change_plan
+from raters.scoring.services.send_backs import send_back
 from tests.conftest import PASSWORD, sign_in_at
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import PASS_AT_3, add_ratings, add_scripts, make_alert, make_fit, seat

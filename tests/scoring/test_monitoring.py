@@ -1,11 +1,11 @@
 import pytest
 
-from raters.scoring import monitoring
-from raters.scoring.assigning import next_assignment
 from raters.scoring.models import Member, Referral, Script
-from raters.scoring.monitoring import set_counted
-from raters.scoring.plans import change_plan
-from raters.selectors import current_counter
+from raters.scoring.services import monitoring
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.monitoring import set_counted
+from raters.scoring.services.plans import change_plan
+from raters.selectors.progress import current_counter
 from tests.scoring.samples import ONE, add_ratings, add_scripts, make_fit, score_next, seat
 
 MEMBERS, PAGE = f"{ONE}members/", "/assessments/essay/scoring/rater/"

@@ -10,10 +10,10 @@ from itembank.errors import InputError
 from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
 from itembank.tables import Source, table_bytes
-from raters.scoring.importing import import_scripts
 from raters.scoring.models import Script, ScriptText, Task
-from raters.scoring.scripts import LONGEST_TEXT
-from raters.selectors import current_counter
+from raters.scoring.services.imports import import_scripts
+from raters.scoring.services.scripts import LONGEST_TEXT
+from raters.selectors.progress import current_counter
 from tests.items.samples import make_item
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import add_ratings, add_scripts

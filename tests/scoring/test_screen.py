@@ -11,7 +11,7 @@ from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
 from raters.models import Rating
 from raters.scoring.models import Assignment, Member, Task
-from raters.scoring.panel import set_paused
+from raters.scoring.services.panel import set_paused
 from tests.items.samples import make_item, picture, showing
 from tests.scoring.samples import add_ratings, add_scripts, seat
 

@@ -2,10 +2,10 @@ from datetime import timedelta
 
 import pytest
 
-from raters.scoring.assigning import next_assignment
 from raters.scoring.models import Referral
-from raters.scoring.panel import seat_rater
-from raters.scoring.plans import change_plan
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.panel import seat_rater
+from raters.scoring.services.plans import change_plan
 from tests.scoring.samples import (
     MARCH,
     ONE,

@@ -5,9 +5,9 @@ from itembank.delivery.models import Examinee, Response, Session
 from itembank.delivery.selectors import export_frame
 from itembank.tables import table_bytes
 from raters.models import Rating
-from raters.scoring.erasing import erase_examinee
-from raters.scoring.importing import import_scripts
 from raters.scoring.models import ScriptText
+from raters.scoring.services.erasure import erase_examinee
+from raters.scoring.services.imports import import_scripts
 from tests.delivery.samples import make_bank, upload
 from tests.raters.samples import make_assessment, rating, source_of
 from tests.raters.uploads import LAYOUTS, load, sheet

@@ -1,11 +1,11 @@
 import pytest
 
 from raters.models import Rating
-from raters.scoring.assigning import next_assignment, put_back
 from raters.scoring.models import Referral, Script
-from raters.scoring.monitoring import set_counted
-from raters.scoring.plans import change_plan
-from raters.scoring.stranded import stranded_scripts
+from raters.scoring.selectors.stranded import stranded_scripts
+from raters.scoring.services.assigning import next_assignment, put_back
+from raters.scoring.services.monitoring import set_counted
+from raters.scoring.services.plans import change_plan
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import ONE, add_ratings, add_scripts, make_fit, score_next, seat
 

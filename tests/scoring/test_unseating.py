@@ -2,8 +2,8 @@ import pytest
 
 from itembank.accounts.roles import Role
 from raters.models import Rater, Rating
-from raters.scoring.assigning import next_assignment
 from raters.scoring.models import Script
+from raters.scoring.services.assigning import next_assignment
 from tests.scoring.samples import ONE, add_ratings, add_scripts, score_next, seat
 
 START, MEMBERS = "/scoring/essay/next/", f"{ONE}members/"

@@ -13,11 +13,11 @@ from itembank.api.access import token_of
 from itembank.errors import InputError
 from raters.api.assessments import assessment_of
 from raters.models import Rating
-from raters.scoring.cancelling import cancel_send_backs
 from raters.scoring.models import Referral
-from raters.scoring.referring import MOST_AT_ONCE, send_back, sent_back
 from raters.scoring.rules.readings import SCRIPT
-from raters.scoring.tallying import catch_up
+from raters.scoring.services.cancelling import cancel_send_backs
+from raters.scoring.services.send_backs import MOST_AT_ONCE, send_back, sent_back
+from raters.scoring.services.tallying import catch_up
 
 
 class ReferralSerializer(serializers.ModelSerializer[Referral]):

@@ -13,14 +13,14 @@ from raters.api.assessments import assessment_of
 from raters.api.ratings import RatingSerializer
 from raters.models import Rating
 from raters.scoring.api.plans import CutSerializer
-from raters.scoring.basis import latest_release
 from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.models.releases import NOTE_LENGTH
-from raters.scoring.outcomes import fit_to_release, obstacle, outcome_of
-from raters.scoring.plans import plan_of
-from raters.scoring.releasing import COLUMNS, RULES, ratings_behind, release_scores
-from raters.scoring.summaries import summarise
-from raters.scoring.tallying import catch_up
+from raters.scoring.selectors.basis import latest_release
+from raters.scoring.selectors.outcomes import fit_to_release, obstacle, outcome_of
+from raters.scoring.selectors.summaries import summarise
+from raters.scoring.services.plans import plan_of
+from raters.scoring.services.releases import COLUMNS, RULES, ratings_behind, release_scores
+from raters.scoring.services.tallying import catch_up
 
 AFRESH = "Estimate every rater again, which may move anybody. By default the latest release's estimates are held."
 

@@ -7,9 +7,9 @@ from rest_framework.response import Response
 
 from itembank.accounts.scopes import Scope
 from itembank.api.batches import IdField, StoredSerializer, validate_batch
+from raters.analysis.rating_set import LAST_ATTEMPT
 from raters.api.assessments import by_assessment
-from raters.rating_set import LAST_ATTEMPT
-from raters.scoring.scripts import LONGEST_TEXT, NewScript, store_scripts
+from raters.scoring.services.scripts import LONGEST_TEXT, NewScript, store_scripts
 
 
 class TextField(serializers.CharField):

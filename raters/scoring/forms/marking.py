@@ -10,14 +10,14 @@ from itembank.accounts.roles import Role
 from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
 from itembank.web.forms import SourceField
+from raters.analysis.scales import Scale
 from raters.models import Rater
-from raters.scales import Scale
 from raters.scoring.forms.fields import CodeField
-from raters.scoring.marking import CODES, Marks
 from raters.scoring.models import Task
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
-from raters.scoring.plans import essay_versions
-from raters.scoring.referring import MOST_AT_ONCE
+from raters.scoring.services.marking import CODES, Marks
+from raters.scoring.services.plans import essay_versions
+from raters.scoring.services.send_backs import MOST_AT_ONCE
 
 LONGEST_RUBRIC = 50_000
 MOST_CRITERIA = 30

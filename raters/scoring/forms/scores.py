@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
+from raters.analysis.rating_set import MAX_ITEMS, REASON_LENGTH, Item
+from raters.analysis.scores.weights import LARGEST_WEIGHT, Weighting
 from raters.models import Rating
-from raters.rating_set import MAX_ITEMS, REASON_LENGTH, Item
-from raters.scores.weights import LARGEST_WEIGHT, Weighting
 from raters.scoring.models import Plan
 from raters.scoring.models.plans import ReportedScore
 from raters.scoring.rules.readings import WITHDRAWN

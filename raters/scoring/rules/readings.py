@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from raters.scales import TOLERANCE, Scale
+from raters.analysis.scales import TOLERANCE, Scale
 
 SCRIPT = ("examinee", "attempt", "task")
 WITHDRAWN = "withdrawn"

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from raters.rating_set import sitting_keys
-from raters.scores.requirements import TOO_FEW_TASKS
+from raters.analysis.rating_set import sitting_keys
+from raters.analysis.scores.requirements import TOO_FEW_TASKS
 from raters.scoring.rules.grading import Grading, rounded
 
 NO_GRADE = -1

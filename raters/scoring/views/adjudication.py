@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 from itembank.accounts.roles import SignedInRequest
 from itembank.web.forms import errors_shown_on
 from raters.models import Rater, Rating
-from raters.scoring import adjudicating
 from raters.scoring.forms.marking import AdjudicationForm, MarksForm
-from raters.scoring.marking import Marks
 from raters.scoring.models import Referral, Script
-from raters.scoring.sittings import score_if_adjudicated
+from raters.scoring.selectors.sittings import score_if_adjudicated
+from raters.scoring.services import adjudication
+from raters.scoring.services.marking import Marks
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.saving import go_on, refuse_in_background
 from raters.scoring.views.screen import reading_matter
@@ -44,7 +44,7 @@ def adjudicate(request: SignedInRequest, slug: str, referral_id: int) -> HttpRes
 @never_cache
 def mark_stranded(request: SignedInRequest, slug: str, script_id: int) -> HttpResponse:
     script, queue = _script(slug, script_id), reverse("scoring:stranded", args=[slug])
-    if not adjudicating.awaits_ruling(script):
+    if not adjudication.awaits_ruling(script):
         messages.info(request, SETTLED)
         return go_on(request, HttpResponseRedirect(queue))
     return _screen(request, script, None, queue)
@@ -55,7 +55,7 @@ def mark_stranded(request: SignedInRequest, slug: str, script_id: int) -> HttpRe
 def result(request: SignedInRequest, slug: str, script_id: int) -> HttpResponse:
     """What the marks chosen so far would make of the examinee's score. Nothing is stored."""
     script = _script(slug, script_id)
-    form = MarksForm(request.POST, scales=adjudicating.scales_for(script))
+    form = MarksForm(request.POST, scales=adjudication.scales_for(script))
     marks = form.marks() if form.is_valid() else Marks({})
     complete = not marks.code and len(marks.scores) == len(form.criteria)
     context = {"code": marks.code, "result": score_if_adjudicated(script, marks.scores) if complete else None}
@@ -65,24 +65,24 @@ def result(request: SignedInRequest, slug: str, script_id: int) -> HttpResponse:
 def _screen(request: SignedInRequest, script: Script, referral: Referral | None, queue: str) -> HttpResponse:
     user, assessment = request.user, script.assessment
     readings: dict[Rater, list[Rating]] = {}
-    for rating in adjudicating.readings_of(script).select_related("rater"):
+    for rating in adjudication.readings_of(script).select_related("rater"):
         readings.setdefault(rating.rater, []).append(rating)
     form = AdjudicationForm(
         request.POST if request.method == "POST" else None,
-        scales=adjudicating.scales_for(script),
+        scales=adjudication.scales_for(script),
         raters=readings,
-        taken_name=user.username if adjudicating.name_is_taken(user) else "",
+        taken_name=user.username if adjudication.name_is_taken(user) else "",
     )
     if form.is_valid():
         with errors_shown_on(form):
             withdraw, code = form.cleaned_data["withdraw"], form.cleaned_data.get("rater_id", "")
-            adjudicating.adjudicate(script=script, marks=form.marks(), withdraw=withdraw, code=code, user=user)
+            adjudication.adjudicate(script=script, marks=form.marks(), withdraw=withdraw, code=code, user=user)
             disputed = referral and referral.reason != Referral.Reason.DOUBTFUL
-            if disputed and (following := adjudicating.disputes_for(assessment, user).first()):
+            if disputed and (following := adjudication.disputes_for(assessment, user).first()):
                 queue = reverse("scoring:adjudicate", args=[assessment.slug, following.pk])
             return go_on(request, HttpResponseRedirect(queue))
     refuse_in_background(request, form)
-    own = adjudicating.has_rated(script, user)
+    own = adjudication.has_rated(script, user)
     context = {
         "assessment": assessment,
         "script": script,
@@ -91,6 +91,6 @@ def _screen(request: SignedInRequest, script: Script, referral: Referral | None,
         "form": form,
         "readings": readings,
         "own": own,
-        "other_leads": adjudicating.impartial_leads(script) if own else [],
+        "other_leads": adjudication.impartial_leads(script) if own else [],
     }
-    return render(request, "scoring/adjudicate.html", context | reading_matter(script, adjudicating.task_for(script)))
+    return render(request, "scoring/adjudicate.html", context | reading_matter(script, adjudication.task_for(script)))

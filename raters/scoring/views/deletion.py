@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.web.forms import errors_shown_on
 from raters.models import Assessment
-from raters.scoring.deleting import contents_of, delete_assessment, fingerprint
 from raters.scoring.forms.deletion import DeletionForm
+from raters.scoring.services.deletion import contents_of, delete_assessment, fingerprint
 
 
 @require_role(Role.SCORING_LEAD)

@@ -8,14 +8,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from itembank.accounts.roles import SignedInRequest
-from raters import figures, sections
 from raters.engine.results import NORMAL_95
-from raters.estimates import stored_analysis
 from raters.models import Assessment, Rater, Rating
-from raters.scoring.marking import last_rated
+from raters.reporting import figures, sections
 from raters.scoring.models import Member
+from raters.scoring.services.marking import last_rated
 from raters.scoring.views import raters_only
-from raters.selectors import newest_fit
+from raters.selectors.estimates import stored_analysis
+from raters.selectors.progress import newest_fit
 
 NOTICEABLE = 0.25  # logits
 

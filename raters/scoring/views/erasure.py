@@ -4,9 +4,9 @@ from django.shortcuts import redirect, render
 
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.web.forms import errors_shown_on
-from raters.scoring.erasing import erase_examinee, find_examinee
 from raters.scoring.forms.erasure import ErasureForm
-from raters.scoring.reach import reach_of
+from raters.scoring.selectors.reach import reach_of
+from raters.scoring.services.erasure import erase_examinee, find_examinee
 
 
 @require_role(Role.ADMINISTRATOR)

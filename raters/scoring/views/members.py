@@ -10,8 +10,8 @@ from itembank.errors import InputError
 from raters.models import Assessment
 from raters.scoring.forms.marking import RaterForm
 from raters.scoring.models import Member
-from raters.scoring.monitoring import reach_of, set_counted
-from raters.scoring.panel import seat_rater, unseat_rater
+from raters.scoring.services.monitoring import reach_of, set_counted
+from raters.scoring.services.panel import seat_rater, unseat_rater
 from raters.scoring.views import scoring_leads_only
 
 NO_RATER = "Give a rater's id."

@@ -12,17 +12,17 @@ from django.views.decorators.http import require_POST
 from itembank.accounts.roles import SignedInRequest
 from itembank.errors import InputError
 from itembank.web.paging import paginate
-from raters.estimates import read_table, stored_analysis
 from raters.models import Alert, Assessment
-from raters.scoring.cancelling import cancel_send_backs
 from raters.scoring.forms.marking import CancelForm, SendBackForm
 from raters.scoring.models import Referral
-from raters.scoring.panel import set_paused
-from raters.scoring.plans import plan_of
-from raters.scoring.referring import MOST_AT_ONCE, USUAL_SHARE, send_back, sent_back
-from raters.scoring.stranded import stranded_scripts, with_causes, without_a_rater
+from raters.scoring.selectors.stranded import stranded_scripts, with_causes, without_a_rater
+from raters.scoring.services.cancelling import cancel_send_backs
+from raters.scoring.services.panel import set_paused
+from raters.scoring.services.plans import plan_of
+from raters.scoring.services.send_backs import MOST_AT_ONCE, USUAL_SHARE, send_back, sent_back
 from raters.scoring.views import scoring_leads_only
-from raters.selectors import newest_fit
+from raters.selectors.estimates import read_table, stored_analysis
+from raters.selectors.progress import newest_fit
 from raters.views.alerts import with_plots
 
 

@@ -16,24 +16,24 @@ from itembank.tables.table import clean_id
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
-from raters import sections
-from raters.estimates import has_table, with_examinee_codes
 from raters.jobs import FULL_FIT
 from raters.models import Assessment
-from raters.scoring import releasing
-from raters.scoring.basis import latest_release, release_to_hold, scorable_fit
-from raters.scoring.figures import crossing_plot
+from raters.reporting import sections
 from raters.scoring.forms.releases import CutFormSet, LowestGradeForm, ReleaseForm
 from raters.scoring.forms.scores import ScoreRulesForm
 from raters.scoring.models import Release
-from raters.scoring.outcomes import Outcome, failed_to_converge, fit_to_release, obstacle, outcome_of
-from raters.scoring.plans import change_plan, plan_of
 from raters.scoring.rules.doubt import IN_DOUBT
-from raters.scoring.score_rules import change_score_rules, known_items
-from raters.scoring.summaries import summarise
-from raters.scoring.tallying import catch_up
+from raters.scoring.selectors.basis import latest_release, release_to_hold, scorable_fit
+from raters.scoring.selectors.outcomes import Outcome, failed_to_converge, fit_to_release, obstacle, outcome_of
+from raters.scoring.selectors.summaries import summarise
+from raters.scoring.services.plans import change_plan, plan_of
+from raters.scoring.services.releases import export_scores, export_subscores, release_scores
+from raters.scoring.services.score_rules import change_score_rules, known_items
+from raters.scoring.services.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
+from raters.scoring.views.figures import crossing_plot
 from raters.scoring.views.referrals import sending_back
+from raters.selectors.estimates import has_table, with_examinee_codes
 from raters.views import leads_only
 
 SCORES_A_PAGE = 100
@@ -152,7 +152,7 @@ def release(request: SignedInRequest, slug: str) -> HttpResponse:
         raise InputError("Nothing was released. Go back, tick the box and try again.")
     given = dict(form.cleaned_data)
     del given["sure"]
-    made, _ = releasing.release_scores(assessment=assessment, fit_id=given.pop("fit"), user=request.user, **given)
+    made, _ = release_scores(assessment=assessment, fit_id=given.pop("fit"), user=request.user, **given)
     messages.success(request, f"Released {made.examinees:,} score{'s' * (made.examinees != 1)}.")
     return redirect(made)
 
@@ -182,7 +182,7 @@ def released(request: SignedInRequest, slug: str, number: int) -> HttpResponse:
 
 @leads_only
 def download(request: SignedInRequest, slug: str, number: int, name: str, ending: str) -> FileResponse:
-    exports = {"scores": releasing.export_scores, "subscores": releasing.export_subscores}
+    exports = {"scores": export_scores, "subscores": export_subscores}
     if name not in exports or ending not in ("csv", "xlsx"):
         raise Http404
     filename = f"{slug}-release-{number}{'-subscores' * (name == 'subscores')}.{ending}"

@@ -8,18 +8,18 @@ from itembank.accounts.roles import Role, SignedInRequest
 from itembank.delivery.models import Examinee
 from itembank.web.forms import errors_shown_on
 from raters.models import Assessment, Rating
-from raters.scoring.conditions import REASONS
-from raters.scoring.correcting import correct_rating, latest_version
-from raters.scoring.explaining import explain, released_sheet
+from raters.reporting.sections import Context
 from raters.scoring.forms.scores import CorrectionForm
 from raters.scoring.models import Plan, Referral
 from raters.scoring.models.plans import ReportedScore
-from raters.scoring.plans import plan_of
-from raters.scoring.sittings import Sitting
-from raters.scoring.tallying import catch_up
+from raters.scoring.selectors.conditions import REASONS
+from raters.scoring.selectors.explanations import explain, released_sheet
+from raters.scoring.selectors.sittings import Sitting
+from raters.scoring.services.corrections import correct_rating, latest_version
+from raters.scoring.services.plans import plan_of
+from raters.scoring.services.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.releases import about_release, release_numbered
-from raters.sections import Context
 from raters.views import leads_only
 
 

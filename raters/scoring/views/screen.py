@@ -19,10 +19,10 @@ from itembank.items.models import Media
 from itembank.items.views.media import media_response
 from itembank.items.writing.typesetting import typeset
 from itembank.web.forms import errors_shown_on
-from raters.scoring import assigning, marking
 from raters.scoring.forms.marking import MarksForm
 from raters.scoring.models import Assignment, Member, Script, ScriptText, Task
-from raters.scoring.plans import scales_of
+from raters.scoring.services import assigning, marking
+from raters.scoring.services.plans import scales_of
 from raters.scoring.views import raters_only
 from raters.scoring.views.saving import go_on, in_background, refuse_in_background
 

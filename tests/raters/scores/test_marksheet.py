@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy import integrate, special
 
 from itembank.errors import InputError
-from raters.rating_set import Item
-from raters.scores.holding import Estimates, hold
-from raters.scores.marksheet import Marksheet
-from raters.scores.requirements import Requirements, usual_work
-from raters.scores.typical import Curve, TypicalRater
-from raters.scores.weights import Weighting, parse_weights
+from raters.analysis.rating_set import Item
+from raters.analysis.scores.holding import Estimates, hold
+from raters.analysis.scores.marksheet import Marksheet
+from raters.analysis.scores.requirements import Requirements, usual_work
+from raters.analysis.scores.typical import Curve, TypicalRater
+from raters.analysis.scores.weights import Weighting, parse_weights
 
 FIVE = Curve(np.arange(1.0, 6), np.array([-2, -0.5, 0.3, 2.2]))
 THIRTY = Curve(np.arange(31.0), np.linspace(-2, 2, 30))

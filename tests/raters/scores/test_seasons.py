@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from benchmarks import fair_scores
-from raters.analysis import tabulate
-from raters.design import make_design
-from raters.fitting import fit_design, fit_monitored
+from raters.analysis.design import make_design
+from raters.analysis.estimation import fit_design, fit_monitored
+from raters.analysis.tabulation import tabulate
 from tests.raters.samples import read, simulated
 
 SEASON = replace(fair_scores.SEASON, raters=10, slots=3)

@@ -1,0 +1,1 @@
+"""Named ratings in, tables out. Nothing here touches the database."""

@@ -1,0 +1,56 @@
+"""An analysis as a folder of tables with report.html."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+
+from itembank.reports import render_report
+from itembank.tables import write_table
+from raters.analysis.tabulation import Analysis
+from raters.reporting import sections
+from raters.reporting.sections import Context
+
+MAIN_TABLES = ("severity", "raters", "abilities", "subscores", "alerts")
+OTHER_TABLES = ("panel", "items", "categories", "rater_categories", "bias", "separation", "marks")
+PLOTTED = 60  # raters and alerts; the tables in the report list them all
+
+
+def write_analysis(
+    folder: Path, analysis: Analysis, *, title: str, ranking: list[Context] | None = None, all_tables: bool = False
+) -> None:
+    for name in MAIN_TABLES + (OTHER_TABLES if all_tables else ()):
+        if name != "subscores" or analysis.summary["items"] > 1:
+            write_table(folder / f"{name}.csv", analysis.tables[name])
+    if ranking:
+        write_table(folder / "models.csv", pd.DataFrame(ranking))
+    (folder / "fit.json").write_text(
+        json.dumps(analysis.summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
+    )
+    (folder / "report.html").write_text(report(analysis, title=title, ranking=ranking), encoding="utf-8")
+
+
+def report(analysis: Analysis, *, title: str, ranking: list[Context] | None = None) -> str:
+    raters = sections.alerted_first(analysis, analysis.tables["raters"])
+    alerts = sections.records(analysis.tables["alerts"])
+    for alert in alerts[:PLOTTED]:
+        alert["plot"] = sections.alert_plot(analysis, **{name: alert[name] for name in ("rater", "kind", "since_slot")})
+    context = {
+        "title": title,
+        "summary": analysis.summary,
+        "alerts": alerts,
+        "raters": sections.records(raters.sort_index()),
+        "courses": sections.courses(analysis, raters.head(PLOTTED)),
+        "details": [sections.rater_curves(analysis, row) for row in sections.records(raters.head(_detailed(analysis)))],
+        "examinees": sections.records(analysis.tables["adjustments"]),
+        "comparison": ranking,
+        **sections.overview(analysis),
+        **sections.scale(analysis),
+        **sections.bias(analysis),
+    }
+    return render_report("raters/report.html", context)
+
+
+def _detailed(analysis: Analysis) -> int:
+    """How many raters get curves of their own, at a plot an item."""
+    return max(1, min(24, PLOTTED // int(analysis.summary["items"])))

@@ -1,0 +1,1 @@
+"""Everything that works out scores and queues from what is stored."""

@@ -1,0 +1,1 @@
+"""Everything that writes scripts, panels, referrals and releases."""

@@ -1,0 +1,113 @@
+"""Deleting an assessment that has released nothing."""
+
+from typing import NamedTuple
+
+import pgtrigger
+from django.contrib.admin.models import DELETION, LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.db import transaction
+from django.db.models import CharField, Exists, OuterRef, QuerySet
+from django.db.models.functions import Cast
+
+from itembank.accounts.models import Token, User
+from itembank.accounts.services import revoke_tokens
+from itembank.bulk import delete_rows
+from itembank.changes.models import Change
+from itembank.delivery.models import ErasedId, Examinee, Session
+from itembank.errors import Conflict
+from itembank.jobs.kinds import KINDS
+from itembank.jobs.models import Job
+from raters.models import Assessment, Rating
+from raters.scoring.models import Assignment, Erasure, Script, ScriptText
+from raters.scoring.services.plans import lock_plan
+from raters.selectors.progress import stored_ratings
+from raters.services.ratings import erasure_scope, lock_assessments
+
+
+class Contents(NamedTuple):
+    """What goes with an assessment."""
+
+    ratings: int
+    scripts: int
+    examinees: int  # who are known from nothing else
+    members: int
+    fits: int
+    alerts: int
+    erased: int
+    tokens: list[str]
+
+
+def contents_of(assessment: Assessment) -> Contents:
+    return Contents(
+        ratings=stored_ratings(assessment),
+        scripts=assessment.scripts.exclude(length=None).count(),
+        examinees=_own_examinees(assessment).count(),
+        members=assessment.members.count(),
+        fits=assessment.fits.count(),
+        alerts=assessment.alerts.count(),
+        erased=ErasedId.objects.filter(scope=erasure_scope(assessment)).count(),
+        tokens=list(_tokens(assessment).order_by("name").values_list("name", flat=True)),
+    )
+
+
+def fingerprint(assessment: Assessment) -> str:
+    """A confirmation carries it, so that it deletes neither work that came since nor a later namesake."""
+    return f"{assessment.pk}-{stored_ratings(assessment)}-{assessment.scripts.exclude(length=None).count()}"
+
+
+def _tokens(assessment: Assessment) -> QuerySet[Token]:
+    return Token.objects.filter(assessment=assessment.slug, revoked_at=None)
+
+
+def _own_examinees(assessment: Assessment) -> QuerySet[Examinee]:
+    """An alias stays with the record of its erasure."""
+    own = assessment.ratings.values("examinee").union(assessment.scripts.values("examinee"))
+    elsewhere = (
+        Rating.objects.exclude(assessment=assessment),
+        Script.objects.exclude(assessment=assessment),
+        Session.objects.all(),
+        Erasure.objects.all(),
+    )
+    return Examinee.objects.filter(*(~Exists(rows.filter(examinee=OuterRef("pk"))) for rows in elsewhere), pk__in=own)
+
+
+@transaction.atomic
+def delete_assessment(*, assessment: Assessment, user: User, seen: str | None = None) -> None:
+    """For good. Raters and their accounts stay, and the admin's log keeps who deleted it."""
+    lock_plan(assessment)
+    lock_assessments([assessment])
+    if assessment.releases.exists():
+        raise Conflict("This assessment has released scores, so it cannot be deleted.")
+    if seen not in (None, fingerprint(assessment)):
+        raise Conflict("The assessment has changed since you looked. Check what will go.")
+
+    examinees = _own_examinees(assessment)
+    _log_deletion(assessment, examinees, user)
+    kinds = [kind.name for kind in KINDS.values() if kind.subject == Assessment._meta.label]
+    Job.objects.filter(kind__in=kinds, key=str(assessment.pk)).delete()
+    # These know it by its slug, which a later assessment may take.
+    revoke_tokens(tokens=_tokens(assessment))
+    Change.objects.filter(assessment=assessment.slug).delete()
+    ErasedId.objects.filter(scope=erasure_scope(assessment)).delete()
+    with pgtrigger.ignore("raters.Rating:only_added", "raters.Batch:only_added"):
+        # Foreign keys are checked at the commit, so examinees can go while their ratings still say who they are.
+        for rows in (
+            examinees,
+            Assignment.objects.filter(script__assessment=assessment),
+            ScriptText.objects.filter(script__assessment=assessment),
+            assessment.referrals.all(),
+            assessment.scripts.all(),
+            assessment.ratings.all(),
+            assessment.batches.all(),
+        ):
+            delete_rows(rows)
+    Assessment.objects.filter(pk=assessment.pk).delete()
+
+
+def _log_deletion(assessment: Assessment, examinees: QuerySet[Examinee], user: User) -> None:
+    """Earlier entries go, as they name examinees whom no erasure could find afterwards."""
+    types = ContentType.objects.get_for_models(Assessment, Examinee)
+    keys = examinees.annotate(key=Cast("pk", CharField())).values("key")
+    LogEntry.objects.filter(content_type=types[Examinee], object_id__in=keys).delete()
+    LogEntry.objects.filter(content_type=types[Assessment], object_id=str(assessment.pk)).delete()
+    LogEntry.objects.log_actions(user.pk, Assessment.objects.filter(pk=assessment.pk), DELETION)

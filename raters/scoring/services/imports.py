@@ -1,0 +1,65 @@
+"""Scripts from a CSV or XLSX file."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from itembank.errors import ItembankError
+from itembank.tables import ColumnRole, Source, Table, columns, read_table
+from raters.files.roles import ATTEMPT
+from raters.files.spreadsheet import read_attempts
+from raters.models import Assessment
+from raters.scoring.services.scripts import LONGEST_TEXT, NewScript, store_scripts
+
+EXAMINEE = ColumnRole("examinee", (*columns.EXAMINEE.aliases, "writer", "applicant"))
+TEXT = ColumnRole("text", ("full text", "essay text", "script", "essay", "response", "answer", "答案", "解答"))
+TASK = ColumnRole("task", ("prompt", "question", "item", "課題"))
+BENCHMARK = ColumnRole("benchmark", ("is benchmark",))
+YES, NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
+
+
+def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str, str] | None = None) -> str:
+    """Importing a file again adds nothing. Returns a report for the user."""
+    table = read_table(source, (EXAMINEE, TEXT, TASK, ATTEMPT, BENCHMARK), named)
+    examinee, text, task = table.require(EXAMINEE), _text_column(table), table.find(TASK)
+    if (too_long := table.cells[text].where(lambda cell: len(cell) > LONGEST_TEXT)).any():
+        message = f"A script may have {LONGEST_TEXT:,} characters at most."
+        raise table.error(message, index=int(too_long.argmax()), column=text)
+    if len(table) > 1 and table.cells[text].labels == [""] and not _benchmarks(table).all():
+        raise table.error("Every script is empty. Name the column that holds the texts (--column).", column=text)
+    fields = (
+        table.names(examinee).values(),
+        table.text(text),
+        # Where some rows name a task, one that does not is a stray note and no blank script.
+        table.names(task, allow_blank=table.cells[task].labels == [""]).values() if task else np.full(len(table), ""),
+        read_attempts(table, table.find(ATTEMPT)),
+        _benchmarks(table),
+        table.rows,
+    )
+    try:
+        counts = store_scripts(batches={assessment: list(map(NewScript, *(field.tolist() for field in fields)))})
+    except ItembankError as error:
+        error.source = source.name
+        raise
+    return " ".join([*table.notes, counts.report("script", f" from the column “{text}”")])
+
+
+def _text_column(table: Table) -> str:
+    """Never `essay_id`, which the usual search for a column would prefer to `essay`."""
+    if "text" in table.named:
+        return table.require(TEXT)
+    by_name = {columns.squash(column): column for column in table.columns}
+    for name in map(columns.squash, (TEXT.name, *TEXT.aliases)):
+        if name in by_name:
+            return by_name[name]
+    raise table.error("No column is called “text”, “essay” or the like.")
+
+
+def _benchmarks(table: Table) -> NDArray[np.bool_]:
+    if not (column := table.find(BENCHMARK)):
+        return np.zeros(len(table), dtype=bool)
+    cells = table.ids(column, allow_blank=True).mapped(lambda cell: cell.casefold().removesuffix(".0"))
+    if (wrong := cells.where(lambda cell: cell not in YES | NO)).any():
+        raise table.error("Write yes or no, or leave it empty.", index=int(wrong.argmax()), column=column)
+    return cells.where(YES.__contains__)

@@ -1,0 +1,1 @@
+"""Everything that reads ratings and estimates from the database."""

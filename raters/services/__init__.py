@@ -1,0 +1,1 @@
+"""Everything that writes ratings, assessments, fits and alerts."""

@@ -1,0 +1,1 @@
+"""Bringing a file of ratings into an assessment."""

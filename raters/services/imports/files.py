@@ -1,0 +1,189 @@
+"""Importing a file of ratings, with any corrections that it holds."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple
+
+import pandas as pd
+from django.db import connection, transaction
+
+from itembank.accounts.models import User
+from itembank.bulk import ids_by_code
+from itembank.counts import Stored, counted
+from itembank.delivery.erased import barred
+from itembank.delivery.models import Examinee
+from itembank.errors import Conflict, InputError, ItembankError
+from itembank.tables import Source
+from raters.analysis.rating_set import Item, RatingSet
+from raters.analysis.scales import Scale
+from raters.files import ReadingOptions, read_ratings
+from raters.files.facets_data import Companion
+from raters.models import Assessment
+from raters.services.assessments import change_assessment, create_assessment
+from raters.services.corrections import Change, corrections_for
+from raters.services.imports.comparing import Comparison, compare, rated_again
+from raters.services.ratings import NewRating, erasure_scope, lock_assessments, store_ratings
+
+RESTORED = "Uploaded again after a withdrawal"
+
+
+class Approval(NamedTuple):
+    """Leave to apply a file's changes as corrections."""
+
+    reason: str
+    undo: bool = False  # the corrections made since its rows were stored
+    seen: str | None = None  # the fingerprint of the comparison that the user was shown
+
+
+class ChangesFound(Conflict):
+    def __init__(self, message: str, comparison: Comparison) -> None:
+        super().__init__(message)
+        self.comparison = comparison
+
+
+class Imported(NamedTuple):
+    assessment: Assessment
+    counts: Stored
+    notes: list[str]
+    corrected: list[Change]
+    outdated: list[Change]  # rows passed over for the sake of later corrections
+    restored_corrections: int
+
+    def report(self) -> str:
+        detail = f", {len(self.corrected):,} of them correcting an earlier mark" if self.corrected else ""
+        report = self.counts.report("rating", detail)
+        if kept := len(self.outdated) + self.restored_corrections:
+            report += f" Kept {counted(kept, 'later correction')} in place of what the file says."
+        return report
+
+
+@transaction.atomic
+def import_ratings(
+    *,
+    source: Source,
+    slug: str,
+    options: ReadingOptions,
+    user: User | None,
+    companion: Companion | None = None,
+    approval: Approval | None = None,
+) -> Imported:
+    """An assessment that does not exist yet is made with the file's scales. Importing a file again adds nothing.
+
+    A file that changes stored ratings raises `ChangesFound`, unless it has `approval`.
+    """
+    assessment = Assessment.objects.filter(slug=slug).first()
+    if assessment:
+        scales = {f"{each.task}/{each.criterion}": each.scale for each in assessment.scales.all()}
+        options = replace(options, scales={**scales, "": assessment.scale}, zone=assessment.time_zone)
+    ratings = read_ratings(source, options, companion)
+    notes = ratings.notes
+    if not assessment:
+        if not re.fullmatch(r"[-\w]{1,100}", slug, re.ASCII):
+            raise InputError("An assessment's slug has up to 100 letters, digits, hyphens and underscores.")
+        assessment = _assessment_for(ratings, slug, options.zone)
+        notes.append(f"Made the assessment “{slug}”, with scores from {assessment.scale}.")
+    # Locked before any examinee is made, in the order that other writers keep.
+    (assessment,) = lock_assessments([assessment])
+    named = [str(anchor.name) for anchor in ratings.anchors if anchor.facet == "examinee"]
+    erased = barred(erasure_scope(assessment), chain(ratings.frame["examinee"].cat.categories, named))
+    frame = ratings.frame[~ratings.frame["examinee"].isin(erased)] if erased else ratings.frame
+    # A row with several scores has one id, which the column's name tells apart.
+    rows = list(_new_ratings(frame, suffixed=ratings.frame["column"].nunique() > 1))
+    try:
+        found = compare(assessment, rows)
+    except ItembankError as error:
+        error.source = source.name
+        raise
+    corrected = _approved(found, approval)
+    new = found.new + corrections_for(found.restored, RESTORED)
+    new += corrections_for(corrected, approval.reason) if approval else []
+    stored = store_ratings(batches={assessment: new}, user=user, source=source.name).stored
+    if found.new and stored and (again := rated_again(assessment)):
+        notes.append(
+            f"In {counted(again, 'case')} a rater had marked the same work already, at another time or under another "
+            "id, and both marks count. If the file was meant to correct them, withdraw it on the Files tab."
+        )
+
+    given = [anchor for anchor in ratings.anchors if anchor.facet != "examinee" or anchor.name not in erased]
+    stored_anchors = {(row["facet"], row["name"]): row for row in assessment.anchors.values("facet", "name", "value")}
+    anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in given}
+    if (_set_groups(frame) and not stored) or anchors != stored_anchors:
+        change_assessment(assessment=assessment, anchors=list(anchors.values()))
+    outdated = [] if approval and approval.undo else found.outdated
+    counts = Stored(stored, len(rows) - stored - len(outdated), len(ratings.frame) - len(rows))
+    return Imported(assessment, counts, notes, corrected, outdated, found.restored_corrections)
+
+
+def _approved(found: Comparison, approval: Approval | None) -> list[Change]:
+    changes = found.changed + (found.outdated if approval and approval.undo else [])
+    if not changes:
+        return []
+    if approval is None:
+        raise ChangesFound(f"The file changes {counted(len(changes), 'stored rating')}.", found)
+    if approval.seen not in (None, found.fingerprint):
+        raise ChangesFound("These ratings have changed since you looked. Check them again.", found)
+    if not approval.reason.strip():
+        raise ChangesFound("A correction needs a reason.", found)
+    return changes
+
+
+def _assessment_for(ratings: RatingSet, slug: str, zone: str) -> Assessment:
+    def fields(scale: Scale) -> dict[str, Any]:
+        return {"min_score": scale.lowest, "max_score": scale.highest, "score_step": scale.step}
+
+    ((usual, _),) = Counter(ratings.scales.values()).most_common(1)
+    own = [
+        item._asdict() | fields(scale)
+        for item, scale in ratings.scales.items()
+        if scale != usual and item != Item("", "")
+    ]
+    return create_assessment(slug=slug, name=slug, time_zone=zone, scales=own, **fields(usual))[0]
+
+
+def _new_ratings(frame: pd.DataFrame, *, suffixed: bool) -> Iterator[NewRating]:
+    def column(name: str) -> list[Any]:
+        if name == "row":
+            return frame.index.tolist()
+        if name not in frame:
+            return [{"rated_at": None, "adjudication": False}.get(name, "")] * len(frame)
+        if name == "rated_at":
+            return list(frame[name].dt.tz_convert("UTC").dt.to_pydatetime())
+        return frame[name].astype(object).where(frame[name].notna(), None).tolist()
+
+    suffixes = ("/" + frame["column"].astype(str)).tolist() if suffixed else [""] * len(frame)
+    keys = ids_by_code(Examinee, frame["examinee"].unique())
+    seen: Counter[str] = Counter()
+    for rating, suffix in zip(map(NewRating, *map(column, NewRating._fields)), suffixes, strict=True):
+        id_ = rating.id + suffix
+        if not rating.id:
+            occasion = _occasion(rating, keys[rating.examinee])
+            seen[occasion] += 1
+            id_ = f"{occasion}-{seen[occasion]}"
+        yield rating._replace(id=id_, supersedes=rating.supersedes + suffix if rating.supersedes else None)
+
+
+def _occasion(rating: NewRating, examinee_key: int) -> str:
+    """Who rated what and when.
+
+    Without the score, so that a changed score is seen as a change; and without the examinee's code, which
+    could be guessed back after erasure.
+    """
+    parts = (examinee_key, rating.rater, rating.task, rating.criterion, rating.attempt, rating.rated_at, rating.slot)
+    return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
+
+
+def _set_groups(frame: pd.DataFrame) -> int:
+    """How many examinees' groups the file changed."""
+    groups = frame.loc[frame["group"] != "", ["examinee", "group"]].drop_duplicates("examinee")
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """UPDATE delivery_examinee AS examinee SET "group" = given.name
+               FROM unnest(%s::text[], %s::text[]) AS given (code, name)
+               WHERE examinee.code = given.code AND examinee."group" <> given.name""",
+            [groups["examinee"].tolist(), groups["group"].tolist()],
+        )
+        return int(cursor.rowcount)
