@@ -76,6 +76,7 @@ def drift(
     from raters.analysis.tabulation import ranking_rows, tabulate
     from raters.files import current_ratings, read_anchors, read_ratings
     from raters.reporting.report import write_analysis
+    from raters.reporting.sentences import in_words
 
     slot_rule, slot_size = parse_rule(slots)
     ratings = current_ratings(read_ratings(Source.open(path), _options(**reading), _beside(path)))
@@ -109,7 +110,7 @@ def drift(
         fit = fit_design(design, model=model, tier="quick" if quick else "full", seed=seed, progress=bar(model))
         ranking = ranking_rows(compare_models(design, seed=seed, done=fit, progress=bar)) if compare else None
         bars.update(task, description="Fitting", completed=1)
-    analysis = tabulate(design, fit, weighting, fit_monitored(design, model=model))
+    analysis = in_words(tabulate(design, fit, weighting, fit_monitored(design, model=model)))
     write_analysis(out, analysis, title=path.name, ranking=ranking, all_tables=all_tables)
 
     summary, messages = analysis.summary, analysis.tables["alerts"]["message"]

@@ -1,16 +1,17 @@
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import reverse
 from django.utils.safestring import mark_safe
 
 from itembank.accounts import demo
 from itembank.accounts.roles import SignedInRequest
-from itembank.web.navigation import HOME_PANELS, view_for
-from itembank.web.tour import stops_for
+from itembank.web.navigation import entries_for, view_of
+
+TOUR_STOPS = 4
 
 
 def home(request: SignedInRequest) -> HttpResponse:
-    views = filter(None, (view_for(request.user, reverse(name)) for name in HOME_PANELS))
-    panels = [mark_safe(html) for view in views if (html := view(request).text.strip())]
-    tour = {"stops": stops_for(request.user), "usernames": demo.USERNAMES.values()} if demo.is_demo() else {}
-    return render(request, "web/home.html", {"panels": panels, **tour})
+    drawn = (view_of(entry)(request).text.strip() for entry in entries_for(request.user, "PANELS"))
+    context: dict[str, object] = {"panels": [mark_safe(html) for html in drawn if html]}
+    if demo.is_demo():
+        context |= {"stops": entries_for(request.user, "TOUR")[:TOUR_STOPS], "usernames": demo.USERNAMES.values()}
+    return render(request, "web/home.html", context)

@@ -9,11 +9,15 @@ from rest_framework.response import Response
 from itembank.accounts.scopes import Scope
 from raters.api.assessments import assessment_of
 from raters.models import Fit, ModelComparison
+from raters.reporting.sentences import worded
 from raters.selectors.progress import newest_comparison
 from raters.services.assessments import request_fit
 
 
 class FitSerializer(serializers.ModelSerializer[Fit]):
+    def to_representation(self, instance: Fit) -> dict[str, Any]:
+        return super().to_representation(instance) | {"summary": worded(instance.summary)}
+
     class Meta:
         model = Fit
         fields = ("id", "tier", "model", "counter", "ratings", "converged", "published_at", "settings", "summary")

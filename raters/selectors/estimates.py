@@ -15,9 +15,10 @@ from django.db.models import QuerySet
 from itembank.bulk import look_up
 from itembank.delivery.models import Examinee
 from raters.analysis.rating_set import LAST_ATTEMPT, sitting_keys
-from raters.analysis.tabulation import ALERT_COLUMNS, Analysis
+from raters.analysis.tabulation import Analysis
 from raters.engine.design import rank_within
 from raters.models import Fit, Rater
+from raters.reporting.sentences import ALERT_COLUMNS, worded
 
 PART_ROWS = 20_000
 SLOTS_EACH = 1000  # room in a key for a rater's slots
@@ -115,4 +116,4 @@ def stored_analysis(fit: Fit) -> Analysis:
     """With the assessment's standing alerts, whichever tier the estimates come from."""
     standing = fit.assessment.alerts.standing().order_by("pk").values_list("rater__code", *ALERT_COLUMNS[1:])
     alerts = pd.DataFrame([(code or "", *rest) for code, *rest in standing], columns=ALERT_COLUMNS)
-    return Analysis(fit.summary, _Tables(fit, {"alerts": alerts}))
+    return Analysis(worded(fit.summary), _Tables(fit, {"alerts": alerts}))

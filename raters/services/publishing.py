@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from itembank.jobs.ledger import request
 from raters.analysis.tabulation import Analysis
 from raters.models import Assessment, Fit, TablePart
+from raters.reporting.sentences import worded_alerts
 from raters.selectors.estimates import store_tables
 from raters.selectors.progress import stored_ratings
 from raters.services.alerts import update_alerts
@@ -39,7 +40,7 @@ def publish(*, assessment: Assessment, counter: int, settings: dict[str, Any], a
     )
     store_tables(fit, {name: table for name, table in analysis.tables.items() if name != "alerts"})
     if fit.tier == Fit.Tier.QUICK:
-        update_alerts(assessment=assessment, found=analysis.tables["alerts"])
+        update_alerts(assessment=assessment, found=worded_alerts(analysis.tables["alerts"]))
         request("tally", assessment.pk)  # scoring operations look for discrepant ratings
     return fit
 

@@ -57,8 +57,9 @@ def live_page(template: str, **always: Any) -> Callable[[Tab], Callable[..., Htt
                 return HttpResponse(status=204)
             context = {"assessment": assessment, "fit": fit, "version": version, **always, **_status(assessment, fit)}
             if fit:
-                context |= {"summary": fit.summary, "rater_url": reverse("raters:rater", args=[slug])}
-                context |= tab(request, fit, stored_analysis(fit))
+                analysis = stored_analysis(fit)
+                context |= {"summary": analysis.summary, "rater_url": reverse("raters:rater", args=[slug])}
+                context |= tab(request, fit, analysis)
             return render(request, f"raters/{template}.html", context)
 
         return view

@@ -1,12 +1,15 @@
 from dataclasses import replace
+from importlib import import_module
 
 import pandas as pd
 import pytest
+from django.apps import apps
 from django.utils import timezone
 
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import job_for
 from raters.models import Fit
+from raters.reporting.sentences import FINDINGS, worded
 from raters.selectors import estimates
 from raters.selectors.estimates import stored_analysis
 from raters.selectors.progress import newest_fit, releasable_fit
@@ -37,7 +40,9 @@ def all_pages(api, url):
 def as_full(assessment, counter, converged):
     analysis = stored_analysis(newest_fit(assessment))
     tables = {name: estimates.read_table(newest_fit(assessment), name) for name in analysis.tables}
-    full = replace(analysis, summary=analysis.summary | {"tier": "full", "converged": converged}, tables=tables)
+    full = replace(
+        analysis, summary=newest_fit(assessment).summary | {"tier": "full", "converged": converged}, tables=tables
+    )
     return publish(assessment=assessment, counter=counter, settings={}, analysis=full)
 
 
@@ -96,7 +101,7 @@ def test_anchors_hold_in_the_estimates(api, run_jobs, assessment):
     run_jobs("quick_fit")
     assert all_pages(api, f"{URL}severity/?rater=r1")["severity"].tolist() == pytest.approx([2.0] * 3)
     assert all_pages(api, f"{URL}abilities/?examinee=e5")["ability"].tolist() == pytest.approx([1.5], abs=0.01)
-    assert any("rater absent" in caution for caution in newest_fit(assessment).summary["cautions"])
+    assert any("rater absent" in caution for caution in stored_analysis(newest_fit(assessment)).summary["cautions"])
 
 
 def test_a_full_fit_waits_for_a_pause_and_only_the_current_one_is_releasable(api, run_jobs, assessment):
@@ -127,3 +132,16 @@ def test_old_tables_are_pruned_unless_kept(assessment):
         as_full(assessment, counter, converged=True)
     with_tables = Fit.objects.filter(tier="full", parts__table="panel").order_by("counter")
     assert [fit.counter for fit in with_tables] == [1, 4, 5, 6, 7, 8]
+
+
+def test_the_upgrade_keeps_each_stored_caution_word_for_word(assessment):
+    anchors = [
+        {"facet": facet, "name": name, "value": 0}
+        for facet, name in (("rater", "r"), ("rater", "r1"), ("examinee", "Zoë"))
+    ]
+    cautions = ["Said {then}.", FINDINGS["unused_anchors"].format(names="rater r1 and examinee Zoë")]
+    assessment.fits.update(settings={"anchors": anchors}, summary={"cautions": cautions, "notes": []})
+    import_module("raters.migrations.0004_findings_as_codes").convert(apps, None)
+    summary = assessment.fits.get().summary
+    assert worded(summary)["cautions"] == cautions
+    assert summary["limitations"][1]["anchors"][1] == {"facet": "examinee", "name": "Zoë"}

@@ -100,7 +100,8 @@ def make_fit(assessment, fair=None, *, severity=None, converged=True, separable=
         "panel": pd.DataFrame([course]),
         "items": pd.DataFrame(design.items),
     }
-    summary = {"tier": "full", "model": "adaptive", "converged": converged, "seed": 1, "cautions": [], "seconds": 1}
+    summary = {"tier": "full", "model": "adaptive", "converged": converged, "seed": 1, "seconds": 1}
+    summary |= {"limitations": [], "oddities": [], "notes": []}
     summary |= {"slots": 2, "timed": True, "shift_separable": separable}
     summary |= {"items": len(design.items), "usual_work": usual_work(sheet.marks)}
     return publish(assessment=assessment, counter=counter, settings=settings, analysis=Analysis(summary, tables))

@@ -42,7 +42,7 @@ def test_nothing_in_the_database_names_an_erased_examinee(essay, api, client_for
     anchor = {"anchors-0-facet": "examinee", "anchors-0-name": NAME, "anchors-0-value": 1}
     admin.post(f"/admin/raters/assessment/{essay.pk}/change/", settings | anchor)
     early = make_fit(essay)
-    early.summary["cautions"] = [f"Anchors were not used: examinee {NAME}."]
+    early.summary["limitations"] = [{"code": "unused_anchors", "anchors": [{"facet": "examinee", "name": NAME}]}]
     early.save()
 
     add_scripts(essay, NAME, text=f"I, {NAME}, think so.")

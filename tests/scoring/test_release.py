@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from itembank.accounts.scopes import Scope
 from raters.models import Fit
-from raters.reporting.sentences import TASKS_APART
+from raters.reporting.sentences import FINDINGS
 from raters.scoring import commands
 from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.services.plans import change_plan
@@ -195,6 +195,6 @@ def test_queries_do_not_grow_with_the_examinees(lead, releaser, essay, fit):
 
 
 def test_a_release_keeps_the_caution_that_tasks_are_not_linked(essay, fit, lead):
-    Fit.objects.filter(pk=fit.pk).update(summary=fit.summary | {"cautions": [TASKS_APART]})
+    Fit.objects.filter(pk=fit.pk).update(summary=fit.summary | {"limitations": [{"code": "tasks_apart"}]})
     release, _ = release_scores(assessment=essay, fit_id=fit.pk, user=lead.user)
-    assert TASKS_APART in release.summary["cautions"]
+    assert FINDINGS["tasks_apart"] in release.summary["cautions"]

@@ -9,7 +9,7 @@ import pandas as pd
 from raters.analysis.statistics.separation import separation
 from raters.analysis.tabulation import plain
 from raters.engine import Estimate
-from raters.reporting.sentences import TASKS_APART
+from raters.reporting.sentences import sentence
 from raters.scoring.models import Referral
 from raters.scoring.models.plans import ReportedScore
 from raters.scoring.models.scripts import UNREAD
@@ -91,8 +91,7 @@ def _about_scores(outcome: Outcome, summary: dict[str, Any]) -> Iterator[str]:
         yield f"Reliability is unknown, as fewer than {FEWEST_REPEATS} examinees have more than one mark."
     if plan.reported_score != ReportedScore.RAW and fit.summary["slots"] > 1 and not fit.summary["shift_separable"]:
         yield CONFOUNDED
-    if TASKS_APART in fit.summary["cautions"]:
-        yield TASKS_APART
+    yield from (sentence(each) for each in fit.summary["limitations"] if each["code"] == "tasks_apart")
     graded = outcome.scores[outcome.scores["level"] != NO_GRADE]
     if len(outcome.basis.usual_work["criteria"]) > summary["least_tasks"] and _tasks_differ(outcome, graded):
         yield TASKS_DIFFER

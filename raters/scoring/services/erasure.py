@@ -97,12 +97,10 @@ def _erase_from_anchors(code: str, alias: str) -> None:
     """A fit knows examinees by number, except one who was anchored before they had any ratings."""
     Anchor.objects.filter(facet="examinee", name=code).update(name=alias)
     for fit in Fit.objects.filter(settings__anchors__contains=[{"facet": "examinee", "name": code}]):
-        for anchor in fit.settings["anchors"]:
+        unused = (anchor for finding in fit.summary["limitations"] for anchor in finding.get("anchors", ()))
+        for anchor in (*fit.settings["anchors"], *unused):
             if (anchor["facet"], anchor["name"]) == ("examinee", code):
                 anchor["name"] = alias
-        fit.summary["cautions"] = [
-            caution.replace(f"examinee {code}", f"examinee {alias}") for caution in fit.summary["cautions"]
-        ]
         fit.save(update_fields=["settings", "summary"])
 
 

@@ -1,0 +1,3 @@
+from itembank.web.navigation import Entry
+
+MENU = [Entry(80, "predictions:accuracy", "Predictions")]
