@@ -101,8 +101,8 @@ def score(assessment: Any, label: str) -> None:
 
 def measure(api: Any) -> None:
     from itembank.jobs.kinds import Run
+    from itembank.privacy.services import erase_examinee
     from raters.models import Assessment
-    from raters.scoring.services.erasure import erase_examinee
     from raters.selectors.progress import current_counter
     from raters.services.fits import quick_fit
 

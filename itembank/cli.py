@@ -15,7 +15,7 @@ COMMANDS = {
     "backup": "itembank.local.commands:backup",
     "restore": "itembank.local.commands:restore",
     "token": "itembank.accounts.commands:token",
-    "erase": "raters.scoring.commands:erase",
+    "erase": "itembank.privacy.commands:erase",
     "drift": "raters.commands:drift",
     "calibrate": "calibration.commands:calibrate",
     "predict": "calibration.virtual.commands:predict",

@@ -32,6 +32,7 @@ INSTALLED_APPS = [
     "itembank.items.exchange",
     "itembank.items.assembly",
     "itembank.delivery",
+    "itembank.privacy",
     "raters",
     "raters.scoring",
     "calibration",

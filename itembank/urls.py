@@ -3,6 +3,7 @@ from django.urls import include, path
 
 from itembank.api import docs
 from itembank.jobs.metrics import Metrics
+from itembank.privacy.views import erase
 from itembank.web import health, views
 
 admin.site.site_header = admin.site.site_title = "itembank"
@@ -31,6 +32,7 @@ urlpatterns = [
     path("responses/", include("itembank.delivery.urls")),
     path("calibration/", include("calibration.urls")),
     path("predictions/", include("calibration.predictions.urls")),
+    path("erase/", erase, name="erase"),
     path("jobs/", include("itembank.jobs.urls")),
     path("account/", include("itembank.accounts.urls")),
     path("admin/", admin.site.urls),

@@ -6,8 +6,10 @@ from django import forms
 from django.forms.renderers import DjangoTemplates
 from django.template.loader import get_template
 
+from itembank import limits
 from itembank.errors import Conflict, InputError
 from itembank.tables import Source
+from itembank.tables.table import clean_id
 
 
 class Renderer(DjangoTemplates):
@@ -38,3 +40,18 @@ def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
             form.add_error(error.field, error.message)
         else:
             form.add_error(None, str(error))
+
+
+class CodeField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=limits.ID_LENGTH, **options)
+
+    def to_python(self, value: Any) -> str:
+        return clean_id(super().to_python(value) or "")
+
+
+def focus_on_error(form: forms.Form) -> None:
+    """The browser then scrolls to a refused form, wherever on the page it is."""
+    if form.errors:
+        name = next((name for name in form.fields if name in form.errors), next(iter(form.fields)))
+        form.fields[name].widget.attrs["autofocus"] = True

@@ -58,13 +58,8 @@ def listing(names: Sequence[str], most: int = 10) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
 
 
-def alert_sentence(alert: Any) -> str:
-    """`alert` is a row of an analysis's table of alerts."""
-    who, since = rater_title(alert.rater) if alert.rater else "The whole panel", alert.since_label or "the start"
-    if alert.since is not None:
-        since = alert.since.strftime("%-d %b %Y, %H:%M" if alert.kind == "drift" else "%-d %b %Y").removesuffix(
-            ", 00:00"
-        )
+def alert_sentence(alert: Any, who: str, since: str) -> str:
+    """`alert` has the fields of the engine's `Alert`."""
     points = f"{abs(alert.points):.{1 if abs(alert.points) >= 0.15 else 2}f} points"
     way, side = ("harsher", "lower") if alert.direction == "harsher" else ("more lenient", "higher")
     ratings = f"{alert.ratings:,} ratings"
@@ -111,7 +106,16 @@ def worded(summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def worded_alerts(alerts: pd.DataFrame) -> pd.DataFrame:
-    return alerts.assign(message=[alert_sentence(alert) for alert in alerts.itertuples()])[ALERT_COLUMNS]
+    return alerts.assign(message=list(map(_message, alerts.itertuples())))[ALERT_COLUMNS]
+
+
+def _message(alert: Any) -> str:
+    since = alert.since_label or "the start"
+    if alert.since is not None:
+        since = alert.since.strftime("%-d %b %Y, %H:%M" if alert.kind == "drift" else "%-d %b %Y").removesuffix(
+            ", 00:00"
+        )
+    return alert_sentence(alert, rater_title(alert.rater) if alert.rater else "The whole panel", since)
 
 
 def in_words(analysis: Analysis) -> Analysis:

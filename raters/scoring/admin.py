@@ -1,12 +1,8 @@
-from typing import Any
-
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 
 from itembank.web.admin import ReadOnlyAdmin
 from raters.admin import LEADS
-from raters.scoring.models import Erasure, Member, Referral, Release, ReleasedScore, Script
+from raters.scoring.models import Member, Referral, Release, ReleasedScore, Script
 
 
 @admin.register(Script)
@@ -53,15 +49,3 @@ class ReleasedScoreAdmin(ReadOnlyAdmin[ReleasedScore]):
     list_display = ("examinee", "release__assessment", "release", "attempt", "score", "grade", "adjusted")
     list_select_related = ("examinee", "release__assessment")
     search_fields = ("examinee__code__exact",)
-
-
-@admin.register(Erasure)
-class ErasureAdmin(ReadOnlyAdmin[Erasure]):
-    list_display = ("examinee", "scripts", "erased_by", "erased_at")
-    list_select_related = ("examinee", "erased_by")
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_module_permission(request)
-
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return redirect("scoring:erase")

@@ -1,4 +1,4 @@
-"""`itembank import scripts`, `export scores` and `erase`."""
+"""`itembank import scripts` and `export scores`."""
 
 from pathlib import Path
 
@@ -42,20 +42,3 @@ def export_scores(path: Path, slug: str, number: int | None) -> None:
         raise InputError(f"“{slug}” has no release {number}." if number else f"“{slug}” has no released scores yet.")
     write_table(path, releases.export_scores(release=release))
     click.echo(f"Wrote the {counted(release.examinees, 'score')} of release {release.number} to {path}.")
-
-
-@click.command()
-@click.argument("code", metavar="EXAMINEE")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
-@database()
-def erase(code: str, yes: bool) -> None:
-    """Erase an examinee's identity and scripts, keeping their ratings and responses under an alias."""
-    from itembank.tables.table import clean_id
-    from raters.scoring.selectors.reach import reach_of
-    from raters.scoring.services.erasure import erase_examinee, find_examinee
-
-    reach = reach_of(find_examinee(clean_id(code)))
-    click.echo(str(reach))
-    if not yes:
-        click.confirm("This cannot be undone. Erase the examinee?", abort=True)
-    click.echo(erase_examinee(code=reach.examinee.code, user=None, seen=reach.fingerprint).report())

@@ -13,10 +13,9 @@ from itembank.accounts.roles import Role
 from itembank.jobs.kinds import Crash
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
-from raters.analysis.tabulation import ALERT_COLUMNS
 from raters.engine import Alert as Finding
 from raters.models import Alert, Rater
-from raters.reporting.sentences import alert_sentence
+from raters.reporting.sentences import ALERT_COLUMNS, alert_sentence
 from raters.services.alerts import acknowledge, send_mail, update_alerts
 from tests.raters.samples import make_assessment
 

@@ -5,9 +5,9 @@ import pytest
 from django.db import connection
 
 from itembank.accounts.roles import Role
+from itembank.privacy.services import erase_examinee
 from raters.models import Rater, Rating
 from raters.scoring.models import Referral, Script, Task
-from raters.scoring.services.erasure import erase_examinee
 from raters.scoring.services.plans import change_plan
 from tests.raters.samples import make_assessment, rating
 from tests.scoring.samples import ONE, add_ratings, add_scripts, make_fit, score_next, seat

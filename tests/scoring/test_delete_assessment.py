@@ -7,11 +7,11 @@ from itembank.delivery.models import ErasedId, Examinee
 from itembank.errors import Conflict
 from itembank.jobs.kinds import Run
 from itembank.jobs.models import Job
+from itembank.privacy.services import erase_examinee
 from raters.models import Assessment, Rating
 from raters.scoring.models import Referral
 from raters.scoring.services.assigning import next_assignment
 from raters.scoring.services.deletion import delete_assessment, fingerprint
-from raters.scoring.services.erasure import erase_examinee
 from raters.scoring.services.releases import release_scores
 from raters.services import fits
 from raters.services.deleted import unless_deleted

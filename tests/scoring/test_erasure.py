@@ -1,16 +1,18 @@
 import json
 
 import pytest
+from django.core.management import call_command
 from django.db import DatabaseError, connection, transaction
 
 from itembank.accounts.roles import Role
 from itembank.delivery.models import Examinee, Response
 from itembank.errors import InputError
+from itembank.privacy.commands import erase
+from itembank.privacy.models import Erasure
+from itembank.privacy.services import erase_examinee
 from raters.models import Anchor, Rating
-from raters.scoring.commands import erase
 from raters.scoring.models import Referral, ReleasedScore, ScriptText
 from raters.scoring.services.assigning import next_assignment
-from raters.scoring.services.erasure import erase_examinee
 from raters.scoring.services.releases import release_scores
 from raters.selectors.progress import releasable_fit
 from raters.services.assessments import change_assessment
@@ -129,3 +131,14 @@ def test_an_anchor_keeps_holding_the_same_examinee(essay):
     change_assessment(assessment=essay, anchors=[{"facet": "examinee", "name": NAME, "value": 1}])
     erasure = erase_examinee(code=NAME, user=None)
     assert make_fit(essay).settings["anchors"][0]["name"] == erasure.examinee_id
+
+
+def test_the_upgrade_keeps_the_record_of_earlier_erasures(make_user):
+    examinee, user = Examinee.objects.create(code="erased-1"), make_user()
+    connection.cursor().execute("SET CONSTRAINTS ALL IMMEDIATE")
+    call_command("migrate", "scoring", "0004", verbosity=0)
+    connection.cursor().execute(
+        "INSERT INTO scoring_erasure (examinee_id, scripts, erased_by_id) VALUES (%s, 2, %s)", [examinee.pk, user.pk]
+    )
+    call_command("migrate", "scoring", verbosity=0)
+    assert list(Erasure.objects.values_list("examinee", "scripts", "erased_by")) == [(examinee.pk, 2, user.pk)]

@@ -3,10 +3,10 @@ import pytest
 from itembank.counts import Stored
 from itembank.delivery.models import Examinee, Response, Session
 from itembank.delivery.selectors import export_frame
+from itembank.privacy.services import erase_examinee
 from itembank.tables import table_bytes
 from raters.models import Rating
 from raters.scoring.models import ScriptText
-from raters.scoring.services.erasure import erase_examinee
 from raters.scoring.services.imports import import_scripts
 from tests.delivery.samples import make_bank, upload
 from tests.raters.samples import make_assessment, rating, source_of

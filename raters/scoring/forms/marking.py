@@ -9,10 +9,9 @@ from itembank.accounts.models import User
 from itembank.accounts.roles import Role
 from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
-from itembank.web.forms import SourceField
+from itembank.web.forms import CodeField, SourceField
 from raters.analysis.scales import Scale
 from raters.models import Rater
-from raters.scoring.forms.fields import CodeField
 from raters.scoring.models import Task
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
 from raters.scoring.services.marking import CODES, Marks

@@ -1,11 +1,9 @@
-from raters.scoring.models.erasures import Erasure
 from raters.scoring.models.plans import Member, Plan, Task
 from raters.scoring.models.releases import Release, ReleasedScore, ReleasePart
 from raters.scoring.models.scripts import Assignment, Referral, Script, ScriptText
 
 __all__ = [
     "Assignment",
-    "Erasure",
     "Member",
     "Plan",
     "Referral",

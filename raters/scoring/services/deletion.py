@@ -17,8 +17,9 @@ from itembank.delivery.models import ErasedId, Examinee, Session
 from itembank.errors import Conflict
 from itembank.jobs.kinds import KINDS
 from itembank.jobs.models import Job
+from itembank.privacy.models import Erasure
 from raters.models import Assessment, Rating
-from raters.scoring.models import Assignment, Erasure, Script, ScriptText
+from raters.scoring.models import Assignment, Script, ScriptText
 from raters.scoring.services.plans import lock_plan
 from raters.selectors.progress import stored_ratings
 from raters.services.ratings import erasure_scope, lock_assessments

@@ -7,9 +7,10 @@ from django.db.models import QuerySet
 from itembank.accounts.models import User
 from itembank.bulk import copy_rows, read_frame
 from itembank.errors import Conflict
+from itembank.privacy.models import Erasure
 from raters.analysis.rating_set import SITTING, sitting_keys
 from raters.models import Alert, Assessment
-from raters.scoring.models import Erasure, Referral, Script
+from raters.scoring.models import Referral, Script
 from raters.scoring.rules.readings import SCRIPT
 from raters.scoring.selectors.basis import scorable_fit
 from raters.scoring.selectors.conditions import SITTING_TYPES

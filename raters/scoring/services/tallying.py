@@ -11,10 +11,11 @@ from django.db.models.functions import Now
 
 from itembank.bulk import copy_rows
 from itembank.jobs.kinds import Run
+from itembank.privacy.models import Erasure
 from raters.analysis.rating_set import Item
 from raters.models import Assessment
 from raters.models.ratings import RatingQuerySet
-from raters.scoring.models import Erasure, Plan, Referral
+from raters.scoring.models import Plan, Referral
 from raters.scoring.rules.readings import SCRIPT, WITHDRAWN, Mark, Tally, is_discrepant, tally_of, usual_gap
 from raters.scoring.services.plans import lock_plan, plan_of
 from raters.selectors.progress import current_counter

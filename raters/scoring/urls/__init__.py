@@ -1,13 +1,12 @@
 from django.urls import path
 
 from raters.scoring.urls import marking, releases
-from raters.scoring.views import deletion, erasure
+from raters.scoring.views import deletion
 
 app_name = "scoring"
 
 urlpatterns = [
     *marking.urlpatterns,
     *releases.urlpatterns,
-    path("erase/", erasure.erase, name="erase"),
     path("assessments/<slug:slug>/delete/", deletion.delete, name="delete"),
 ]

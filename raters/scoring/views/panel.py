@@ -7,10 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest
-from itembank.web.forms import errors_shown_on
+from itembank.web.forms import errors_shown_on, focus_on_error
 from itembank.web.paging import paginate
 from raters.models import Assessment, Rater
-from raters.scoring.forms.fields import focus_on_error
 from raters.scoring.forms.marking import DesignForm, RaterForm, ScriptsForm, SeatForm, TaskForm
 from raters.scoring.models import Member, Referral, Task
 from raters.scoring.models.scripts import LIVE

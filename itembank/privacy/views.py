@@ -1,12 +1,16 @@
+from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from itembank.accounts.roles import Role, SignedInRequest, require_role
-from itembank.web.forms import errors_shown_on
-from raters.scoring.forms.erasure import ErasureForm
-from raters.scoring.selectors.reach import reach_of
-from raters.scoring.services.erasure import erase_examinee, find_examinee
+from itembank.privacy.selectors import find_examinee, reach_of
+from itembank.privacy.services import erase_examinee
+from itembank.web.forms import CodeField, errors_shown_on
+
+
+class ErasureForm(forms.Form):
+    code = CodeField(label="Examinee's id")
 
 
 @require_role(Role.ADMINISTRATOR)
@@ -20,6 +24,5 @@ def erase(request: SignedInRequest) -> HttpResponse:
             if "sure" in request.POST:
                 erasure = erase_examinee(code=code, user=request.user, seen=request.POST["sure"] or None)
                 messages.success(request, erasure.report())
-                return redirect("scoring:erase")
-    scripts = reach and reach.examinee.scripts.exclude(length=None).count()
-    return render(request, "scoring/erase.html", {"form": form, "reach": reach, "scripts": scripts})
+                return redirect("erase")
+    return render(request, "privacy/erase.html", {"form": form, "reach": reach})

@@ -1,0 +1,43 @@
+"""An examinee's sessions and responses stay after an erasure, with nothing that names them."""
+
+import pgtrigger
+from django.contrib.admin.models import LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.db.models import CharField, Q, Value
+from django.db.models.functions import Cast, Concat
+
+from itembank.changes.models import Change, Kind
+from itembank.counts import counted
+from itembank.delivery.erased import bar_from_delivery
+from itembank.delivery.models import Examinee, Response, Session
+from itembank.privacy.registry import ERASED, Eraser
+
+
+def _describe(examinee: Examinee) -> list[str]:
+    lines = []
+    for session in examinee.sessions.order_by("pk"):
+        facts = (
+            f"“{session.code}” in the cohort “{session.cohort}”",
+            session.form and f"form {session.form}",
+            session.started_at and f"started {session.started_at:%Y-%m-%d}",
+        )
+        responses = counted(session.responses.current().count(), "response")
+        lines.append(f"{', '.join(str(fact) for fact in facts if fact)}: {responses}")
+    return lines
+
+
+def _erase(examinee: Examinee, alias: str) -> None:
+    """A session's id changes only where it spells out the examinee's."""
+    bar_from_delivery(examinee=examinee)
+    naming = examinee.sessions.filter(code__icontains=examinee.code)
+    Change.objects.filter(kind=Kind.SESSION, key__in=naming.values("code")).delete()
+    naming.update(code=Concat(Value(f"{alias}-"), Cast("pk", CharField())))
+    with pgtrigger.ignore("delivery.Response:only_added"):
+        Response.objects.filter(session__examinee=examinee).exclude(reason="").update(reason=ERASED)
+    types = ContentType.objects.get_for_models(Examinee, Session)
+    sessions = [str(pk) for pk in examinee.sessions.values_list("pk", flat=True)]
+    own = Q(content_type=types[Examinee], object_id=str(examinee.pk))
+    LogEntry.objects.filter(own | Q(content_type=types[Session], object_id__in=sessions)).update(object_repr=alias)
+
+
+Eraser(place="Sitting", describe=_describe, erase=_erase)

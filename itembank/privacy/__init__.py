@@ -1,0 +1,1 @@
+"""Erasing an examinee from every app that knows them."""

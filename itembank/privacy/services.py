@@ -1,0 +1,33 @@
+"""Making an examinee anonymous for good."""
+
+import secrets
+
+from django.db import transaction
+
+from itembank.accounts.models import User
+from itembank.delivery.erased import ALIAS_PREFIX
+from itembank.delivery.models import Examinee
+from itembank.errors import Conflict
+from itembank.privacy.models import Erasure
+from itembank.privacy.registry import ERASERS
+from itembank.privacy.selectors import find_examinee, reach_of
+
+
+@transaction.atomic
+def erase_examinee(*, code: str, user: User | None, seen: str | None = None) -> Erasure:
+    """Their id, group, scripts and every remark on their work go. Ratings, responses and scores stay, under an alias.
+
+    `seen` is the fingerprint of the reach that the user was shown.
+    """
+    examinee = find_examinee(code)
+    for eraser in ERASERS.values():
+        eraser.lock(examinee)
+    reach = reach_of(examinee)
+    if seen not in (None, reach.fingerprint):
+        raise Conflict("What is stored under this id has changed since you looked. Nothing was erased.")
+    alias = ALIAS_PREFIX + secrets.token_hex(8)
+    if not Examinee.objects.filter(pk=examinee.pk, code=code).update(code=alias, group=""):
+        raise Conflict("This examinee has been erased already.", field="code")
+    for eraser in ERASERS.values():
+        eraser.erase(examinee, alias)
+    return Erasure.objects.create(examinee_id=examinee.pk, scripts=reach.scripts, erased_by=user)
