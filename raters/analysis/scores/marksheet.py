@@ -112,19 +112,19 @@ class Marksheet:
         the posterior mean, and `shrunken_score_sd` the posterior SD on that scale.
         """
         centre, reach = ability[self.sitting], sd[self.sitting]
-        mean, variance, slope = typical.expectation(self.marks, np.array([centre, centre - reach, centre + reach]))
-        rater, moves = codes(self.marks, "rater"), self.share * slope[0]
+        expected, low, high = typical.expectation(self.marks, [centre, centre - reach, centre + reach])
+        rater, moves = codes(self.marks, "rater"), self.share * expected.slope
         error = (
-            sums(self.sitting, self.share**2 * variance[0])
+            sums(self.sitting, self.share**2 * expected.variance)
             + self._shared_variance(self.sitting, combine(self._script, rater)[0], moves * typical.halo)
             + self._shared_variance(self.sitting, rater, moves * self._rated * self.marks["severity_sd"].to_numpy())
         )
         table = self.scores()
-        shrunken = sums(self.sitting, self.share * np.where(self._rated, mean[0], self.marks["score"]))
+        shrunken = sums(self.sitting, self.share * np.where(self._rated, expected.mean, self.marks["score"]))
         return table.assign(
             ability=ability,
             sd=sd,
             fair_score_sd=np.sqrt(error),
             shrunken_score=np.where(table["raw_mean"].isna(), np.nan, shrunken),
-            shrunken_score_sd=sums(self.sitting, self.share * self._rated * (mean[2] - mean[1]) / 2),
+            shrunken_score_sd=sums(self.sitting, self.share * self._rated * (high.mean - low.mean) / 2),
         )

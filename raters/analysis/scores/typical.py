@@ -1,6 +1,6 @@
 """The typical rater, whose marks are the standard: the reference severity, the panel's usual steps, and α = 1."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -38,7 +38,10 @@ class Curve:
         chances = category_probabilities(self.abilities, 1.0, self.thresholds)
         mean = chances @ self.scores
         variance = (chances * (self.scores - mean[:, None]) ** 2).sum(axis=1)
-        mean, variance = (np.interp(ability, self.abilities, values) for values in (mean, variance))
+        # The grid is even, so positions are computed. np.interp would search for each.
+        place = ((ability - self.abilities[0]) / (self.abilities[1] - self.abilities[0])).clip(0, ABILITIES - 1.001)
+        below = place.astype(np.intp)
+        mean, variance = (values[below] + (place - below) * np.diff(values)[below] for values in (mean, variance))
         return Expectation(mean, variance, variance / (self.scores[1] - self.scores[0]))
 
     def corrections(self, score: Floats, severity: Floats) -> Floats:
@@ -92,14 +95,18 @@ class TypicalRater:
             points[rows] = curve.corrections(score[rows], severity[rows])
         return np.where(marks["adjudication"], 0, points)
 
-    def expectation(self, marks: pd.DataFrame, ability: Floats) -> Expectation:
-        """`ability` is (..., marks)."""
-        parts = np.empty((3, *ability.shape))
+    def expectation(self, marks: pd.DataFrame, abilities: Sequence[Floats]) -> list[Expectation]:
+        """For each of `abilities`, which has a value for every mark."""
+        found = [Expectation(*np.empty((3, len(marks)))) for _ in abilities]
         for curve, rows in self._by_item(marks):
-            parts[..., rows] = curve.expectation(ability[..., rows])
-        return Expectation(*parts)
+            for ability, expectation in zip(abilities, found, strict=True):
+                for whole, part in zip(expectation, curve.expectation(ability[rows]), strict=True):
+                    whole[rows] = part
+        return found
 
-    def _by_item(self, marks: pd.DataFrame) -> Iterator[tuple[Curve, Indices]]:
+    def _by_item(self, marks: pd.DataFrame) -> Iterator[tuple[Curve, Indices | slice]]:
+        if len(self.curves) == 1:
+            return ((curve, slice(None)) for curve in self.curves.values())
         number, items = items_of(marks)
         groups = np.split(number.argsort(kind="stable"), np.bincount(number).cumsum()[:-1])
         return zip((self.curves[item] for item in items), groups, strict=False)
