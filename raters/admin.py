@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Model, Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -16,6 +17,7 @@ from raters.models import Alert, Anchor, Assessment, Batch, Fit, ItemScale, Rate
 from raters.services.assessments import request_fit, settings_changed
 
 LEADS = (Role.SCORING_LEAD, Role.PSYCHOMETRICIAN)
+REFUSAL = "itembank.refusal"
 
 
 class SettingsInline(admin.TabularInline[Model, Assessment]):
@@ -63,8 +65,18 @@ class AssessmentAdmin(RoleAdmin[Assessment]):
             with transaction.atomic():
                 return super().changeform_view(request, *args, **kwargs)
         except ItembankError as error:
-            messages.error(request, f"Nothing was saved. {error}")
-            return redirect(request.get_full_path())
+            # Shown by validating again with the refusal as an error, so that what was typed stays.
+            request.META[REFUSAL] = f"Nothing was saved. {error}"
+            return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        class Form(super().get_form(request, *args, **kwargs)):  # type: ignore[misc]
+            def clean(self) -> None:
+                super().clean()
+                if refusal := request.META.get(REFUSAL):
+                    raise ValidationError(refusal)
+
+        return Form
 
     def response_post_save_change(self, request: HttpRequest, obj: Assessment) -> HttpResponseRedirect:
         return HttpResponseRedirect(obj.get_absolute_url())

@@ -13,19 +13,26 @@ from raters.analysis.rating_set import flags
 from raters.analysis.slots import Slots, assign_slots
 
 FEWEST_RATINGS = 50  # of one kind, to have slots of their own
-LABELLED, DATED, BARE = range(3)
+LABELLED, DATED, BARE, ADJUDICATION = range(4)
 
 
 def assign_mixed_slots(frame: pd.DataFrame, rule: str, count: int) -> Slots:
     """`frame` is in the order stored. Its `slot` may be blank and its `rated_at` NaT."""
-    if "slot" not in frame or "rated_at" not in frame:
+    adjudication = flags(frame, "adjudication")
+    if not adjudication.any() and ("slot" not in frame or "rated_at" not in frame):
         return assign_slots(frame, rule, count)
+    if "slot" not in frame:
+        frame = frame.assign(slot=pd.Categorical([""]).repeat(len(frame)))
+    if "rated_at" not in frame:
+        frame = frame.assign(rated_at=pd.Series(index=frame.index, dtype="datetime64[us, UTC]"))
     dated, labelled = frame["rated_at"].notna().to_numpy(), (frame["slot"] != "").to_numpy()
     if rule not in ("auto", "column"):
         labelled = labelled & ~dated
     kind = np.select([labelled, dated], [LABELLED, DATED], BARE)
-    # However many adjudications follow a file of slots, they are no new stretch of the season.
-    sizes = np.bincount(kind, np.where(flags(frame, "adjudication"), 1e-9, 1))
+    # Adjudications that follow the marking, however many, are no new stretch of the season.
+    if not adjudication.all():
+        kind[adjudication] = ADJUDICATION
+    sizes = np.bincount(kind[kind != ADJUDICATION], minlength=ADJUDICATION + 1)
     kinds = [each for each in pd.unique(kind) if sizes[each] >= FEWEST_RATINGS or each == sizes.argmax()]
     parts = [(rows := np.flatnonzero(kind == each), _alone(frame.iloc[rows], each, rule, count)) for each in kinds]
     if len(parts[0][0]) == len(frame):

@@ -1,6 +1,7 @@
 """Finding the scores in a table: in one column, or in a column for each criterion, rater or reading."""
 
 import re
+from collections.abc import Collection
 from functools import reduce
 from typing import NamedTuple
 
@@ -40,8 +41,14 @@ class ScoreColumn(NamedTuple):
     time_column: str = ""
 
 
-def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[list[ScoreColumn], str]:
-    """The score columns and a description of the layout. `found` maps roles to columns; `free` are the rest."""
+def find_scores(
+    table: Table, found: dict[str, str], free: list[str], criteria: Collection[str] = ()
+) -> tuple[list[ScoreColumn], str]:
+    """The score columns and a description of the layout. `found` maps roles to columns; `free` are the rest.
+
+    A column that bears the name of one of the known `criteria` is that criterion, even alone or with one value.
+    """
+    known = {squash(criterion): criterion for criterion in criteria}
     if "rater" in found:
         if "score" in found:
             return [ScoreColumn(found["score"], rater_column=found["rater"])], "a row for each rating"
@@ -49,9 +56,13 @@ def find_scores(table: Table, found: dict[str, str], free: list[str]) -> tuple[l
         if "task" in found:
             about.append([found["examinee"], found["task"]])
         names = [name for name in score_like(table, free) if not any(describes(table, name, *who) for who in about)]
-        names = _without_totals(table, names) or list(filter(None, [table.find(roles.TOTAL)]))
-        alone = len(names) == 1
-        columns = [ScoreColumn(name, rater_column=found["rater"], criterion="" if alone else name) for name in names]
+        names = _without_totals(table, names)
+        names = [name for name in free if name in names or squash(name) in known] or list(
+            filter(None, [table.find(roles.TOTAL)])
+        )
+        alone = len(names) == 1 and squash(names[0]) not in known
+        criterion = {name: "" if alone else known.get(squash(name), name) for name in names}
+        columns = [ScoreColumn(name, rater_column=found["rater"], criterion=criterion[name]) for name in names]
         layout = "a row for each rating" if alone else "a column for each criterion"
     elif columns := _paired(table, free):
         layout = "a rater column and score columns for each reading"

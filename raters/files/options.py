@@ -1,6 +1,6 @@
 """What a user can say about a file that the file does not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from raters.analysis.scales import Scale
@@ -17,6 +17,7 @@ class ReadingOptions:
     ignore: Sequence[str] = ()
     zone: str = "UTC"
     day_first: bool | None = None
+    criteria: Collection[str] = ()  # that the assessment has already: a column of such a name holds its marks
 
     def __post_init__(self) -> None:
         check_zone(self.zone)

@@ -24,7 +24,8 @@ def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFr
         raise InputError(f"“{min(unknown)}” is not one of {', '.join(role.name for role in roles.ROLES)}.")
     table = read_table(source, roles.ROLES, options.columns, options.ignore)
     found = find_roles(table)
-    columns, layout = find_scores(table, found, [name for name in table.columns if name not in found.values()])
+    free = [name for name in table.columns if name not in found.values()]
+    columns, layout = find_scores(table, found, free, options.criteria)
 
     scores = {column.name: _scores(table, column.name, options) for column in columns}
     scored = ~np.isnan(np.column_stack(list(scores.values()))).all(axis=1)

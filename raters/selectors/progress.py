@@ -1,7 +1,7 @@
 """Where an assessment stands."""
 
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Case, CharField, Exists, F, OuterRef, QuerySet, Subquery, When
+from django.db.models.functions import Cast, Coalesce
 
 from itembank.errors import InputError
 from itembank.jobs.models import Job
@@ -45,6 +45,9 @@ def with_progress(assessments: QuerySet[Assessment]) -> QuerySet[Assessment]:
     """With `stored`, as `stored_ratings` counts, and `fitted_ratings`, the same count for the newest estimates."""
     totals = Batch.objects.filter(assessment=OuterRef("pk")).order_by("-counter").values("total")
     fitted = Fit.objects.filter(assessment=OuterRef("pk")).exclude(converged=False).newest_first().values("ratings")
+    # A quick fit that has run to the end has caught up, even if withdrawals left it nothing to fit.
+    done = Job.objects.filter(kind=QUICK_FIT.name, key=Cast(OuterRef("pk"), CharField()), completed=F("requested"))
     return assessments.annotate(
-        stored=Coalesce(Subquery(totals[:1]), 0), fitted_ratings=Coalesce(Subquery(fitted[:1]), 0)
+        stored=Coalesce(Subquery(totals[:1]), 0),
+        fitted_ratings=Case(When(Exists(done), then=F("stored")), default=Coalesce(Subquery(fitted[:1]), 0)),
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from itembank.bulk import look_up, read_frame
 from itembank.delivery.models import Examinee
 from raters.analysis.design import Design, make_design
-from raters.analysis.rating_set import Anchor, RatingSet, codes, items_of, sitting_keys, tidy_labels
+from raters.analysis.rating_set import Anchor, Item, RatingSet, codes, items_of, sitting_keys, tidy_labels
 from raters.models import Assessment, Rater
 from raters.models.ratings import RatingQuerySet
 
@@ -45,6 +45,11 @@ def scored_ratings(assessment: Assessment, counter: int | None = None) -> Rating
     """The current ratings that have a score and are not only monitored. An adjudication counts whoever gave it."""
     monitored = Q(rater__in=assessment.members.filter(counted=False).values("rater"), adjudication=False)
     return assessment.ratings.current(counter).filter(score__isnull=False).exclude(monitored)
+
+
+def scored_items(assessment: Assessment) -> set[Item]:
+    scored = assessment.ratings.current().filter(score__isnull=False)
+    return {Item(*row) for row in scored.values_list("task", "criterion").distinct()}
 
 
 def load_design(assessment: Assessment, counter: int) -> Design:

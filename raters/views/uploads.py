@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from itembank.accounts.roles import Role, SignedInRequest
+from itembank.errors import Conflict
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 from raters.forms import UploadForm
@@ -40,22 +41,30 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
 
 
 def _import(request: SignedInRequest, assessment: Assessment, form: UploadForm) -> HttpResponse:
-    source, approval = form.cleaned_data["file"], form.approval()
+    source, approval, may_correct = form.cleaned_data["file"], form.approval(), request.user.has_role(Role.SCORING_LEAD)
     try:
         done = import_ratings(
-            source=source, slug=assessment.slug, options=form.options(), user=request.user, approval=approval
+            source=source,
+            slug=assessment.slug,
+            options=form.options(),
+            user=request.user,
+            approval=approval if may_correct else None,
+            ask_if_rated_again=approval is None,
         )
     except ChangesFound as refusal:
-        return _review(request, assessment, form, refusal.comparison, refusal.message if approval else "")
+        if refusal.comparison.changed and not may_correct:
+            raise Conflict(f"{refusal.message} Only a scoring lead may correct ratings.") from None
+        fault = refusal.message if approval else ""
+        return _review(request, assessment, form, refusal.comparison, fault, refusal.rated_again)
     messages.success(request, done.report())
     messages.info(request, " ".join(done.notes))
-    if done.outdated and not approval:
+    if done.outdated and may_correct and not approval:
         return _review(request, assessment, form, Comparison(outdated=done.outdated), "")
     return redirect(assessment)
 
 
 def _review(
-    request: SignedInRequest, assessment: Assessment, form: UploadForm, found: Comparison, fault: str
+    request: SignedInRequest, assessment: Assessment, form: UploadForm, found: Comparison, fault: str, again: int = 0
 ) -> HttpResponse:
     context = {
         "assessment": assessment,
@@ -63,6 +72,7 @@ def _review(
         "name": form.cleaned_data["file"].name,
         "packed": form.packed(),
         "fault": fault,
+        "again": again,
         "seen": found.fingerprint,
         "new": len(found.new) + len(found.restored),
         "moved": sum(change.moves for change in found.changed),

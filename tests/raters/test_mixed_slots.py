@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from itembank.errors import InputError
 from itembank.tables import Source
+from raters.analysis.design import make_design
 from raters.files import ReadingOptions
 from raters.selectors.progress import current_counter, newest_fit
 from raters.selectors.ratings import load_design
@@ -74,3 +75,12 @@ def test_a_time_in_the_future_is_refused(db):
         add_ratings(essay, ("e2", "a", 3), rated_at=timezone.now() + timedelta(hours=1))
     with pytest.raises(InputError, match="row 4.*1 Jan 2099.*in the future"):
         read(crossed(examinees=1).assign(rated_at=pd.to_datetime(["2026-03-02", "2026-03-03", "2099-01-01"])))
+
+
+def test_adjudications_a_month_later_make_no_slots_of_their_own(db):
+    essay = make_assessment()
+    before = store(essay, KINDS["days"])
+    after = store(essay, [{"rated_at": MARCH + timedelta(days=30), "adjudication": True}] * 60, "late")
+    assert after == before + before[-1:] * 60
+    from_a_file = crossed().assign(day=[1, 2, 3] * 40, adjudication=["no"] * 119 + ["yes"])
+    assert make_design(read(from_a_file)).slots.labels == ["slot 1", "slot 2", "slot 3"]

@@ -53,7 +53,9 @@ def marked(essay):
 def test_a_scores_page_adds_up_to_the_score(api, lead, marked):
     assert release(api) == {"both": (3, "Pass", ""), "up": (3.67, "Pass", ""), "down": (2.33, "Fail", "")}
     pages = {each.examinee.code: text_of(lead.get(f"{PAGE}1/{each.pk}/")) for each in ReleasedScore.objects.all()}
-    added, part = re.search(r"harsh 2 Mar 2026 2 Mar, 00:00 3 \+1.00 ± 0.10 (\S+) × 1 (\S+)", pages["up"]).groups()
+    added, part = re.search(
+        r"harsh 2 Mar 2026marked 2 Mar, 00:00 3 \+1.00 ± 0.10 (\S+) × 1 (\S+)", pages["up"]
+    ).groups()
     assert float(part) == pytest.approx(3 + float(added)) == pytest.approx(3.67, abs=0.005)
     assert f"Raw mean of 3.000, and {added} for the raters, out of 5 {part}" in pages["up"]
     assert "Raw mean of 3.000, out of 5 3.000" in pages["both"]
@@ -69,7 +71,10 @@ def test_a_correction_is_seen_first_done_once_and_taken_back(api, lead, client_f
     for _ in range(2):
         page = lead.post(url, {"score": 4, "reason": "On appeal"}, follow=True)
     assert f"3 → 4 By {lead.user}" in text_of(page)
-    assert "since you opened it" in client_for(Role.SCORING_LEAD).post(url, {"score": 5, "reason": "Mine"}).text
+    assert (
+        "since you opened it"
+        in client_for(Role.SCORING_LEAD).post(url, {"score": 5, "reason": "Mine"}, follow=True).text
+    )
     assert Rating.objects.filter(examinee__code="down").count() == 2
     make_fit(marked, severity={"harsh": 0.2, "kind": -2})
     assert release(api)["down"] == foreseen[4] == page.context["sittings"][0]["result"]
@@ -157,9 +162,13 @@ def test_a_weighted_total_with_its_parts(db, api, lead):
     assert api.get(f"{ONE}releases/preview/").data["fit"] == fit.pk  # nothing changed, so no refit is needed
     assert "above 0" in rules(lead, **{"weight:/content": 0, "weight:/style": 0}).text
     assert "set the cut scores again" in rules(lead, total=True).text
-    assert api.patch(f"{ONE}scoring/", {"cuts": [{"grade": "Pass", "score": 29}]}).status_code == 200
     essay.refresh_from_db()
     make_fit(essay)
+    assert "cut scores were set before" in lead.get(PAGE).text
+    api.patch(f"{ONE}scoring/", {"cuts": [{"grade": "Pass", "score": 36}]})
+    assert "Nobody can reach Pass" in lead.get(PAGE).text
+    assert api.patch(f"{ONE}scoring/", {"cuts": [{"grade": "Pass", "score": 29}]}).status_code == 200
+    assert "cut scores were set before" not in lead.get(PAGE).text
     assert release(api) == {"e1": (28, "Fail", "")}
     assert api.patch(ONE, {"weights": [{"criterion": "style", "weight": 2}] * 2}).status_code == 400
     assert api.patch(ONE, {"weights": [{"criterion": "style", "weight": 2}]}).status_code == 200
@@ -193,7 +202,10 @@ def test_a_grade_needs_the_usual_number_of_tasks_or_those_named(essay, api, lead
     rules(lead, least_tasks=2)
     assert "did not all take the same tasks" in lead.get(PAGE).text
     assert release(api)["some"] == passed
+    assert "With only 3 tasks" in rules(lead, least_tasks=4).text
     rules(lead, least_tasks="", required_tasks=["A"])
+    assert release(api).items() >= {"some": (4, "", "missing_task"), "one": (4, "", "too_few_tasks")}.items()
+    rules(lead, least_tasks=1)
     assert release(api).items() >= {"some": (4, "", "missing_task"), "one": passed}.items()
 
 
@@ -228,6 +240,25 @@ def test_with_every_rating_withdrawn_no_estimate_is_left(essay, api, lead, run_j
     run_jobs("quick_fit", "full_fit")
     assert (api.get(f"{ONE}abilities/").data["results"], essay.fits.count()) == ([], 0)
     assert "No rating with a score counts" in lead.get(PAGE).text
+    assert "No rating counts" in lead.get(essay.get_absolute_url()).text
+    assert api.get(ONE).data["fitted_ratings"] == api.get(ONE).data["ratings"]
+
+
+def test_a_task_that_only_a_monitored_rater_read_is_unrated_and_not_left_out(essay, api):
+    change_plan(assessment=essay, cuts=PASS_AT_3, least_tasks=1)
+    add_ratings(essay, ("e1", "a", 5), ("e2", "a", 5), ("e2", "b", 5), task="A")
+    add_ratings(essay, ("e1", "machine", 1), ("e2", "machine", 4), ("e2", "b", 4), task="B")
+    api.post(f"{ONE}members/", {"rater": "machine", "counted": False})
+    make_fit(essay)
+    assert release(api) == {"e1": (5, "", "unrated"), "e2": (4.5, "Pass", "")}
+
+
+def test_a_new_scale_judges_every_script_again(db, api):
+    essay = make_assessment(min_score=0, max_score=10)
+    add_ratings(essay, ("e1", "a", 1), ("e1", "b", 3), criterion="style")
+    assert api.get(f"{ONE}referrals/").data["results"] == []
+    api.patch(ONE, {"scales": [{"criterion": "style", "min_score": 1, "max_score": 4}]})
+    assert [row["examinee"] for row in api.get(f"{ONE}referrals/").data["results"]] == ["e1"]
 
 
 def test_a_fit_that_does_not_converge_leaves_ways_on(essay, api, lead, run_jobs):

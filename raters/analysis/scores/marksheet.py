@@ -30,7 +30,7 @@ class Marksheet:
         self._script, self._script_rows = combine(self.sitting, codes(marks, "task"))
         self._criterion, self._criterion_rows = combine(self._script, item)
         ends = np.array([scores_of(each)[[0, -1]] for each in items]).reshape(-1, 2)
-        self._lowest, self._highest = ends[item].T
+        self._lowest, self.highest = ends[item].T
         self._rated = ~marks["adjudication"].to_numpy()
 
         self.counts = self._not_overruled()
@@ -59,7 +59,7 @@ class Marksheet:
 
         This rests on who gave the marks and not on the marks, so raising one can never switch a correction off.
         """
-        weight = share * self._rated * (self._highest - self._lowest)
+        weight = share * self._rated * (self.highest - self._lowest)
         variance = self._shared_variance(
             group, codes(self.marks, "rater"), weight * self.marks["severity_sd"].to_numpy()
         )
@@ -81,7 +81,7 @@ class Marksheet:
             .assign(
                 raw_mean=raw + nothing,
                 fair_score=raw + correction * corrected + nothing,
-                out_of=sums(group, share * self._highest) + nothing,
+                out_of=sums(group, share * self.highest) + nothing,
             )
         )
 

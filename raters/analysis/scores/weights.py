@@ -42,6 +42,11 @@ class Weighting:
     def weight(self, key: Item) -> float:
         return self.of_criterion(key) if key.criterion else self.of_task(key.task)
 
+    def range_settings(self) -> dict[str, Any]:
+        """As JSON: whatever in it changes the range of scores, and so what a cut score means. A mean has nothing."""
+        weights = sorted([*key, weight] for key, weight in self.weights.items() if weight != 1)
+        return {"total": True, "weights": weights} if self.total else {}
+
     def unused(self, items: Collection[Item]) -> list[Item]:
         return [key for key in self.weights if key not in _keys(items)]
 

@@ -33,8 +33,8 @@ class GradeCountSerializer(serializers.Serializer[Any]):
 
 
 class MovesSerializer(serializers.Serializer[Any]):
-    moved = serializers.IntegerField(help_text="In both releases, with another score or grade.")
-    regraded = serializers.IntegerField(help_text="Of those, with another grade.")
+    moved = serializers.IntegerField(help_text="In both releases, with another score.")
+    regraded = serializers.IntegerField(help_text="In both releases, with another grade.")
     new = serializers.IntegerField()
     gone = serializers.IntegerField()
 

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from itembank.counts import counted
 from raters.analysis.rating_set import MAX_ITEMS, REASON_LENGTH, Item
 from raters.analysis.scores.weights import LARGEST_WEIGHT, Weighting
 from raters.models import Rating
@@ -32,13 +33,14 @@ class ScoreRulesForm(forms.Form):
         min_value=1,
         max_value=MAX_ITEMS,
         required=False,
-        help_text="Empty for the tasks ticked above or, with none ticked, the number that most examinees did.",
+        help_text="Empty for the number that most examinees did.",
     )
 
     def __init__(self, data: Any, *, plan: Plan, items: list[Item]) -> None:
         super().__init__(data, initial={**vars(plan), "total": plan.assessment.total})
         tasks = list(dict.fromkeys([*(item.task for item in items if item.task), *plan.required_tasks]))
         self.fields["required_tasks"].choices = [(task, task) for task in tasks]  # type: ignore[attr-defined]
+        self._tasks = max(len(tasks), 1)
         self.several_tasks = len(tasks) > 1 or bool(plan.required_tasks or plan.least_tasks)
         keys = dict.fromkeys(key for item in items for key in (Item(item.task, ""), item) if any(key))
         self._weights = {"weight:" + "/".join(key): key for key in keys} if len(items) > 1 else {}
@@ -56,6 +58,12 @@ class ScoreRulesForm(forms.Form):
         given = dict(self.cleaned_data)
         weights = {key: given.pop(name) for name, key in self._weights.items()}
         return given | {"weights": weights}
+
+    def clean_least_tasks(self) -> int | None:
+        least: int | None = self.cleaned_data["least_tasks"]
+        if least and least > self._tasks:
+            raise forms.ValidationError(f"With only {counted(self._tasks, 'task')}, nobody would get a grade.")
+        return least
 
     def clean(self) -> None:
         weights = [self.cleaned_data.get(name) for name, key in self._weights.items() if key.criterion]

@@ -53,6 +53,8 @@ class Plan(Graded):
     adjudication = models.BooleanField(
         default=True, help_text="Whether discrepant scripts wait for it. If not, their marks are averaged."
     )
+    cuts_set_on = models.JSONField(default=dict, help_text="What fixed the range of scores when the cuts were set.")
+    judged_on = models.JSONField(default=list, help_text="The scales on which scripts were last judged.")
     counter = models.BigIntegerField(default=0, help_text="Scripts are tallied with the ratings stamped up to this.")
 
     class Meta:

@@ -90,6 +90,7 @@ class ReleasedScore(models.Model):
     grade = models.CharField(max_length=GRADE_LENGTH, blank=True)
     adjusted = models.BooleanField(help_text="False where the examinee's raters are not linked to the rest.")
     condition = models.CharField(max_length=30, blank=True, help_text="Why there is no grade.")
+    out_of = models.FloatField(null=True, help_text="The top score on the tasks and criteria that were marked.")
     raw_mean = models.FloatField(null=True)
     fair_score = models.FloatField(null=True)
     fair_score_sd = models.FloatField(null=True)

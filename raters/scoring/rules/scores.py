@@ -25,6 +25,7 @@ def final_scores(scores: pd.DataFrame, *, reported: str, conditions: pd.DataFram
     scores = scores.assign(
         score=rounded(np.where(adjusted, scores[COLUMN_OF[reported]], scores["raw_mean"])),
         adjusted=adjusted,
+        out_of=rounded(scores["out_of"]),
         raw_mean=rounded(scores["raw_mean"]),
         fair_score=rounded(scores["fair_score"].where(adjusted)),
         condition=pd.Series(condition, index=scores.index, dtype=object),

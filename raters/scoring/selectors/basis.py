@@ -15,7 +15,7 @@ from raters.analysis.scores.weights import Weighting
 from raters.models import Assessment, Fit
 from raters.scoring.models import Release
 from raters.scoring.models.plans import ReportedScore
-from raters.selectors.estimates import has_table, read_table, rows_of_examinee
+from raters.selectors.estimates import PART_ROWS, has_table, read_rows, read_table, rows_of_examinee
 from raters.selectors.progress import newest_fit
 
 
@@ -27,6 +27,14 @@ def scorable_fit(assessment: Assessment) -> Fit | None:
     """The newest estimates, unless an earlier version made them and they are still to be made again."""
     fit = newest_fit(assessment)
     return fit if fit and "usual_work" in fit.summary else None
+
+
+def top_score(assessment: Assessment) -> float | None:
+    """What most scores are out of, if the newest estimates have today's weights."""
+    fit = scorable_fit(assessment)
+    if fit is None or Weighting.of(fit.settings) != Weighting.of(vars(assessment)):
+        return None
+    return next(iter(read_rows(fit, "abilities", limit=PART_ROWS)["out_of"].round(2).mode()), None)
 
 
 def release_to_hold(assessment: Assessment) -> Release | None:

@@ -1,14 +1,19 @@
 """Why an examinee gets no grade."""
 
+from typing import Any
+
 import pandas as pd
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from itembank.bulk import read_frame
 from raters.analysis.rating_set import SITTING, sitting_keys
 from raters.analysis.scores.requirements import MISSING_CRITERION, MISSING_TASK, TOO_FEW_TASKS, Requirements
+from raters.models import Assessment, Rating
 from raters.scoring.models import Plan, Referral, Script
 from raters.scoring.models.scripts import UNREAD
+from raters.scoring.rules.readings import SCRIPT, WITHDRAWN
 from raters.scoring.selectors.basis import Basis
+from raters.selectors.ratings import monitored_raters
 
 UNRATED, AWAITING_ADJUDICATION = "unrated", "awaiting_adjudication"
 REASONS = {
@@ -16,7 +21,7 @@ REASONS = {
     "blank": "a script is blank",
     "off_topic": "a script is off topic",
     "unreadable": "a script is unreadable",
-    UNRATED: "a script has not been rated",
+    UNRATED: "a script has not been rated by a rater who counts",
     MISSING_TASK: "a required task has no marks",
     TOO_FEW_TASKS: "too few tasks have marks",
     MISSING_CRITERION: "a script lacks a mark on one of its criteria",
@@ -25,10 +30,10 @@ SITTING_TYPES = dict.fromkeys(SITTING, "int64")
 
 
 def requirements(plan: Plan, basis: Basis) -> Requirements:
-    """Naming the required tasks says that those are enough, unless a number is given too."""
+    """Naming a required task only tightens the rule."""
     tasks = set(plan.required_tasks)
     return Requirements(
-        tasks, plan.least_tasks or len(tasks) or basis.usual_work["tasks"], basis.usual_work["criteria"]
+        tasks, plan.least_tasks or max(len(tasks), basis.usual_work["tasks"]), basis.usual_work["criteria"]
     )
 
 
@@ -40,7 +45,20 @@ def script_conditions(plan: Plan, scripts: QuerySet[Script], marked: pd.DataFram
         read_frame(scripts.filter(pk__in=disputed), SITTING_TYPES).assign(condition=AWAITING_ADJUDICATION),
         read_frame(scripts.filter(~Q(condition="")), SITTING_TYPES | {"condition": "str"}).sort_values("condition"),
     ]
-    if plan.assessment.tasks.count() > 1:
-        unread = read_frame(scripts.filter(UNREAD), SITTING_TYPES)
+    waiting: list[QuerySet[Any]] = [scripts.filter(UNREAD)] if plan.assessment.tasks.count() > 1 else []
+    if monitored := monitored_raters(plan.assessment):
+        waiting.append(_only_monitored(plan.assessment, monitored, marked))
+    for rows in waiting:
+        unread = read_frame(rows, SITTING_TYPES)
         found.append(unread[sitting_keys(unread).isin(sitting_keys(marked))].assign(condition=UNRATED))
     return pd.concat(found).drop_duplicates(SITTING)
+
+
+def _only_monitored(assessment: Assessment, monitored: list[str], marked: pd.DataFrame) -> QuerySet[Rating]:
+    """Ratings of scripts that no counted rater has read."""
+    ratings = assessment.ratings.current().exclude(condition=WITHDRAWN)
+    if len(marked) == 1:
+        ratings = ratings.filter(examinee=marked["examinee"].iloc[0])
+    uncounted = Q(rater__code__in=monitored, adjudication=False)
+    read = ratings.exclude(uncounted).filter(**{name: OuterRef(name) for name in SCRIPT})
+    return ratings.filter(uncounted, ~Exists(read))

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
-from raters.analysis.rating_set import items_of
+from raters.analysis.rating_set import Item, items_of
 from raters.analysis.scores.marksheet import Marksheet
 from raters.analysis.scores.typical import TypicalRater
 from raters.analysis.scores.weights import Weighting
@@ -35,7 +33,9 @@ def explain(sheet: Marksheet | None, ratings: Iterable[Rating], *, adjusted: boo
         [whole] = records(sheet.scores())
         estimated = float(sheet.share @ sheet.marks["correction"])
         applied = adjusted and bool(sheet.is_corrected[0])
-        marks = sheet.marks.assign(share=sheet.share, counts=sheet.counts, added=sheet.marks["correction"] * applied)
+        marks = sheet.marks.assign(
+            share=sheet.share, top=sheet.highest, counts=sheet.counts, added=sheet.marks["correction"] * applied
+        )
         marks = marks.assign(part=marks["share"] * (marks["score"] + marks["added"]))
         marks = marks.sort_values(["task", "criterion"], kind="stable")
         items = items_of(marks)[1]
@@ -45,8 +45,10 @@ def explain(sheet: Marksheet | None, ratings: Iterable[Rating], *, adjusted: boo
             "several_items": len(items) > 1,
             "sum": whole | {"added": estimated * applied, "fair_score": marks["part"].sum()},
             "not_applied": estimated if adjusted and not applied and abs(estimated) >= 0.005 else None,
+            "adjusted": adjusted,
+            "top_mark_lowered": bool(((marks["score"] == marks["top"]) & (marks["added"] < 0)).any()),
             "adjudicated": marks["adjudication"].any(),
-            "subscores": _subscores(sheet.subscores(), adjusted),
+            "subscores": _subscores(sheet, adjusted),
             "total": sheet.weighting.total,
         }
     shown = set() if sheet is None else set(sheet.marks["rating"])
@@ -55,9 +57,15 @@ def explain(sheet: Marksheet | None, ratings: Iterable[Rating], *, adjusted: boo
     return context | {"others": others}
 
 
-def _subscores(table: pd.DataFrame, adjusted: bool) -> list[Context]:
-    fair = table["fair_score"] if adjusted else table["raw_mean"]
-    return records(table.assign(raw_mean=rounded(table["raw_mean"]), fair_score=rounded(fair)))
+def _subscores(sheet: Marksheet, adjusted: bool) -> list[Context]:
+    table = sheet.subscores()
+    return records(
+        table.assign(
+            raw_mean=rounded(table["raw_mean"]),
+            fair_score=rounded(table["fair_score" if adjusted else "raw_mean"]),
+            weight=[sheet.weighting.weight(Item(*key)) for key in zip(table["task"], table["criterion"], strict=True)],
+        )
+    )
 
 
 def _history(ratings: list[Rating]) -> list[Context]:

@@ -86,11 +86,12 @@ class Outcome:
         both = now.merge(before, how="outer", on=SITTING, suffixes=("", "_before"), indicator="where")
         same_score = (both["score"] == both["score_before"]) | (both["score"].isna() & both["score_before"].isna())
         both = both.assign(
+            rescored=~same_score,
             new=both["where"] == "left_only",
             gone=both["where"] == "right_only",
             regraded=both["grade"] != both["grade_before"],
         )
-        return both[~same_score | both["regraded"]].fillna({"grade": "", "grade_before": "", "condition": ""})
+        return both[both["rescored"] | both["regraded"]].fillna({"grade": "", "grade_before": "", "condition": ""})
 
     @property
     def is_released(self) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from raters.analysis.scores.weights import Weighting
 from raters.analysis.statistics.separation import separation
 from raters.analysis.tabulation import plain
 from raters.engine import Estimate
@@ -73,7 +74,7 @@ def _reliability(graded: pd.DataFrame) -> float | None:
 def _moves(moves: pd.DataFrame) -> dict[str, Any]:
     both = moves[~moves["new"] & ~moves["gone"]]
     return {
-        "moved": len(both),
+        "moved": both["rescored"].sum(),
         "regraded": both["regraded"].sum(),
         "new": moves["new"].sum(),
         "gone": moves["gone"].sum(),
@@ -96,8 +97,15 @@ def _about_scores(outcome: Outcome, summary: dict[str, Any]) -> Iterator[str]:
     if len(outcome.basis.usual_work["criteria"]) > summary["least_tasks"] and _tasks_differ(outcome, graded):
         yield TASKS_DIFFER
     if (tops := graded["out_of"].round(2)).nunique() > 1:
-        yield f"Scores are not all out of the same top score: it runs from {tops.min():g} to {tops.max():g}."
-    if plan.cuts and len(graded) >= FEWEST_REPEATS and graded["level"].nunique() == 1:
+        yield (
+            f"Some scores are out of {tops.min():g} and some out of {tops.max():g}, yet all meet the same cut scores. "
+            "Require the same tasks of everybody, or report a mean."
+        )
+    if plan.cuts and plan.cuts_set_on != Weighting.of(vars(plan.assessment)).range_settings():
+        yield "The cut scores were set before the total or its weights changed. Check them and save them again."
+    if plan.cuts and (highest := plan.grading.cuts[-1]).score > tops.max():
+        yield f"Nobody can reach {highest.grade}, which needs {highest.score:g}: the top score is {tops.max():g}."
+    elif plan.cuts and len(graded) >= FEWEST_REPEATS and graded["level"].nunique() == 1:
         yield f"Everybody gets the same grade. Check that the cut scores suit scores out of {tops.max():g}."
 
 

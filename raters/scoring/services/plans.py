@@ -13,6 +13,7 @@ from itembank.items.models import ItemVersion, Status
 from itembank.jobs.ledger import request
 from raters.analysis.rating_set import Item
 from raters.analysis.scales import LARGEST_SCORE, Scale
+from raters.analysis.scores.weights import Weighting
 from raters.models import Assessment
 from raters.scoring.jobs import TALLY
 from raters.scoring.models import Assignment, Plan, Task
@@ -40,6 +41,7 @@ def change_plan(*, assessment: Assessment, cuts: Sequence[Mapping[str, Any]] | N
         setattr(plan, name, value)
     if cuts is not None:
         plan.cuts = sorted(({"grade": cut["grade"], "score": cut["score"]} for cut in cuts), key=itemgetter("score"))
+        plan.cuts_set_on = Weighting.of(vars(assessment)).range_settings()
     if cuts is not None or "lowest_grade" in fields:
         scales = [assessment.scale, *(each.scale for each in assessment.scales.all())]
         lowest, highest = min(scale.lowest for scale in scales), max(scale.highest for scale in scales)

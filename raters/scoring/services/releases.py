@@ -32,6 +32,7 @@ COLUMNS = {
     "condition": "str",
     **dict.fromkeys(("raw_mean", "fair_score", "fair_score_sd", "ability", "sd"), "float64"),
     "ratings": "int64",
+    "out_of": "float64",
 }
 
 
@@ -100,7 +101,8 @@ def ratings_behind(release: Release, examinee_id: int, attempt: int) -> QuerySet
 def export_scores(*, release: Release) -> pd.DataFrame:
     scores = release.scores.order_by("pk").annotate(code=F("examinee__code"), group=F("examinee__group"))
     table = read_frame(scores, {"code": "str", "group": "str"} | COLUMNS).rename(columns={"code": "examinee"})
-    return table.assign(adjusted=table["adjusted"] == "t", release=release.number, fit=release.fit_id)
+    out_of = table.pop("out_of")
+    return table.assign(adjusted=table["adjusted"] == "t", release=release.number, fit=release.fit_id, out_of=out_of)
 
 
 def export_subscores(*, release: Release) -> pd.DataFrame:

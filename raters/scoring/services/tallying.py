@@ -76,12 +76,17 @@ def tally_new_ratings(plan: Plan) -> None:
     ratings, counter = plan.assessment.ratings, current_counter(plan.assessment)
     if plan.counter >= counter:
         return
+    # The largest gap between two marks follows their scale, so a new scale judges every script again.
+    own = plan.assessment.scales.order_by("task", "criterion")
+    scales = [str(plan.assessment.scale), *(f"{each}: {each.scale}" for each in own)]
+    if scales != plan.judged_on:
+        plan.counter, plan.judged_on = 0, scales
     new = list(ratings.filter(counter__gt=plan.counter).values_list("examinee", "supersedes").distinct())
     # A correction may move a rating off another examinee's script.
     corrected = ratings.filter(external_id__in=[old for _, old in new if old]).values_list("examinee", flat=True)
     tally(plan, {*(examinee for examinee, _ in new), *corrected})
     plan.counter = counter
-    plan.save(update_fields=["counter"])
+    plan.save(update_fields=["counter", "judged_on"])
 
 
 def tally(plan: Plan, examinees: Collection[int]) -> None:

@@ -9,12 +9,14 @@ from raters.scoring.rules.grading import Grading
 MOST_POINTS = 1500
 
 
-def crossing_plot(scores: pd.DataFrame, grading: Grading) -> Plot:
+def crossing_plot(scores: pd.DataFrame, grading: Grading, *, total: bool) -> Plot:
     """A fair sample of the examinees. Raw means take few values, so their points are spread a little sideways."""
     shown = scores.iloc[:: len(scores) // MOST_POINTS + 1].dropna(subset="score")
     ends = [shown[["raw_mean", "score"]].min().min(), shown[["raw_mean", "score"]].max().max()]
     spread = np.random.default_rng(0).uniform(-0.012, 0.012, len(shown)) * (ends[1] - ends[0])
-    plot = Plot("Each examinee's score against their raw mean", "Raw mean", "Score", height=380)
+    plot = Plot(
+        "Each examinee's score before and after correction", "Raw total" if total else "Raw mean", "Score", height=380
+    )
     plot.line(ends, ends, tone="muted", dashed=True)
     for cut in grading.cuts:
         plot.rule(x=cut.score).rule(y=cut.score)

@@ -16,6 +16,7 @@ from itembank.tables.table import clean_id
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
+from raters.analysis.scores.weights import Weighting
 from raters.jobs import FULL_FIT
 from raters.models import Assessment
 from raters.reporting import sections
@@ -23,7 +24,7 @@ from raters.scoring.forms.releases import CutFormSet, LowestGradeForm, ReleaseFo
 from raters.scoring.forms.scores import ScoreRulesForm
 from raters.scoring.models import Release
 from raters.scoring.rules.doubt import IN_DOUBT
-from raters.scoring.selectors.basis import latest_release, release_to_hold, scorable_fit
+from raters.scoring.selectors.basis import latest_release, release_to_hold, scorable_fit, top_score
 from raters.scoring.selectors.outcomes import Outcome, failed_to_converge, fit_to_release, obstacle, outcome_of
 from raters.scoring.selectors.summaries import summarise
 from raters.scoring.services.plans import change_plan, plan_of
@@ -88,7 +89,7 @@ def _outcome(request: SignedInRequest, outcome: Outcome) -> dict[str, Any]:
     return {
         "summary": summarise(outcome),
         "holds": outcome.basis.holds,
-        "plot": scores["score"].notna().any() and crossing_plot(scores, grading),
+        "plot": scores["score"].notna().any() and crossing_plot(scores, grading, total=outcome.basis.weighting.total),
         "lists": lists,
         "show": show,
         "page": page,
@@ -121,9 +122,8 @@ def score_rules(request: SignedInRequest, slug: str) -> HttpResponse:
     form = ScoreRulesForm(data, plan=plan, items=known_items(assessment))
     if form.is_valid():
         with errors_shown_on(form):
-            rescaled = bool(plan.cuts) and form.cleaned_data["total"] != assessment.total
             change_score_rules(assessment=assessment, **form.rules())
-            if rescaled:
+            if plan.cuts and plan.cuts_set_on != Weighting.of(vars(assessment)).range_settings():
                 messages.warning(request, "Saved. Scores are now on another scale, so set the cut scores again.")
                 return redirect("scoring:cuts", slug)
             messages.success(request, "Saved. No released score changes.")
@@ -141,7 +141,11 @@ def cuts(request: SignedInRequest, slug: str) -> HttpResponse:
             given = [row for row in rows.cleaned_data if row.get("grade")]
             change_plan(assessment=assessment, cuts=given, **form.cleaned_data)
             return redirect("scoring:release", slug)
-    return render(request, "scoring/cuts.html", {"assessment": assessment, "rows": rows, "form": form})
+    return render(
+        request,
+        "scoring/cuts.html",
+        {"assessment": assessment, "rows": rows, "form": form, "out_of": top_score(assessment)},
+    )
 
 
 @require_POST

@@ -20,6 +20,7 @@ from raters.scoring.services.plans import plan_of
 from raters.scoring.services.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.releases import about_release, release_numbered
+from raters.selectors.ratings import monitored_raters
 from raters.views import leads_only
 
 
@@ -29,12 +30,15 @@ def trace(request: SignedInRequest, slug: str, number: int, score_id: int) -> Ht
     score = get_object_or_404(release.scores.select_related("examinee"), pk=score_id)
     ratings = release.assessment.ratings.filter(examinee=score.examinee, attempt=score.attempt)
     seen = ratings.filter(counter__lte=release.fit.counter).select_related("rater").order_by("pk")
+    since = ratings.filter(counter__gt=release.fit.counter)
     releases = score.examinee.scores.filter(release__assessment=release.assessment_id, attempt=score.attempt)
     context = {
         "score": score,
         "why": REASONS.get(score.condition),
         "explanation": explain(released_sheet(score), seen, adjusted=score.adjusted),
-        "changed_since": ratings.filter(counter__gt=release.fit.counter).exists(),
+        "changed_since": since.exclude(
+            rater__code__in=monitored_raters(release.assessment), adjudication=False
+        ).exists(),
         "in_releases": releases.select_related("release").order_by("release__number"),
         "may_act": request.user.has_role(Role.SCORING_LEAD),
     }
@@ -71,7 +75,7 @@ def _as_it_stands(plan: Plan, who: Examinee, ratings: list[Rating]) -> Context:
         "unlinked": sitting.estimate is not None and not sitting.linked,
         "benchmark": scripts.filter(benchmark=True).exists() and not scripts.filter(benchmark=False).exists(),
         "provisional": not sitting.basis or sitting.basis.fit.counter < ratings[-1].counter,
-        "disputes": Referral.objects.open().disputed().filter(script__in=scripts),
+        "disputes": Referral.objects.open().disputed().filter(script__in=scripts).select_related("script"),
         "explanation": explain(
             sitting.sheet(sitting.given) if len(sitting.given) else None, ratings, adjusted=adjusted
         ),
@@ -83,9 +87,6 @@ def _as_it_stands(plan: Plan, who: Examinee, ratings: list[Rating]) -> Context:
 def correct(request: SignedInRequest, slug: str, rating_id: int) -> HttpResponse:
     ratings = Rating.objects.select_related("assessment", "examinee", "rater")
     rating = get_object_or_404(ratings, assessment__slug=slug, pk=rating_id)
-    if request.method != "POST" and (current := latest_version(rating)) != rating:
-        messages.info(request, "That rating has been corrected. This is how it stands now.")
-        return redirect("scoring:correct", slug, current.pk)
     form = CorrectionForm(request.POST if request.method == "POST" else None, rating=rating)
     if form.is_valid():
         with errors_shown_on(form):
@@ -96,6 +97,12 @@ def correct(request: SignedInRequest, slug: str, rating_id: int) -> HttpResponse
             done = "withdrawn" if form.cleaned_data["score"] is None else "corrected"
             messages.success(request, f"The rating is {done}.{released}")
             return redirect("scoring:examinee", slug, rating.examinee_id)
+    if (current := latest_version(rating)) != rating:
+        unsaved = " Your change was not saved." * form.is_bound
+        messages.warning(
+            request, f"That rating has been corrected since you opened it.{unsaved} This is how it stands now."
+        )
+        return redirect("scoring:correct", slug, current.pk)
     sitting = Sitting(plan_of(rating.assessment), rating.examinee_id, rating.attempt)
     results = [sitting.result_if_corrected(rating, score) for score in form.scores]
     context = {

@@ -23,12 +23,14 @@ from raters.analysis.scales import Scale
 from raters.files import ReadingOptions, read_ratings
 from raters.files.facets_data import Companion
 from raters.models import Assessment
+from raters.selectors.ratings import scored_items
 from raters.services.assessments import change_assessment, create_assessment
 from raters.services.corrections import Change, corrections_for
 from raters.services.imports.comparing import Comparison, compare, rated_again
 from raters.services.ratings import NewRating, erasure_scope, lock_assessments, store_ratings
 
 RESTORED = "Uploaded again after a withdrawal"
+FEWEST_TO_JUDGE = 20  # marks, to say that a criterion seems to have a shorter scale
 
 
 class Approval(NamedTuple):
@@ -40,9 +42,9 @@ class Approval(NamedTuple):
 
 
 class ChangesFound(Conflict):
-    def __init__(self, message: str, comparison: Comparison) -> None:
+    def __init__(self, message: str, comparison: Comparison, rated_again: int = 0) -> None:
         super().__init__(message)
-        self.comparison = comparison
+        self.comparison, self.rated_again = comparison, rated_again
 
 
 class Imported(NamedTuple):
@@ -70,17 +72,24 @@ def import_ratings(
     user: User | None,
     companion: Companion | None = None,
     approval: Approval | None = None,
+    ask_if_rated_again: bool = False,
 ) -> Imported:
     """An assessment that does not exist yet is made with the file's scales. Importing a file again adds nothing.
 
-    A file that changes stored ratings raises `ChangesFound`, unless it has `approval`.
+    A file that changes stored ratings raises `ChangesFound`, unless it has `approval`. So, where the caller can
+    ask, does one in which a rater marks work that they have marked before.
     """
     assessment = Assessment.objects.filter(slug=slug).first()
+    stored_items = scored_items(assessment) if assessment else set()
     if assessment:
         scales = {f"{each.task}/{each.criterion}": each.scale for each in assessment.scales.all()}
-        options = replace(options, scales={**scales, "": assessment.scale}, zone=assessment.time_zone)
+        criteria = {item.criterion for item in stored_items} | {each.criterion for each in assessment.scales.all()}
+        options = replace(
+            options, scales={**scales, "": assessment.scale}, zone=assessment.time_zone, criteria=criteria - {""}
+        )
     ratings = read_ratings(source, options, companion)
-    notes = ratings.notes
+    _check_criteria(ratings, stored_items, source)
+    notes = [*ratings.notes, *(_narrow_use(ratings) if assessment else ())]
     if not assessment:
         if not re.fullmatch(r"[-\w]{1,100}", slug, re.ASCII):
             raise InputError("An assessment's slug has up to 100 letters, digits, hyphens and underscores.")
@@ -98,11 +107,15 @@ def import_ratings(
     except ItembankError as error:
         error.source = source.name
         raise
-    corrected = _approved(found, approval)
+    corrected = _approved(found, approval) if approval else []
     new = found.new + corrections_for(found.restored, RESTORED)
     new += corrections_for(corrected, approval.reason) if approval else []
     stored = store_ratings(batches={assessment: new}, user=user, source=source.name).stored
-    if found.new and stored and (again := rated_again(assessment)):
+    again = rated_again(assessment) if found.new and stored else 0
+    if approval is None and (found.changed or (again and ask_if_rated_again)):
+        # Raising rolls back what was stored in order to count those.
+        raise ChangesFound(f"The file changes {counted(len(found.changed), 'stored rating')}.", found, again)
+    if again:
         notes.append(
             f"In {counted(again, 'case')} a rater had marked the same work already, at another time or under another "
             "id, and both marks count. If the file was meant to correct them, withdraw it on the Files tab."
@@ -118,12 +131,37 @@ def import_ratings(
     return Imported(assessment, counts, notes, corrected, outdated, found.restored_corrections)
 
 
-def _approved(found: Comparison, approval: Approval | None) -> list[Change]:
-    changes = found.changed + (found.outdated if approval and approval.undo else [])
+def _check_criteria(ratings: RatingSet, stored: set[Item], source: Source) -> None:
+    """Marks with no criterion beside marks with one would count as a criterion more. An export has its own ids."""
+    if "supersedes" in ratings.frame:
+        return
+    for item in ratings.scales.keys() - stored:
+        others = sorted(each.criterion for each in stored if each.task == item.task)
+        if others and not item.criterion:
+            message = f"The file does not say which of the criteria ({', '.join(others[:10])}) its marks are on."
+            raise InputError(f"{message} Name the column of marks after its criterion.", source=source.name)
+        if others == [""]:
+            message = (
+                f"The file has marks on “{item.criterion}”, but the marks stored for that task are on no criterion."
+            )
+            raise InputError(f"{message} Withdraw the earlier upload, or use another task.", source=source.name)
+
+
+def _narrow_use(ratings: RatingSet) -> Iterator[str]:
+    """A criterion that is marked out of 4 on a scale to 10 would be given the wrong weight, top score and gap."""
+    if len(ratings.scales) > 1:
+        used = ratings.frame.groupby(["task", "criterion"], observed=True)["score"].agg(["size", "max"])
+        for item, scale in ratings.scales.items():
+            marks, highest = used.loc[tuple(item)] if tuple(item) in used.index else (0, 0)
+            if marks >= FEWEST_TO_JUDGE and highest <= (scale.lowest + scale.highest) / 2:
+                found = f"No mark on {item} is above {highest:g} of {scale}."
+                yield f"{found} If it has a scale of its own, add it in Settings."
+
+
+def _approved(found: Comparison, approval: Approval) -> list[Change]:
+    changes = found.changed + (found.outdated if approval.undo else [])
     if not changes:
         return []
-    if approval is None:
-        raise ChangesFound(f"The file changes {counted(len(changes), 'stored rating')}.", found)
     if approval.seen not in (None, found.fingerprint):
         raise ChangesFound("These ratings have changed since you looked. Check them again.", found)
     if not approval.reason.strip():
