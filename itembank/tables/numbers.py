@@ -38,6 +38,19 @@ def is_missing(cell: str) -> bool:
     return plain(cell).lower() in MISSING
 
 
+def parse_number(cell: str, *, decimal_comma: bool) -> float | None:
+    """None if it is no number. `1,000` is 1 where commas are known to mark decimals, and is refused elsewhere."""
+    cell = plain(cell)
+    if len(cell) > 100 or not NUMBER.fullmatch(cell) or (not decimal_comma and THOUSANDS.fullmatch(cell)):
+        return None
+    return None if math.isinf(number := float(cell.replace(",", "."))) else number
+
+
+def comma_fault(cell: str) -> str | None:
+    message = f"The comma in “{cell}” could mark decimals or thousands. Write it without one."
+    return message if THOUSANDS.fullmatch(plain(cell)) else None
+
+
 def parse_numbers(cells: Sequence[str], *, decimal_comma: bool) -> NDArray[np.float64]:
     cells = list(map(plain, cells))
     decimal_comma = decimal_comma or any("," in cell and not THOUSANDS.fullmatch(cell) for cell in cells)
@@ -45,9 +58,7 @@ def parse_numbers(cells: Sequence[str], *, decimal_comma: bool) -> NDArray[np.fl
     for position, cell in enumerate(cells):
         if cell.lower() in MISSING:
             continue
-        if len(cell) > 100 or not NUMBER.fullmatch(cell) or math.isinf(number := float(cell.replace(",", "."))):
-            raise CellError(position, f"{quoted(cell)} is not a number.")
-        if "," in cell and not decimal_comma:
-            raise CellError(position, f"The comma in “{cell}” could mark decimals or thousands. Write it without one.")
+        if (number := parse_number(cell, decimal_comma=decimal_comma)) is None:
+            raise CellError(position, comma_fault(cell) or f"{quoted(cell)} is not a number.")
         numbers[position] = number
     return numbers
