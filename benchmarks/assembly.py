@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from itembank.items.assembly.solver.design import Candidate, Design, PretestSlots, SubjectCount, information
-from itembank.items.assembly.solver.diagnosis import NoFormError
-from itembank.items.assembly.solver.search import assemble
+from itembank.assembly.solver.diagnosis import NoFormError
+from itembank.assembly.solver.solve import assemble
+from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
 
 SUBJECTS = [(f"Area {area}", f"Topic {topic}") for area in range(3) for topic in range(2)]
 TARGET = ((-2.0, 7.0), (-1.0, 14.0), (0.0, 18.0), (1.0, 15.0), (2.0, 8.0))

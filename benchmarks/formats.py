@@ -5,7 +5,8 @@ import time
 
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.formats.files import read_file, write_file
-from itembank.items.formats.item import ItemData, ItemType
+from itembank.items.formats.item import ItemData
+from itembank.items.types import SingleChoice
 from itembank.tables import Source
 
 
@@ -14,7 +15,7 @@ def simulated_bank(size: int) -> list[ItemData]:
     return [
         ItemData(
             id=f"Q{number}",
-            type=ItemType.SINGLE_CHOICE,
+            type=SingleChoice(),
             stem=f"Which of these is nearest to {number} times {'seven' if number % 4 else '<em>minus</em> seven'}?",
             options=tuple(f"About {number * factor}" for factor in (-7, 6, 7, 8)),
             key=(2 if number % 4 else 0,),

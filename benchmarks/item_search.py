@@ -48,7 +48,8 @@ PAGES = [
 
 def simulated_items(count, rng):
     """Words drawn by Zipf's law. A fifth of the items are Japanese, and a tenth share passages in fives."""
-    from itembank.items.formats.item import ItemData, ItemType, PassageData
+    from itembank.items.formats.item import ItemData, PassageData
+    from itembank.items.types import SingleChoice
 
     words = {language: [w for w in top_n_list(language, 20_000) if w.isalpha()] for language in ("en", "ja")}
     weights = {
@@ -63,7 +64,7 @@ def simulated_items(count, rng):
         language = "ja" if number // 50 % 5 == 0 else "en"
         item = ItemData(
             id=f"ITEM-{number:06}",
-            type=ItemType.SINGLE_CHOICE,
+            type=SingleChoice(),
             stem=text(language, 25),
             options=tuple(f"{text(language, 4)} {option}" for option in range(4)),
             key=(rng.randrange(4),),
@@ -78,9 +79,9 @@ def fill(count):
     from django.db import connection
 
     from itembank.accounts.models import User
-    from itembank.items.bank import store_items
     from itembank.items.models import Item, Parameters
-    from itembank.items.parameters import store_parameters
+    from itembank.items.services.batches import store_items
+    from itembank.items.services.parameters import store_parameters
 
     rng = random.Random(1)
     items = list(simulated_items(count, rng))

@@ -20,17 +20,17 @@ COMMANDS = {
     "calibrate": "calibration.commands:calibrate",
     "predict": "calibration.virtual.commands:predict",
     "evaluate": "calibration.virtual.commands:evaluate",
-    "convert": "itembank.items.formats.commands:convert",
+    "convert": "itembank.items.commands:convert",
 }
 IMPORTS = {
-    "items": "itembank.items.exchange.commands:import_items",
+    "items": "itembank.items.commands:import_items",
     "ratings": "raters.commands:import_ratings",
     "scripts": "raters.scoring.commands:import_scripts",
     "responses": "itembank.delivery.commands:import_responses",
     "parameters": "calibration.commands:import_parameters",
 }
 EXPORTS = {
-    "items": "itembank.items.exchange.commands:export_items",
+    "items": "itembank.items.commands:export_items",
     "ratings": "raters.commands:export_ratings",
     "responses": "itembank.delivery.commands:export_responses",
     "scores": "raters.scoring.commands:export_scores",

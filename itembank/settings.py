@@ -30,7 +30,7 @@ INSTALLED_APPS = [
     "itembank.changes",
     "itembank.items",
     "itembank.items.exchange",
-    "itembank.items.assembly",
+    "itembank.assembly",
     "itembank.delivery",
     "raters",
     "raters.scoring",

@@ -9,9 +9,9 @@ admin.site.site_header = admin.site.site_title = "itembank"
 admin.site.index_title = "Records"
 
 api = [
-    path("", include("itembank.items.api")),
-    path("", include("itembank.items.exchange.api")),
-    path("", include("itembank.items.assembly.api")),
+    path("", include("itembank.items.api.items")),
+    path("", include("itembank.items.api.files")),
+    path("", include("itembank.assembly.api")),
     path("", include("itembank.delivery.api")),
     path("", include("calibration.api")),
     path("", include("calibration.predictions.api")),
@@ -27,7 +27,7 @@ urlpatterns = [
     path("assessments/", include("raters.urls")),
     path("", include("raters.scoring.urls")),
     path("items/", include("itembank.items.exchange.urls")),
-    path("forms/", include("itembank.items.assembly.urls")),
+    path("forms/", include("itembank.assembly.urls")),
     path("responses/", include("itembank.delivery.urls")),
     path("calibration/", include("calibration.urls")),
     path("predictions/", include("calibration.predictions.urls")),

@@ -1,8 +1,8 @@
 from django.contrib import admin
 from django.http import HttpRequest
 
-from itembank.items.access import MANAGERS
-from itembank.items.assembly.models import Blueprint, ExamForm
+from itembank.assembly.models import Blueprint, ExamForm
+from itembank.items.selectors.access import MANAGERS
 from itembank.web.admin import ReadOnlyAdmin
 
 

@@ -14,13 +14,13 @@ from rest_framework.views import APIView
 
 from itembank.accounts.scopes import Scope
 from itembank.api.access import has_scope, token_of
-from itembank.items.api import VersionSerializer, WhateverIsAsked
-from itembank.items.assembly.models import ExamForm, Slot
-from itembank.items.assembly.selectors import live_forms, slots_of
-from itembank.items.assembly.services import export_form
-from itembank.items.exchange.api import require_keys
+from itembank.assembly.models import ExamForm, Slot
+from itembank.assembly.selectors import live_forms, slots_of
+from itembank.assembly.services import export_form
+from itembank.items.api.files import require_keys
+from itembank.items.api.items import VersionSerializer, WhateverIsAsked
 from itembank.items.formats.catalogue import FORMATS, QTI_FORMATS
-from itembank.items.formats.markup import media_names
+from itembank.items.formats.html.markup import media_names
 from itembank.items.models import Media
 from itembank.items.views.media import media_response
 

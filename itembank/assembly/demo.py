@@ -1,6 +1,6 @@
 """A blueprint to try on the demo's items."""
 
-from itembank.items.assembly.models import Blueprint, SubjectRange
+from itembank.assembly.models import Blueprint, SubjectRange
 from itembank.items.models import Subject
 
 _LENGTH = 20

@@ -6,8 +6,8 @@ from typing import Any
 from django import forms
 from django.db import transaction
 
-from itembank.items.assembly.models import Blueprint, PretestBand, SubjectRange
-from itembank.items.assembly.services import MOST_FORMS
+from itembank.assembly.models import Blueprint, PretestBand, SubjectRange
+from itembank.assembly.services import MOST_FORMS
 from itembank.items.formats.catalogue import FORMATS, QTI_FORMATS
 from itembank.items.models import Item
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from django.db.models import FilteredRelation, Q, QuerySet
 
-from itembank.items.assembly.models import Blueprint, ExamForm, Slot, Use
-from itembank.items.assembly.solver.design import Candidate, Design, PretestSlots, SubjectCount, information
+from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
+from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
 from itembank.items.models import Item, Stage, Status
-from itembank.items.models.catalogue import SEPARATOR
+from itembank.items.models.metadata import SEPARATOR
 from itembank.plots import Plot
 
 READY = (Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)

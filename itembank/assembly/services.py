@@ -10,25 +10,26 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from itembank.accounts.models import User
+from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
+from itembank.assembly.selectors import candidates, design_of, ready_items, stale_reasons
+from itembank.assembly.solver.spec import Candidate
 from itembank.errors import Conflict, InputError
-from itembank.items.access import MANAGERS, lock_items, require
-from itembank.items.assembly.models import Blueprint, ExamForm, Slot, Use
-from itembank.items.assembly.selectors import candidates, design_of, ready_items, stale_reasons
-from itembank.items.assembly.solver.design import Candidate
-from itembank.items.bank import load_items
-from itembank.items.exchange.exports import Exported, log_export
 from itembank.items.formats.catalogue import Format
 from itembank.items.formats.files import Written, fit
-from itembank.items.formats.qti_writer import FormLayout, write_package
+from itembank.items.formats.qti.writer import FormLayout, write_package
 from itembank.items.models import Action, Item, ItemVersion, Status
-from itembank.items.review import take_steps
+from itembank.items.selectors.access import MANAGERS, require
+from itembank.items.selectors.content import load_items
+from itembank.items.services.exports import Exported, log_export
+from itembank.items.services.locks import lock_items
+from itembank.items.services.review import take_steps
 
 MOST_FORMS = 20
 
 
 def assemble_forms(*, blueprint: Blueprint, count: int = 1, fresh: bool = False, user: User | None) -> list[ExamForm]:
     """`count` parallel drafts. With `fresh`, only anchors may come from forms that have been published."""
-    from itembank.items.assembly.solver.search import assemble  # SciPy is slow to import
+    from itembank.assembly.solver.solve import assemble
 
     require(user, MANAGERS, "assemble forms")
     design = design_of(blueprint, count)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from itembank.items.assembly import views
+from itembank.assembly import views
 
 app_name = "assembly"
 urlpatterns = [

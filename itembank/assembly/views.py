@@ -7,11 +7,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.assembly import selectors, services
+from itembank.assembly.forms import AssembleForm, BlueprintForm, PackageForm
+from itembank.assembly.models import Blueprint, ExamForm, Use
 from itembank.errors import InputError
-from itembank.items.access import MANAGERS
-from itembank.items.assembly import selectors, services
-from itembank.items.assembly.forms import AssembleForm, BlueprintForm, PackageForm
-from itembank.items.assembly.models import Blueprint, ExamForm, Use
+from itembank.items.selectors.access import MANAGERS
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from django.db import connection
 from django.db.models import JSONField, Model
 
-from itembank.bulk import copy_rows
+from itembank.db.bulk import copy_rows
 
 
 def reserve_ids(rows: Sequence[Model]) -> None:

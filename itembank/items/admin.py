@@ -6,9 +6,10 @@ from django.http import HttpRequest
 from django.utils.html import format_html_join
 from django.utils.text import Truncator
 
-from itembank.items.access import MANAGERS
-from itembank.items.finding import search
+from itembank.items.exchange.models import Export, Import
 from itembank.items.models import Event, FieldDefinition, Item, ItemVersion, Parameters, Subject
+from itembank.items.selectors.access import MANAGERS
+from itembank.items.selectors.search import search
 from itembank.web.admin import ReadOnlyAdmin, RoleAdmin
 
 
@@ -86,3 +87,20 @@ class EventAdmin(ReadOnlyAdmin[Event]):
     sortable_by = ()
     search_fields = ("item__code__exact",)
     search_help_text = "An item's whole code."
+
+
+@admin.register(Import)
+class ImportAdmin(ReadOnlyAdmin[Import]):
+    roles = MANAGERS
+    list_display = ("filename", "at", "user", "format", "created", "changed", "unchanged")
+    list_select_related = ("user",)
+    search_fields = ("filename",)
+
+
+@admin.register(Export)
+class ExportAdmin(ReadOnlyAdmin[Export]):
+    roles = MANAGERS
+    list_display = ("selection", "at", "user", "format", "count")
+    list_select_related = ("user",)
+    search_fields = ("versions", "user__username")
+    search_help_text = "An item's id finds the exports that held it."

@@ -1,14 +1,40 @@
-"""`itembank import items` and `itembank export items`."""
+"""`itembank convert`, `itembank import items` and `itembank export items`."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
 
 from itembank.errors import InputError
-from itembank.items.formats.catalogue import target_format
-from itembank.items.formats.commands import echo_problems, items_count, save, target_argument, to_option
+from itembank.items.formats.catalogue import FORMATS, LABELS, target_format
+from itembank.items.formats.problems import Problem, summarise
 from itembank.local.database import database
 from itembank.options import input_file
+
+_target_argument = click.argument("target", type=click.Path(dir_okay=False, writable=True, path_type=Path))
+_to_option = click.option("--to", metavar="FORMAT", help=f"{', '.join(FORMATS)}. Default: by TARGET's ending.")
+
+
+@click.command()
+@click.argument("source", type=input_file)
+@_target_argument
+@_to_option
+def convert(source: Path, target: Path, to: str | None) -> None:
+    """Convert items from any format to any other."""
+    from itembank.items.formats.files import read_file, write_file
+    from itembank.items.formats.package import files_in
+    from itembank.tables import Source
+
+    wanted = target_format(target.name, to)
+    if target.exists() and target.samefile(source):
+        raise InputError("The target is the source. Choose another name.", source=target.name)
+    reading = read_file(Source.open(source), files_in(source.parent))
+    reading.raise_errors()
+    written = write_file(reading.items, wanted, filename=target.name)
+    _save(target, written.data)
+    click.echo(f"Read {_items_count(len(reading.items))} from {source.name} ({LABELS[reading.format]}).")
+    _echo_problems([*reading.problems, *written.problems])
+    click.echo(f"Wrote {_items_count(len(written.items))} to {target.name} ({wanted.label}).")
 
 
 @click.command("items")
@@ -31,9 +57,9 @@ from itembank.options import input_file
 def import_items(file: Path, preview: bool, status: str, on_clash: str | None, author: str | None) -> None:
     """Load items from CSV, XLSX, QTI, Moodle XML, GIFT or Aiken."""
     from itembank.accounts.models import User
-    from itembank.items.exchange import imports
-    from itembank.items.exchange.clashes import OnClash
     from itembank.items.formats.package import files_in
+    from itembank.items.selectors.clashes import OnClash
+    from itembank.items.services import imports
     from itembank.tables import Source
 
     user = User.objects.filter(username=author).first() if author else None
@@ -47,16 +73,16 @@ def import_items(file: Path, preview: bool, status: str, on_clash: str | None, a
     else:
         done = imports.import_items(source=source, user=user, status=status, on_clash=choice, find_file=beside)
         problems, created, changed, unchanged = done.problem_list, done.created, done.changed, done.unchanged
-    echo_problems(problems)
+    _echo_problems(problems)
     lead = "Nothing was stored. The file has " if preview else ""
-    click.echo(f"{lead}{items_count(created)} new, {changed:,} updated, {unchanged:,} already in the bank.")
+    click.echo(f"{lead}{_items_count(created)} new, {changed:,} updated, {unchanged:,} already in the bank.")
     if found and found.has_errors:
         raise InputError("It cannot be imported until the errors are mended.", source=file.name)
 
 
 @click.command("items")
-@target_argument
-@to_option
+@_target_argument
+@_to_option
 @click.option("--status", help="Only items with this status, such as operational.")
 @click.option("--subject", help="Only this subject and those below it, such as 'Maths / Algebra'.")
 @click.option("--tag", help="Only items with this tag.")
@@ -64,11 +90,28 @@ def import_items(file: Path, preview: bool, status: str, on_clash: str | None, a
 @database()
 def export_items(target: Path, to: str | None, **filters: str | None) -> None:
     """Write the current version of each item, with its key."""
-    from itembank.items.exchange import exports
+    from itembank.items.services import exports
 
     wanted = target_format(target.name, to)
     given = {name: value for name, value in filters.items() if value}
     exported = exports.export_items(filters=given, target=wanted, user=None, filename=target.name)
-    save(target, exported.data)
-    echo_problems(exported.record.problem_list)
-    click.echo(f"Wrote {items_count(exported.record.count)} to {target.name} ({wanted.label}).")
+    _save(target, exported.data)
+    _echo_problems(exported.record.problem_list)
+    click.echo(f"Wrote {_items_count(exported.record.count)} to {target.name} ({wanted.label}).")
+
+
+def _save(target: Path, data: bytes) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(data)
+    except OSError as error:
+        raise InputError(f"{error.strerror}.", source=str(target)) from error
+
+
+def _echo_problems(problems: Iterable[Problem]) -> None:
+    for problem in summarise(problems):
+        click.echo(problem)
+
+
+def _items_count(count: int) -> str:
+    return f"{count:,} item{'' if count == 1 else 's'}"

@@ -2,16 +2,17 @@
 
 import csv
 from importlib.resources import files
-from string import ascii_lowercase
 
 from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
-from itembank.items.bank import store_items
-from itembank.items.content import MAX_SCORE, positions
-from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.item import ItemData, PassageData
+from itembank.items.formats.notation.typesetting import typeset, typeset_option
 from itembank.items.models import Action, Item, Status
-from itembank.items.review import take_step
-from itembank.items.writing.typesetting import typeset, typeset_option
+from itembank.items.selectors.content import positions
+from itembank.items.services.batches import store_items
+from itembank.items.services.review import take_step
+from itembank.items.types import Essay, SingleChoice
+from itembank.items.types.base import MAX_SCORE
 
 _FOLDER = files("itembank.items") / "demo_bank"
 
@@ -34,15 +35,15 @@ def demo_items() -> list[ItemData]:
     return [
         ItemData(
             id=row["item_id"],
-            type=ItemType.ESSAY if (essay := row["type"] == "essay") else ItemType.SINGLE_CHOICE,
+            type=(kind := Essay() if row["type"] == Essay.code else SingleChoice()),
             stem=typeset(row["stem"]),
-            options=() if essay else tuple(typeset_option(row[f"option_{one}"]) for one in ascii_lowercase[:4]),
+            options=tuple(typeset_option(text) for one in "abcd" if (text := row[f"option_{one}"])),
             key=positions(row["key"]),
-            rubric=typeset(_read("rubric.md")) if essay else "",
+            rubric=typeset(_read("rubric.md")) if kind.is_rated else "",
             passage=passage if row["passage_id"] else None,
             subject=(row["subject"],),
             tags=tuple(row["tags"].split()),
-            fields={MAX_SCORE: "4"} if essay else {},
+            fields={MAX_SCORE: "4"} if kind.has_top_score else {},
         )
         for row in _rows()
     ]
@@ -51,9 +52,7 @@ def demo_items() -> list[ItemData]:
 def _in_progress() -> list[ItemData]:
     def item(code: str, subject: str, stem: str, *options: str) -> ItemData:
         typed = tuple(map(typeset_option, options))
-        return ItemData(
-            id=code, type=ItemType.SINGLE_CHOICE, stem=typeset(stem), options=typed, key=(1,), subject=(subject,)
-        )
+        return ItemData(id=code, type=SingleChoice(), stem=typeset(stem), options=typed, key=(1,), subject=(subject,))
 
     return [
         item("NEW-001", "Mathematics / Algebra", r"If $\frac{x}{4} + 3 = 5$, what is $x$?", "2", "8", "17", "32"),

@@ -1,7 +1,7 @@
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
-from itembank.items.exchange.imports import import_items, keep_upload
 from itembank.items.exchange.models import Export
+from itembank.items.services.imports import import_items, keep_upload
 from itembank.tables import Source
 from tests.access import Rule
 from tests.access.items import MANAGERS, READERS, WRITERS

@@ -1,9 +1,9 @@
-from itembank.items.assembly.models import Blueprint, PretestBand
-from itembank.items.assembly.services import assemble_forms, publish_form
-from itembank.items.bank import store_items
+from itembank.assembly.models import Blueprint, PretestBand
+from itembank.assembly.services import assemble_forms, publish_form
 from itembank.items.formats.item import PassageData
 from itembank.items.models import Item, Parameters, Stage, Status
-from itembank.items.parameters import store_parameters
+from itembank.items.services.batches import store_items
+from itembank.items.services.parameters import store_parameters
 from tests.items.samples import picture, sample, showing
 
 PICTURE, RUBRIC_PICTURE = picture("red"), picture("blue")

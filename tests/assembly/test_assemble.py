@@ -2,9 +2,9 @@ import pytest
 from django.urls import reverse
 
 from itembank.accounts.roles import Role
+from itembank.assembly.models import Blueprint, ExamForm
+from itembank.assembly.services import assemble_forms, publish_form
 from itembank.errors import NotAllowed
-from itembank.items.assembly.models import Blueprint, ExamForm
-from itembank.items.assembly.services import assemble_forms, publish_form
 from itembank.items.models import Item, Status, Subject
 from tests.assembly.samples import make_form
 

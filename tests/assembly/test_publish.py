@@ -7,14 +7,14 @@ from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from itembank.accounts.scopes import Scope
+from itembank.assembly.models import ExamForm, Slot
+from itembank.assembly.services import delete_draft, publish_form, withdraw_form
 from itembank.changes.models import Change, Kind
 from itembank.errors import Conflict
-from itembank.items.assembly.models import ExamForm, Slot
-from itembank.items.assembly.services import delete_draft, publish_form, withdraw_form
-from itembank.items.bank import store_items
 from itembank.items.exchange.models import Export
 from itembank.items.formats.files import read_file
 from itembank.items.models import Item, Status
+from itembank.items.services.batches import store_items
 from itembank.tables import Source
 from tests.assembly.samples import PICTURE, RUBRIC_PICTURE, make_form
 from tests.items.samples import sample

@@ -10,10 +10,10 @@ import pytest
 
 from benchmarks.assembly import designs, simulated_bank
 from calibration.irt import ItemParameters
+from itembank.assembly.solver.diagnosis import NoFormError
+from itembank.assembly.solver.solve import assemble
+from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
 from itembank.errors import InputError
-from itembank.items.assembly.solver.design import Candidate, Design, PretestSlots, SubjectCount, information
-from itembank.items.assembly.solver.diagnosis import NoFormError
-from itembank.items.assembly.solver.search import assemble
 
 
 def birnbaum(item, theta):

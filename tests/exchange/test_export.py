@@ -4,13 +4,14 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
-from itembank.items.exchange import commands
-from itembank.items.exchange.exports import export_items
-from itembank.items.exchange.imports import preview_import
+from itembank.items import commands
 from itembank.items.exchange.models import Export
 from itembank.items.formats.catalogue import FORMATS
-from itembank.items.formats.item import ItemType, PassageData
+from itembank.items.formats.item import PassageData
 from itembank.items.models import Item, Status
+from itembank.items.services.exports import export_items
+from itembank.items.services.imports import preview_import
+from itembank.items.types import Essay
 from itembank.tables import Source
 from tests.items.samples import make_item, picture, showing
 
@@ -42,9 +43,7 @@ def test_a_filter_that_cannot_be_read_exports_nothing(client_for):
 @pytest.mark.parametrize("name", [name for name in FORMATS if name != "aiken"])
 def test_the_bank_knows_its_own_export(name):
     make_item("007", subject=("A", "B"), tags=("t",), passage=PassageData("P", "<p>Text</p>"), **showing(picture()))
-    make_item(
-        "E 1", type=ItemType.ESSAY, stem="<p>Why?</p>", options=(), key=(), rubric="Be fair", fields={"max_score": "4"}
-    )
+    make_item("E 1", type=Essay(), stem="<p>Why?</p>", options=(), key=(), rubric="Be fair", fields={"max_score": "4"})
     exported = export_items(filters={}, target=FORMATS[name], user=None)
     preview = preview_import(source=Source(exported.filename, exported.data), user=None)
     assert (preview.counts, preview.has_errors) == ({"created": 0, "changed": 0, "unchanged": 2}, False)

@@ -7,12 +7,12 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.errors import InputError, NotAllowed
-from itembank.items.bank import store_items
-from itembank.items.exchange.clashes import OnClash
-from itembank.items.exchange.imports import import_items, preview_import
 from itembank.items.exchange.models import Import, Upload
-from itembank.items.formats.item import ItemType
 from itembank.items.models import Item, Status
+from itembank.items.selectors.clashes import OnClash
+from itembank.items.services.batches import store_items
+from itembank.items.services.imports import import_items, preview_import
+from itembank.items.types import SingleChoice
 from itembank.tables import Source
 from tests.formats.helpers import qti_item
 from tests.items.samples import make_item, picture, sample, showing
@@ -74,7 +74,7 @@ def test_new_filing_is_no_clash():
 
 
 def test_true_or_false_options_do_not_change_an_item_s_type():
-    make_item("1", type=ItemType.SINGLE_CHOICE, stem="Is it?", options=("True", "False"))
+    make_item("1", type=SingleChoice(), stem="Is it?", options=("True", "False"))
     assert run(HEADER + "1,Is it?,True,False,A,\n") == (0, 0, 1)
 
 

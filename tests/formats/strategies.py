@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from hypothesis import strategies as st
 
-from itembank.items.formats.item import ItemData, ItemType, MediaFile, PassageData
-from itembank.items.formats.markup import from_text, media_names
+from itembank.items.formats.html.markup import from_text, media_names
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.item import ItemData, MediaFile, PassageData
 from itembank.items.formats.reading import choice_type
-from itembank.items.formats.tidy import tidy
+from itembank.items.types import Essay
 
 MEDIA = [MediaFile.from_file("a.png", b"one"), MediaFile.from_file("a.png", b"two"), MediaFile.from_file("a.mp3", b"3")]
 AWKWARD = [
@@ -63,7 +64,7 @@ def items(draw, texts=typed | markup):
     key = () if is_essay else tuple(sorted(draw(st.sets(st.integers(0, len(options) - 1), max_size=2))))
     item = ItemData(
         id=draw(names),
-        type=ItemType.ESSAY if is_essay else choice_type(options, multiple=len(key) > 1 or draw(st.booleans())),
+        type=Essay() if is_essay else choice_type(options, multiple=len(key) > 1 or draw(st.booleans())),
         stem=draw(texts),
         options=options,
         key=key,

@@ -9,11 +9,12 @@ import pytest
 from itembank.errors import InputError
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.formats.files import read_file, write_file
-from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.package import files_in, pack
-from itembank.items.formats.plain import plain_text
-from itembank.items.formats.qti_writer import write_item
-from itembank.items.formats.tidy import tidy
+from itembank.items.formats.qti.writer import write_item
+from itembank.items.types import MultipleResponse, TrueFalse
 from itembank.tables import Source
 from tests.formats.helpers import messages, qti_item, read
 from tests.formats.strategies import AWKWARD, LEAVES, MEDIA, WRAPPERS
@@ -83,7 +84,7 @@ def test_an_item_that_includes_itself_ends():
 BANK = [
     ItemData(
         id="Q1",
-        type=ItemType.MULTIPLE_RESPONSE,
+        type=MultipleResponse(),
         stem=tidy("".join(wrapper.format(leaf) for wrapper, leaf in zip(WRAPPERS[::-1], LEAVES, strict=False))),
         options=("a", "<b>b</b>", "c"),
         key=(0, 2),
@@ -92,7 +93,7 @@ BANK = [
         subject=("A", "B"),
         tags=("t",),
     ),
-    ItemData(id="Q2", type=ItemType.TRUE_FALSE, stem="Is it?", options=("True", "False"), key=(1,)),
+    ItemData(id="Q2", type=TrueFalse(), stem="Is it?", options=("True", "False"), key=(1,)),
 ]
 QTI12 = b"""<questestinterop><item ident="1"><presentation><material><mattext texttype="text/html">Q</mattext>
 <matimage imagtype="image/png">eA==</matimage></material><response_lid><render_choice>

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 
 from itembank.errors import InputError
-from itembank.items.formats.markup import as_typed, from_text, link_media, media_names, sanitise
-from itembank.items.formats.plain import plain_text
-from itembank.items.formats.tidy import tidy
+from itembank.items.formats.html.markup import as_typed, from_text, link_media, media_names, sanitise
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.html.tidy import tidy
 from tests.formats.helpers import quick
 from tests.formats.strategies import MEDIA, markup, typed
 

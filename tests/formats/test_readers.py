@@ -4,9 +4,9 @@ import base64
 
 import pytest
 
-from itembank.items.formats.item import ItemType
 from itembank.items.formats.package import pack
 from itembank.items.formats.problems import Severity
+from itembank.items.types import TrueFalse
 from tests.formats.helpers import messages, qti_item, read
 
 
@@ -116,4 +116,4 @@ def test_aiken_in_any_encoding_and_without_an_answer(encoding):
     text = "日本の首都はどこですか。\r\nＡ）京都\r\nＢ）東京\r\nAnswer：Ｂ\r\n\r\nIs it?\r\nA) True\r\nB) False\r\n"
     first, second = read("a.txt", text.encode(encoding)).items
     assert (first.options, first.key) == (("京都", "東京"), (1,))
-    assert (second.type, second.needs_key) == (ItemType.TRUE_FALSE, True)
+    assert (second.type, second.needs_key) == (TrueFalse(), True)

@@ -10,9 +10,10 @@ from lxml import etree
 
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.formats.files import read_file, write_file
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import from_text
-from itembank.items.formats.qti_writer import FormLayout, write_package
+from itembank.items.formats.html.markup import from_text
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.qti.writer import FormLayout, write_package
+from itembank.items.types import Essay
 from itembank.tables import Source
 from tests.formats.helpers import SHARED, needs_samples, quick
 from tests.formats.strategies import MEDIA, banks, items, lines
@@ -51,14 +52,14 @@ def test_items_come_back_equal_but_for_what_is_listed(name, lost, bank):
 
 
 @quick
-@given(bank=banks(items(lines.map(from_text)).filter(lambda item: item.type in ("single_choice", "true_false"))))
+@given(bank=banks(items(lines.map(from_text)).filter(lambda item: item.type.code in ("single_choice", "true_false"))))
 def test_aiken_keeps_stem_options_and_key(bank):
     back, _ = round_trip(bank, "aiken")
     assert [(i.type, i.stem, i.options, i.key) for i in back] == [(i.type, i.stem, i.options, i.key) for i in bank]
 
 
 def test_aiken_lists_the_items_it_cannot_hold():
-    written = write_file([ItemData(id="E1", type=ItemType.ESSAY, stem="Discuss.")], FORMATS["aiken"])
+    written = write_file([ItemData(id="E1", type=Essay(), stem="Discuss.")], FORMATS["aiken"])
     assert written.items == []
     assert [str(problem) for problem in written.problems] == ["Left out: E1: Aiken has no essay items."]
 

@@ -29,7 +29,7 @@ def words(markup):
 def test_sample_reads_as_labelled(expected):
     reading = sample(expected["file"])
     reading.raise_errors()
-    choices = [item for item in reading.items if item.type != "essay"]
+    choices = [item for item in reading.items if item.type.has_options]
     left_out = [problem for problem in reading.problems if problem.severity == Severity.LEFT_OUT]
     assert [len(choices), len(reading.items) - len(choices), len(left_out)] == [
         int(expected[count]) for count in ("n_choice", "n_essay", "n_other")

@@ -5,8 +5,9 @@ import openpyxl
 import pytest
 
 from itembank.errors import InputError
-from itembank.items.formats.item import ItemType, PassageData
-from itembank.items.formats.spreadsheet import write
+from itembank.items.formats.item import PassageData
+from itembank.items.formats.spreadsheet.rows import write
+from itembank.items.types import Essay, MultipleResponse, TrueFalse
 from tests.formats.helpers import messages, read
 
 HEADER = "item_id,stem,option_a,option_b,option_c,key"
@@ -43,7 +44,7 @@ def test_the_manual_s_example():
     manual = (Path(__file__).parents[2] / "docs/formats.md").read_text("utf-8")
     river, primes, essay = items(manual.split("```csv\n")[1].split("```")[0])
     assert (river.key_letters, river.subject) == ("B", ("Geography", "Africa"))
-    assert (primes.type, essay.type) == (ItemType.MULTIPLE_RESPONSE, ItemType.ESSAY)
+    assert (primes.type, essay.type) == (MultipleResponse(), Essay())
 
 
 def test_bare_letters_are_options():
@@ -86,7 +87,7 @@ def test_types_and_shared_passages():
         "items.csv",
         "id,type,stem,key,passage_id,passage\n1,true/false,Is it?,FALSE,P,\n2,essay,Why?,,P,Text\n3,matching,Pair,,,\n",
     )
-    assert [(item.type, item.key) for item in reading.items] == [(ItemType.TRUE_FALSE, (1,)), (ItemType.ESSAY, ())]
+    assert [(item.type, item.key) for item in reading.items] == [(TrueFalse(), (1,)), (Essay(), ())]
     assert {item.passage for item in reading.items} == {PassageData("P", "Text")}
     assert messages(reading) == "Left out: row 4: Its type is matching."
 
@@ -100,3 +101,9 @@ def test_a_formula_stays_text_when_written():
 
 def test_a_numbered_key_may_have_a_decimal_point():
     assert items(CLEAN.replace(",B,", ",2.0,")) == items(CLEAN)
+
+
+def test_an_options_score_of_1_000_is_not_taken_for_1():
+    sheet = 'name,question,choice_1,choice_2,choice_1_score,choice_2_score\nQ,Which?,a,b,"1,000",500\n'
+    assert "could mark decimals or thousands" in messages(read("tao.csv", sheet))
+    assert read("tao.csv", sheet.replace('"1,000"', "1000")).items[0].key == (0,)

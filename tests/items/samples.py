@@ -4,13 +4,14 @@ import io
 
 from PIL import Image
 
-from itembank.items.bank import store_items
-from itembank.items.formats.item import ItemData, ItemType, MediaFile
+from itembank.items.formats.item import ItemData, MediaFile
 from itembank.items.models import Item, Status
+from itembank.items.services.batches import store_items
+from itembank.items.types import SingleChoice
 
 
 def sample(code="BIRD", **changes):
-    usual = {"type": ItemType.SINGLE_CHOICE, "stem": "Which is a bird?", "options": ("Duck", "Dog", "Cow"), "key": (0,)}
+    usual = {"type": SingleChoice(), "stem": "Which is a bird?", "options": ("Duck", "Dog", "Cow"), "key": (0,)}
     return ItemData(id=code, **usual | changes)
 
 

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from itembank.accounts.scopes import Scope
 from itembank.items.models import Action, Item, Status
-from itembank.items.review import take_step
+from itembank.items.services.review import take_step
 from tests.items.samples import make_item, picture
 
 pytestmark = pytest.mark.django_db

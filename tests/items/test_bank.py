@@ -6,11 +6,14 @@ from django.test.utils import CaptureQueriesContext
 
 from itembank.errors import InputError, NotAllowed
 from itembank.items import demo
-from itembank.items.bank import Outcome, compare_items, load_items, store_items
-from itembank.items.formats.item import ItemType, PassageData
+from itembank.items.formats.item import PassageData
 from itembank.items.models import Event, Item, ItemVersion, Parameters, Passage, Stage, Status
-from itembank.items.parameters import best_parameters, store_parameters
-from itembank.items.writing.checks import check_item
+from itembank.items.selectors.content import load_items
+from itembank.items.selectors.parameters import best_parameters
+from itembank.items.services.batches import Outcome, compare_items, store_items
+from itembank.items.services.parameters import store_parameters
+from itembank.items.types import Essay, MultipleResponse
+from itembank.items.types.base import check_item
 from itembank.jobs.ledger import job_for
 from tests.items.samples import make_item, picture, sample, showing
 
@@ -20,8 +23,8 @@ FULL = [
     sample(
         "A", title="Birds", subject=("Science", "Biology"), tags=("x",), fields={"grade": "4"}, **showing(picture())
     ),
-    sample("B", type=ItemType.MULTIPLE_RESPONSE, key=(0, 2), passage=PassageData("P", "Once", "Tale")),
-    sample("C", type=ItemType.ESSAY, options=(), key=(), rubric="Be fair", fields={"max_score": "6"}),
+    sample("B", type=MultipleResponse(), key=(0, 2), passage=PassageData("P", "Once", "Tale")),
+    sample("C", type=Essay(), options=(), key=(), rubric="Be fair", fields={"max_score": "6"}),
 ]
 
 

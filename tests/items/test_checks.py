@@ -1,9 +1,10 @@
 import pytest
 
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.writing.checks import check_item
+from itembank.items.formats.item import ItemData
+from itembank.items.types import Essay, MultipleResponse, SingleChoice
+from itembank.items.types.base import check_item
 
-SOUND = {"id": "A", "type": ItemType.SINGLE_CHOICE, "stem": "Which is a bird?", "options": ("Duck", "Dog"), "key": (0,)}
+SOUND = {"id": "A", "type": SingleChoice(), "stem": "Which is a bird?", "options": ("Duck", "Dog"), "key": (0,)}
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,7 @@ SOUND = {"id": "A", "type": ItemType.SINGLE_CHOICE, "stem": "Which is a bird?", 
         ({}, []),
         ({"key": ()}, ["no_key"]),
         ({"key": (0, 1)}, ["many_keys"]),
-        ({"key": (0, 1), "type": ItemType.MULTIPLE_RESPONSE}, []),
+        ({"key": (0, 1), "type": MultipleResponse()}, []),
         ({"stem": ""}, ["no_stem"]),
         ({"options": ("Duck",)}, ["few_options"]),
         ({"options": ("Duck", "")}, ["empty_option"]),
@@ -28,7 +29,7 @@ SOUND = {"id": "A", "type": ItemType.SINGLE_CHOICE, "stem": "Which is a bird?", 
         ({"stem": "Tom does not swim. Which has at least two wings?"}, []),
         ({"stem": '<img src="media/x.png" alt=" ">'}, ["no_alt_text"]),
         ({"stem": '<img src="media/x.png" alt="A duck">'}, []),
-        ({"type": ItemType.ESSAY, "options": (), "key": ()}, ["no_rubric"]),
+        ({"type": Essay(), "options": (), "key": ()}, ["no_rubric"]),
     ],
 )
 def test_findings(changes, codes):

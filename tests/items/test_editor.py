@@ -1,10 +1,10 @@
 import pytest
 from django.urls import reverse
 
-from itembank.items.filing import share_items
 from itembank.items.formats.item import PassageData
 from itembank.items.models import FieldDefinition, Item, Parameters, Passage, Stage, Status
-from itembank.items.parameters import store_parameters
+from itembank.items.services.metadata import share_items
+from itembank.items.services.parameters import store_parameters
 from tests.items.samples import make_item
 
 pytestmark = pytest.mark.django_db

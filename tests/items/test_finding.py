@@ -5,12 +5,12 @@ from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from itembank.items.bank import store_items
-from itembank.items.finding import coverage
 from itembank.items.formats.item import PassageData
 from itembank.items.models import Item, Parameters, Stage, Status, Subject
-from itembank.items.parameters import store_parameters
-from itembank.items.search import search_query, search_vector
+from itembank.items.selectors.coverage import coverage
+from itembank.items.selectors.search import search_query, search_vector
+from itembank.items.services.batches import store_items
+from itembank.items.services.parameters import store_parameters
 from tests.items.samples import make_item, sample
 
 pytestmark = pytest.mark.django_db

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from itembank.errors import InputError
-from itembank.items.formats.markup import from_text, sanitise
-from itembank.items.formats.plain import plain_text
-from itembank.items.writing.transcribing import transcribe
-from itembank.items.writing.typesetting import typeset, typeset_option
+from itembank.items.formats.html.markup import from_text, sanitise
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.notation.transcribing import transcribe
+from itembank.items.formats.notation.typesetting import typeset, typeset_option
 
 PICTURE = f"media/{'a' * 64}.png"
 SOUND = f"media/{'b' * 64}.mp3"

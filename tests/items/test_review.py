@@ -4,12 +4,13 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
-from itembank.items.drafts import discard_draft, edit_item
-from itembank.items.filing import share_items
-from itembank.items.keys import correct_key, record_cosmetic_change
 from itembank.items.models import Action, FieldDefinition, Item, ItemVersion, Parameters, Stage, Status
-from itembank.items.parameters import store_parameters
-from itembank.items.review import assign_reviewer, open_steps, review_queue, take_step
+from itembank.items.selectors.review import open_steps, review_queue
+from itembank.items.services.drafts import discard_draft, edit_item
+from itembank.items.services.keys import correct_key, record_cosmetic_change
+from itembank.items.services.metadata import share_items
+from itembank.items.services.parameters import store_parameters
+from itembank.items.services.review import assign_reviewer, take_step
 from itembank.jobs.ledger import job_for
 from tests.items.samples import make_item, sample
 

@@ -3,9 +3,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from itembank.errors import InputError, NotAllowed
-from itembank.items.filing import mark_enemy, share_items
 from itembank.items.formats.item import PassageData
 from itembank.items.models import Item, ItemVersion, Status
+from itembank.items.services.metadata import mark_enemy, share_items
 from tests.items.samples import make_item, picture, showing
 
 pytestmark = pytest.mark.django_db

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from itembank.assembly.solver.program import OutOfTimeError, Program
+from itembank.assembly.solver.spec import Design
 from itembank.errors import InputError
-from itembank.items.assembly.solver.design import Design
-from itembank.items.assembly.solver.program import OutOfTimeError, Program
 
 _SECONDS = 15.0
 

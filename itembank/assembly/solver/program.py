@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from itembank.items.assembly.solver.design import Floats, Integers
-from itembank.items.assembly.solver.rules import Rule
+from itembank.assembly.solver.rules import Rule
+from itembank.assembly.solver.spec import Floats, Integers
 
 _INFEASIBLE = 2
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from itembank.items.assembly.solver.design import Candidate, Design, Floats, PretestSlots, SubjectCount
+from itembank.assembly.solver.spec import Candidate, Design, Floats, PretestSlots, SubjectCount
 
 Row = tuple[dict[int, float], float, float]  # weights by variable, lower bound, upper bound
 

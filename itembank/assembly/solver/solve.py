@@ -13,11 +13,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from itembank.assembly.solver.diagnosis import NoFormError, explain
+from itembank.assembly.solver.program import OutOfTimeError, Program, Solution
+from itembank.assembly.solver.rules import Pool
+from itembank.assembly.solver.spec import Candidate, Design, Floats, information
 from itembank.errors import InputError
-from itembank.items.assembly.solver.design import Candidate, Design, Floats, information
-from itembank.items.assembly.solver.diagnosis import NoFormError, explain
-from itembank.items.assembly.solver.program import OutOfTimeError, Program, Solution
-from itembank.items.assembly.solver.rules import Pool
 
 _SECONDS, _SECONDS_A_FORM = 25.0, 5.0
 CLOSE_ENOUGH = 0.01  # of the target, beyond the relaxation's own miss: far less than the parameters' error

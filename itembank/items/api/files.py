@@ -14,15 +14,15 @@ from rest_framework.views import APIView
 from itembank.accounts.scopes import Scope
 from itembank.api.access import has_scope, token_of
 from itembank.errors import NotAllowed
-from itembank.items.api import acting_user
-from itembank.items.exchange.clashes import OnClash
-from itembank.items.exchange.exports import export_items
-from itembank.items.exchange.imports import import_items, preview_import
+from itembank.items.api.items import acting_user
 from itembank.items.exchange.models import Export
-from itembank.items.finding import ItemFilter
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.formats.problems import Severity
 from itembank.items.models import Status
+from itembank.items.selectors.clashes import OnClash
+from itembank.items.selectors.search import ItemFilter
+from itembank.items.services.exports import export_items
+from itembank.items.services.imports import import_items, preview_import
 from itembank.tables import Source
 
 

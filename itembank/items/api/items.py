@@ -18,19 +18,20 @@ from itembank.accounts.models import User
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from itembank.api.access import has_scope, token_of
-from itembank.items.access import visible_items, visible_media
-from itembank.items.bank import submit_item
-from itembank.items.content import HIGHEST_SCORE, MAX_SCORE, positions
-from itembank.items.finding import ItemFilter
-from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.html.markup import media_names
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
-from itembank.items.formats.markup import media_names
-from itembank.items.formats.tidy import tidy
-from itembank.items.media import upload_media
 from itembank.items.models import Item, ItemVersion, Parameters, Passage, Status
-from itembank.items.models.catalogue import SEPARATOR
-from itembank.items.models.version import TYPE_LABELS
-from itembank.items.parameters import ESTIMATES
+from itembank.items.models.metadata import SEPARATOR
+from itembank.items.selectors.access import visible_items, visible_media
+from itembank.items.selectors.content import positions
+from itembank.items.selectors.search import ItemFilter
+from itembank.items.services.batches import submit_item
+from itembank.items.services.media import upload_media
+from itembank.items.services.parameters import ESTIMATES
+from itembank.items.types import TYPE_LABELS, TYPES, SingleChoice
+from itembank.items.types.base import HIGHEST_SCORE, MAX_SCORE
 from itembank.items.views.media import media_response
 from itembank.limits import ID_LENGTH
 
@@ -126,7 +127,7 @@ class NewPassageSerializer(serializers.Serializer[Any]):
 
 class NewItemSerializer(serializers.Serializer[Any]):
     code = _text(ID_LENGTH, help_text="Your own id for the item.")
-    type = serializers.ChoiceField(list(TYPE_LABELS.items()), default=ItemType.SINGLE_CHOICE.value)
+    type = serializers.ChoiceField(list(TYPE_LABELS.items()), default=SingleChoice.code)
     title = _text(300, default="", allow_blank=True)
     stem = _text(help_text=_HTML)
     options = serializers.ListField(child=_text(), max_length=MAX_OPTIONS, default=list)
@@ -139,9 +140,9 @@ class NewItemSerializer(serializers.Serializer[Any]):
     custom_fields = serializers.DictField(child=_text(), default=dict)
 
     def validate(self, attrs: dict[str, Any]) -> ItemData:
-        essay = attrs["type"] == ItemType.ESSAY
-        if essay and attrs["options"]:
-            raise serializers.ValidationError({"options": "An essay has no options."})
+        item_type = TYPES[attrs["type"]]
+        if attrs["options"] and not item_type.has_options:
+            raise serializers.ValidationError({"options": f"{item_type.label} items have no options."})
         if stray := set(attrs["key"]) - set(ascii_uppercase[: len(attrs["options"])]):
             raise serializers.ValidationError({"key": f"There is no option {min(stray)}."})
         names = attrs["custom_fields"]
@@ -152,7 +153,7 @@ class NewItemSerializer(serializers.Serializer[Any]):
         passage = attrs["passage"]
         return ItemData(
             id=attrs["code"],
-            type=ItemType(attrs["type"]),
+            type=item_type,
             title=attrs["title"],
             stem=tidy(attrs["stem"]),
             options=tuple(map(tidy, attrs["options"])),
@@ -161,7 +162,7 @@ class NewItemSerializer(serializers.Serializer[Any]):
             passage=passage and PassageData(passage["code"], tidy(passage["body"]), passage["title"]),
             subject=tuple(filter(None, attrs["subject"].split(SEPARATOR))),
             tags=tuple(dict.fromkeys(attrs["tags"])),
-            fields=names | ({MAX_SCORE: str(attrs["max_score"])} if essay else {}),
+            fields=names | ({MAX_SCORE: str(attrs["max_score"])} if item_type.has_top_score else {}),
         )
 
 

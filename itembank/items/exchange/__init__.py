@@ -1,1 +1,1 @@
-"""Item files into and out of the bank."""
+"""The tables and addresses of imports and exports: an app of its own, because stored data carry its label."""

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from itembank.items.exchange import views
+from itembank.items.views import files
 
 app_name = "exchange"
 urlpatterns = [
-    path("import/", views.upload, name="import"),
-    path("import/uploads/<int:pk>/", views.preview, name="preview"),
-    path("import/uploads/<int:pk>/discard/", views.discard, name="discard"),
-    path("import/<int:pk>/", views.imported, name="imported"),
-    path("export/", views.export, name="export"),
+    path("import/", files.upload, name="import"),
+    path("import/uploads/<int:pk>/", files.preview, name="preview"),
+    path("import/uploads/<int:pk>/discard/", files.discard, name="discard"),
+    path("import/<int:pk>/", files.imported, name="imported"),
+    path("export/", files.export, name="export"),
 ]

@@ -22,7 +22,7 @@ FORMATS = {
         Format("qti30", "QTI 3.0", ".zip"),
         Format("xlsx", "Excel workbook", ".xlsx", ("media",)),
         Format("csv", "CSV", ".csv", ("media",)),
-        Format("moodle_xml", "Moodle XML", ".xml", ("fields", "choice rubric")),
+        Format("moodle_xml", "Moodle XML", ".xml", ("fields", "unrated rubric")),
         Format("gift", "GIFT", ".gift", ("media", "rubric", "fields")),
         Format(
             "aiken",

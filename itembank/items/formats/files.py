@@ -1,33 +1,41 @@
 """Read a file of items in whichever format it is, and write one in any."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import PurePath
 
 from itembank.errors import InputError
-from itembank.items.formats import aiken, gift, moodle, qti12, qti_manifest, qti_reader, qti_writer, spreadsheet
 from itembank.items.formats.catalogue import Format
+from itembank.items.formats.html.trees import parse_xml
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.limits import MAX_FILE_BYTES
 from itembank.items.formats.losses import losses
+from itembank.items.formats.moodle import aiken, gift
+from itembank.items.formats.moodle import xml as moodle_xml
 from itembank.items.formats.package import Package
 from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError
+from itembank.items.formats.qti import manifest as qti_manifest
+from itembank.items.formats.qti import reader as qti_reader
+from itembank.items.formats.qti import reader12 as qti12
+from itembank.items.formats.qti import writer as qti_writer
 from itembank.items.formats.reading import FindFile, Reading, no_files
-from itembank.items.formats.trees import parse_xml
+from itembank.items.formats.spreadsheet import rows as spreadsheet
+from itembank.items.types import ItemType
 from itembank.limits import MEGABYTE
 from itembank.tables import Source
 
 _XML_START = re.compile(rb"\s*<(\?xml|!DOCTYPE|!--|quiz|questestinterop|assessmentItem|qti-)")
 _GIFT_SIGN = re.compile(r"^(::|\$CATEGORY:)|(?<!\\)\{\s*([~=#}]|(T|F|TRUE|FALSE)\s*[#}])", re.MULTILINE)
-_WRITERS: dict[str, Callable[[Sequence[ItemData]], bytes]] = {
-    "csv": spreadsheet.write,
-    "xlsx": partial(spreadsheet.write, xlsx=True),
-    "moodle_xml": moodle.write,
-    "gift": gift.write,
-    "aiken": aiken.write,
-    **{version: partial(qti_writer.write_package, version=version) for version in qti_writer.VERSIONS},
+# Each format's writer, and the item types that it has a mapping for.
+_WRITERS: dict[str, tuple[Callable[[Sequence[ItemData]], bytes], Collection[ItemType]]] = {
+    "csv": (spreadsheet.write, spreadsheet.TYPES),
+    "xlsx": (partial(spreadsheet.write, xlsx=True), spreadsheet.TYPES),
+    "moodle_xml": (moodle_xml.write, moodle_xml.TYPES),
+    "gift": (gift.write, gift.TYPES),
+    "aiken": (aiken.write, aiken.TYPES),
+    **{name: (partial(qti_writer.write_package, version=name), qti_writer.TYPES) for name in qti_writer.VERSIONS},
 }
 
 
@@ -66,7 +74,7 @@ def _read_xml(source: Source, reading: Reading) -> None:
     root = parse_xml(source.data, source.name)
     if root.tag == "quiz":
         reading.format = "moodle_xml"
-        moodle.read(root, reading)
+        moodle_xml.read(root, reading)
     elif root.tag == "questestinterop":
         reading.format = "qti12"
         qti12.read(root, reading, reading.find_file)
@@ -106,15 +114,21 @@ def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "")
         raise InputError(f"A QTI file holds one item. For {len(items):,}, name a .zip package.", source=filename)
     lacks = (*target.lacks, "media", "subject", "tags", "fields") if is_bare_qti else target.lacks
     kept, problems = fit(items, replace(target, lacks=tuple(dict.fromkeys(lacks))))
-    data = qti_writer.write_item(kept[0], target.name) if is_bare_qti else _WRITERS[target.name](kept)
+    if is_bare_qti and not kept:
+        raise InputError(problems[0].message, source=filename)
+    write, _ = _WRITERS[target.name]
+    data = qti_writer.write_item(kept[0], target.name) if is_bare_qti else write(kept)
     return Written(data, kept, problems)
 
 
 def fit(items: Sequence[ItemData], target: Format) -> tuple[list[ItemData], list[Problem]]:
     """The items that `target` can hold, and everything that it cannot."""
     kept, problems = [], []
+    _, types = _WRITERS[target.name]
     for item in items:
         try:
+            if item.type not in types:
+                raise UnsupportedItemError(f"{target.label} has no {item.type.label.lower()} items.")
             if target.name == "aiken":
                 aiken.check(item)
         except UnsupportedItemError as error:

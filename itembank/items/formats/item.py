@@ -3,13 +3,13 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import PurePosixPath
 from string import ascii_uppercase
 from typing import Self
 
 from itembank.errors import InputError
 from itembank.items.formats.limits import MAX_MEDIA_BYTES
+from itembank.items.types import ItemType
 from itembank.limits import MEGABYTE
 
 MEDIA_TYPES = {
@@ -23,13 +23,6 @@ MEDIA_TYPES = {
     "ogg": "audio/ogg",
     "wav": "audio/wav",
 }
-
-
-class ItemType(StrEnum):
-    SINGLE_CHOICE = "single_choice"
-    MULTIPLE_RESPONSE = "multiple_response"
-    TRUE_FALSE = "true_false"
-    ESSAY = "essay"
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +85,7 @@ class ItemData:
 
     @property
     def needs_key(self) -> bool:
-        return self.type != ItemType.ESSAY and not self.key
+        return self.type.is_keyed and not self.key
 
     @property
     def texts(self) -> tuple[str, ...]:

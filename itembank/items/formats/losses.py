@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import as_typed
+from itembank.items.formats.html.markup import as_typed
+from itembank.items.formats.item import ItemData
 from itembank.items.formats.problems import Problem, Severity
 
 _PARTS: dict[str, tuple[str, Callable[[ItemData], object]]] = {
@@ -20,7 +20,7 @@ _PARTS: dict[str, tuple[str, Callable[[ItemData], object]]] = {
     "media": ("Images and sounds are not carried over: use a QTI package or Moodle XML.", lambda item: item.media),
     "passage": ("The passage is not carried over.", lambda item: item.passage),
     "rubric": ("The rubric is not carried over.", lambda item: item.rubric),
-    "choice rubric": ("The rubric is not carried over.", lambda item: item.rubric and item.type != ItemType.ESSAY),
+    "unrated rubric": ("The rubric is not carried over.", lambda item: item.rubric and not item.type.is_rated),
     "subject": ("The subject is not carried over.", lambda item: item.subject),
     "tags": ("Tags are not carried over.", lambda item: item.tags),
     "fields": ("Further fields are not carried over.", lambda item: item.fields),

@@ -10,12 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from itembank.errors import InputError
-from itembank.items.formats.limits import (
-    MAX_EXPANSION,
-    MAX_FILE_BYTES,
-    MAX_MEDIA_BYTES,
-    MAX_PACKAGE_FILES,
-)
+from itembank.items.formats.limits import MAX_EXPANSION, MAX_FILE_BYTES, MAX_MEDIA_BYTES, MAX_PACKAGE_FILES
 from itembank.items.formats.reading import FindFile
 from itembank.limits import MEGABYTE
 

@@ -15,12 +15,14 @@ from typing import TypeAlias, TypeVar
 from urllib.parse import unquote
 
 from itembank.errors import InputError
-from itembank.items.formats.foreign import adopt
-from itembank.items.formats.item import MEDIA_TYPES, ItemData, ItemType, MediaFile, PassageData
+from itembank.items.formats.html.imported import adopt
+from itembank.items.formats.html.markup import check_length, media_names
+from itembank.items.formats.item import MEDIA_TYPES, ItemData, MediaFile, PassageData
 from itembank.items.formats.limits import MAX_ITEMS, MAX_OPTIONS
-from itembank.items.formats.markup import check_length, media_names
 from itembank.items.formats.problems import Problem, Severity, UnsupportedItemError, raise_errors
+from itembank.items.types import ItemType, MultipleResponse, SingleChoice, TrueFalse
 from itembank.limits import ID_LENGTH
+from itembank.tables.numbers import comma_fault, parse_number
 
 FindFile: TypeAlias = Callable[[str], bytes | None]
 _Found = TypeVar("_Found")
@@ -48,9 +50,9 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def choice_type(options: Sequence[str], *, multiple: bool) -> ItemType:
     if multiple:
-        return ItemType.MULTIPLE_RESPONSE
+        return MultipleResponse()
     is_true_false = [option.casefold() for option in options] == ["true", "false"]
-    return ItemType.TRUE_FALSE if is_true_false else ItemType.SINGLE_CHOICE
+    return TrueFalse() if is_true_false else SingleChoice()
 
 
 @dataclass
@@ -131,10 +133,10 @@ class Entry:
     def add(
         self,
         *,
+        item_type: ItemType,
         stem: str,
-        options: Sequence[str] | None = None,
+        options: Sequence[str] = (),
         key: Iterable[int] = (),
-        multiple: bool = False,
         item_id: str = "",
         title: str = "",
         rubric: str = "",
@@ -143,24 +145,23 @@ class Entry:
         tags: Iterable[str] = (),
         fields: Mapping[str, str] | None = None,
     ) -> None:
-        """Finish the item: an essay without `options`, and otherwise a choice."""
         positions = tuple(sorted(set(key)))
-        if options is not None:
-            multiple = self._check_choice(options, positions, multiple=multiple)
+        if item_type.has_options:
+            item_type = self._checked_choice(options, positions, multiple=item_type.several_keys)
         if not stem:
             self.note("The stem is empty.")
         if passage and not passage.id:
             passage = replace(passage, id=f"passage-{digest(passage.text)[:12]}")
         # An id made from the content is the same on a second run and differs between files.
-        content = "\0".join([passage.id if passage else "", stem, *(options or ())])
+        content = "\0".join([passage.id if passage else "", stem, *options])
         wanted = item_id.strip() or f"item-{digest(unicodedata.normalize('NFC', content))[:12]}"
         if max(len(wanted), len(passage.id) if passage else 0) > ID_LENGTH:
             raise InputError(f"An id may have {ID_LENGTH} characters at most.")
         item = ItemData(
             id=self.reading.unused_id(wanted),
-            type=ItemType.ESSAY if options is None else choice_type(options, multiple=multiple),
+            type=item_type,
             stem=stem,
-            options=tuple(options or ()),
+            options=tuple(options),
             key=positions,
             rubric=rubric,
             title=title.strip(),
@@ -180,7 +181,7 @@ class Entry:
         for message in self._notes:
             self.reading.note(self.place, message)
 
-    def _check_choice(self, options: Sequence[str], key: Sequence[int], *, multiple: bool) -> bool:
+    def _checked_choice(self, options: Sequence[str], key: Sequence[int], *, multiple: bool) -> ItemType:
         if len(options) < 2:
             raise InputError(f"A choice item needs two options, and this has {len(options)}.")
         if len(options) > MAX_OPTIONS:
@@ -189,7 +190,7 @@ class Entry:
             self.note("There is no key: the item needs one before it can be submitted.")
         if len(key) > 1 and not multiple:
             self.note("Several options are each marked right: the item now asks for all of them.")
-        return multiple or len(key) > 1
+        return choice_type(options, multiple=multiple or len(key) > 1)
 
     def _media_src(self, address: str) -> str | None:
         if address not in self._sources:
@@ -226,8 +227,8 @@ def decode_base64(text: str, name: str) -> bytes:
         raise InputError(f"{name} is damaged.") from error
 
 
-def number(text: str | None, what: str) -> float:
-    try:
-        return float((text or "").strip().replace(",", ".") or 0)
-    except ValueError:
-        raise InputError(f"The {what} {text!r} is not a number.") from None
+def number(text: str | None, what: str, *, decimal_comma: bool = True) -> float:
+    """Blank is 0. Only a spreadsheet may group thousands, so elsewhere a comma marks decimals."""
+    if (value := parse_number((text or "").strip() or "0", decimal_comma=decimal_comma)) is None:
+        raise InputError(comma_fault(text or "") or f"The {what} {text!r} is not a number.")
+    return value

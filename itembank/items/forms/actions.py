@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 
 from itembank.accounts.models import User
-from itembank.items.access import READERS, REVIEWERS, WRITERS, users_with
 from itembank.items.forms.editor import short_tags
 from itembank.items.models import Action, Subject
-from itembank.items.review import STEPS
+from itembank.items.selectors.access import READERS, REVIEWERS, WRITERS, users_with
+from itembank.items.selectors.review import STEPS
 
 LONGEST_COMMENT = 20_000
 

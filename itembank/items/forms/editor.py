@@ -10,15 +10,16 @@ from django.http import QueryDict
 
 from itembank.accounts.models import User
 from itembank.errors import InputError
-from itembank.items.access import visible_passages
-from itembank.items.content import HIGHEST_SCORE, MAX_SCORE, item_data, passage_data
-from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
-from itembank.items.media import complete_names, shorten_names
+from itembank.items.formats.notation.transcribing import transcribe
+from itembank.items.formats.notation.typesetting import typeset, typeset_option
 from itembank.items.models import FieldDefinition, Item, Passage, Subject
-from itembank.items.models.version import TYPE_LABELS
-from itembank.items.writing.transcribing import transcribe
-from itembank.items.writing.typesetting import typeset, typeset_option
+from itembank.items.selectors.access import visible_passages
+from itembank.items.selectors.content import item_data, passage_data
+from itembank.items.selectors.media import complete_names, shorten_names
+from itembank.items.types import TYPE_LABELS, TYPES, ItemType, SingleChoice
+from itembank.items.types.base import HIGHEST_SCORE, MAX_SCORE
 from itembank.limits import ID_LENGTH
 
 _USUAL_OPTIONS = 4
@@ -87,7 +88,7 @@ class ItemForm(_Typesetter):
     """After validation, `item_data`, `passage` and `source` hold as much as could be read."""
 
     revision = forms.IntegerField(widget=forms.HiddenInput, initial=0)
-    type = forms.ChoiceField(choices=TYPE_LABELS, widget=forms.RadioSelect, initial=ItemType.SINGLE_CHOICE.value)
+    type = forms.ChoiceField(choices=TYPE_LABELS, widget=forms.RadioSelect, initial=SingleChoice.code)
     stem = NotationField(label="Question")
     options = _OptionsField(required=False)
     key = forms.TypedMultipleChoiceField(choices=[(n, n) for n in range(MAX_OPTIONS)], coerce=int, required=False)
@@ -140,7 +141,11 @@ class ItemForm(_Typesetter):
             "title": version.title,
             "subject": item.subject_id,
             "tags": ", ".join(item.tags),
-        } | ({"max_score": version.max_score} if version.is_essay else {})
+        } | ({"max_score": version.max_score} if version.item_type.has_top_score else {})
+
+    @property
+    def type_choices(self) -> list[tuple[Any, ItemType]]:
+        return list(zip(self["type"], TYPES.values(), strict=True))
 
     @property
     def option_rows(self) -> list[OptionRow]:
@@ -154,14 +159,12 @@ class ItemForm(_Typesetter):
 
     def clean(self) -> None:
         values = dict(self.cleaned_data)
-        kind = ItemType(values.get("type", ItemType.SINGLE_CHOICE))
-        essay = kind == ItemType.ESSAY
-        marked = values.get("key", ())
-        rows = [] if essay else [OptionRow(text, n in marked) for n, text in enumerate(values.get("options", ()))]
-        rows = [row for row in rows if row.text or row.correct]
-        # A choice item has no rubric box, but an imported one may carry a rubric all the same.
-        was_essay = self.item is None or self.item.version.is_essay
-        rubric = values.get("rubric", "") if essay or not was_essay else ""
+        kind = TYPES[values.get("type", SingleChoice.code)]
+        marked, typed = values.get("key", ()), values.get("options", ()) if kind.has_options else ()
+        rows = [OptionRow(text, n in marked) for n, text in enumerate(typed) if text or n in marked]
+        # Only a rated item has a rubric box, but an imported one of any type may carry a rubric all the same.
+        is_hidden = self.item is not None and not self.item.version.item_type.is_rated
+        rubric = values.get("rubric", "") if kind.is_rated or is_hidden else ""
         self.source = {"stem": values.get("stem", ""), "options": [row.text for row in rows], "rubric": rubric}
         self.passage, self.new_passage = self._passage(values)
         unchanged_tags = self.item and "tags" not in self.changed_data
@@ -176,13 +179,13 @@ class ItemForm(_Typesetter):
             passage=self.new_passage or passage_data(self.passage),
             subject=values["subject"].names if values.get("subject") else (),
             tags=tuple(self.item.tags) if self.item and unchanged_tags else split_tags(values.get("tags", "")),
-            fields=self._further_fields(values, essay=essay),
+            fields=self._further_fields(values, kind),
         )
 
-    def _further_fields(self, values: dict[str, Any], *, essay: bool) -> dict[str, str]:
+    def _further_fields(self, values: dict[str, Any], kind: ItemType) -> dict[str, str]:
         fields = dict(self.item.fields) if self.item else {}
         fields |= {definition.name: values.get(name, "") for name, definition in self.definitions.items()}
-        if essay:
+        if kind.has_top_score:
             fields[MAX_SCORE] = str(values.get("max_score") or 1)
         return {name: value for name, value in fields.items() if value}
 

@@ -3,11 +3,11 @@ from typing import Any
 from django import forms
 
 from itembank.accounts.models import User
-from itembank.items.access import manages_bank
-from itembank.items.exchange.clashes import OnClash
-from itembank.items.exchange.imports import STATUSES
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.models import Status
+from itembank.items.selectors.access import manages_bank
+from itembank.items.selectors.clashes import OnClash
+from itembank.items.services.imports import STATUSES
 from itembank.web.forms import SourceField
 
 

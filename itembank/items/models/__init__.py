@@ -1,6 +1,6 @@
-from itembank.items.models.catalogue import FieldDefinition, Subject
 from itembank.items.models.history import Action, Event
 from itembank.items.models.item import Item, SearchEntry, Status
+from itembank.items.models.metadata import FieldDefinition, Subject
 from itembank.items.models.parameters import Parameters, Stage
 from itembank.items.models.stimulus import Media, Passage
 from itembank.items.models.version import ItemVersion

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
-from itembank.items.models.catalogue import Subject
+from itembank.items.models.metadata import Subject
 
 if TYPE_CHECKING:
     from itembank.items.models.version import ItemVersion

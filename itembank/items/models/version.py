@@ -8,18 +8,13 @@ from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
-from itembank.items.formats.item import ItemType
 from itembank.items.models.item import Item, Status
 from itembank.items.models.stimulus import Media, Passage
+from itembank.items.types import KEYED_TYPES, TYPE_LABELS, TYPES, ItemType, SingleChoice
 
-TYPE_LABELS = {
-    ItemType.SINGLE_CHOICE.value: "Single choice",
-    ItemType.MULTIPLE_RESPONSE.value: "Multiple response",
-    ItemType.TRUE_FALSE.value: "True or false",
-    ItemType.ESSAY.value: "Essay",
-}
 CONTENT = ("type", "title", "stem", "options", "key", "rubric", "max_score", "passage")
 DERIVED = ("stem_text", "option_texts", "has_media")
+_UNKEYED = [("type", code) for code in TYPES if code not in KEYED_TYPES]
 _SUBMITTED = pgtrigger.Q(old__submitted_at__isnull=False)
 _CHANGES = [
     (f"old__{name}__df", pgtrigger.F(f"new__{name}")) for name in ("item", "number", "submitted_at", *CONTENT, *DERIVED)
@@ -36,7 +31,7 @@ class ItemVersion(models.Model):
     item = models.ForeignKey(Item, models.CASCADE, related_name="versions", db_index=False)
     number = models.PositiveIntegerField(default=1)
 
-    type = models.CharField(max_length=20, choices=TYPE_LABELS, default=ItemType.SINGLE_CHOICE.value)
+    type = models.CharField(max_length=20, choices=TYPE_LABELS, default=SingleChoice.code)
     title = models.TextField(blank=True)
     stem = models.TextField(blank=True)  # sanitised HTML, as are the options and the rubric
     options = ArrayField(models.TextField(), default=list, blank=True)
@@ -71,7 +66,8 @@ class ItemVersion(models.Model):
             models.UniqueConstraint(name="item_version_once", fields=["item", "number"]),
             models.UniqueConstraint(name="one_draft_an_item", fields=["item"], condition=Q(submitted_at=None)),
             models.CheckConstraint(
-                name="submitted_version_has_key", condition=Q(submitted_at=None) | Q(type="essay") | ~Q(key=[])
+                name="submitted_version_has_key",
+                condition=Q(("submitted_at", None), *_UNKEYED, ~Q(key=[]), _connector="OR"),
             ),
             models.CheckConstraint(name="approver_is_not_writer", condition=~Q(approved_by=F("created_by"))),
         ]
@@ -91,8 +87,8 @@ class ItemVersion(models.Model):
         return reverse("items:version", args=[self.item_id, self.number])
 
     @property
-    def is_essay(self) -> bool:
-        return self.type == ItemType.ESSAY
+    def item_type(self) -> ItemType:
+        return TYPES[self.type]
 
     @property
     def is_draft(self) -> bool:

@@ -1,12 +1,10 @@
 """Who may see and change which items. Every page, call, search and export starts from these."""
 
-from collections.abc import Collection
-
-from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
-from itembank.errors import Conflict, NotAllowed
+from itembank.errors import NotAllowed
 from itembank.items.models import Item, ItemVersion, Media, Passage, Status
 
 MANAGERS = (Role.PSYCHOMETRICIAN, Role.ADMINISTRATOR)
@@ -86,21 +84,3 @@ def may_edit(user: User | None, item: Item) -> bool:
 
 def may_edit_passage(user: User, passage: Passage) -> bool:
     return manages_bank(user) or (passage.author_id == user.pk and user.has_role(Role.AUTHOR))
-
-
-def lock_items(item_ids: Collection[int], among: QuerySet[Item]) -> list[Item]:
-    """The items as they now stand, held until the transaction ends."""
-    items = list(among.filter(pk__in=item_ids).select_for_update(no_key=True).order_by("pk"))
-    if len(items) < len(set(item_ids)):
-        raise NotAllowed("You may not change this item." if len(item_ids) == 1 else "You may not change all of these.")
-    # Read afterwards: a join would be judged on the rows as they were before any wait for the lock.
-    prefetch_related_objects(items, "subject", "current__passage")
-    return items
-
-
-def lock(item: Item, among: QuerySet[Item], revision: int | None = None) -> Item:
-    """`revision`, if given, is the one that the user was looking at."""
-    item = lock_items([item.pk], among)[0]
-    if revision not in (None, item.revision):
-        raise Conflict(f"{item} has been edited since you opened it. Read it again first.")
-    return item

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from django.db import models
 
 from itembank.accounts.models import User
-from itembank.items.access import editable_items, visible_passages
-from itembank.items.content import has_content, is_passage, top_score_field
 from itembank.items.exchange.models import Origin
-from itembank.items.formats.item import ItemData, ItemType, PassageData
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.problems import Problem, Severity
 from itembank.items.formats.reading import Reading, digest
 from itembank.items.models import Item, Passage, Status
+from itembank.items.selectors.access import editable_items, visible_passages
+from itembank.items.selectors.content import has_content, is_passage, top_score_field
+from itembank.items.types import SingleChoice, TrueFalse
 from itembank.limits import ID_LENGTH
 
-_ONE_ANSWER = (ItemType.SINGLE_CHOICE, ItemType.TRUE_FALSE)
 _SUFFIX_LENGTH = 6
 _RENAMED = "Another item in the bank has its id, so it gets a new one."
 _PASSAGE_RENAMED = "Another passage in the bank has its id, so this passage gets a new one."
@@ -112,12 +112,12 @@ def _refusal(item_id: str, held: Item | None) -> str:
 def _as_revision(item: ItemData, held: Item, reading: Reading) -> ItemData:
     """`item`, with what its file cannot say taken from the bank."""
     version = held.version
-    if item.type in _ONE_ANSWER and version.type in _ONE_ANSWER:
-        return replace(item, type=ItemType(version.type))  # files tell these apart by the options alone
-    if item.type == ItemType.ESSAY and version.is_essay:
-        rubric = version.rubric if reading.format == "gift" else item.rubric
-        return replace(item, rubric=rubric, fields={**top_score_field(version), **item.fields})
-    return item
+    if {item.type, version.item_type} == {SingleChoice(), TrueFalse()}:
+        return replace(item, type=version.item_type)  # files tell these apart by the options alone
+    if item.type != version.item_type:
+        return item
+    rubric = version.rubric if item.type.is_rated and reading.format == "gift" else item.rubric
+    return replace(item, rubric=rubric, fields={**top_score_field(version), **item.fields})
 
 
 def _is_same(held: Item, item: ItemData) -> bool:
@@ -132,4 +132,4 @@ def _is_same(held: Item, item: ItemData) -> bool:
 def _fingerprints(reading: Reading) -> Iterator[str]:
     for item in reading.items:
         filing = (item.title, item.subject, item.tags, sorted(item.fields.items()))
-        yield digest(item.id, item.type, item.texts, item.key, item.passage and item.passage.id, filing)
+        yield digest(item.id, item.type.code, item.texts, item.key, item.passage and item.passage.id, filing)

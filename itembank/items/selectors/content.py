@@ -1,18 +1,21 @@
 """Between stored items and `ItemData`, which the editor, the API and every file format share."""
 
-import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache
 from string import ascii_uppercase
 from typing import Any
 
-from itembank.items.formats.item import ItemData, ItemType, PassageData
-from itembank.items.formats.plain import plain_text
-from itembank.items.formats.tidy import tidy
-from itembank.items.models import Item, ItemVersion, Passage
-from itembank.items.models.version import CONTENT
+from django.db.models import QuerySet
 
-MAX_SCORE = "max_score"  # files carry an essay's top score as a further column
-HIGHEST_SCORE = 1000
+from itembank.items.formats.html.markup import media_names
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.item import ItemData, PassageData
+from itembank.items.models import Item, ItemVersion, Media, Passage
+from itembank.items.models.version import CONTENT
+from itembank.items.selectors.media import read_media
+from itembank.items.types.base import MAX_SCORE
 
 
 def letters(positions: Iterable[int]) -> list[str]:
@@ -23,31 +26,27 @@ def positions(key: Iterable[str]) -> tuple[int, ...]:
     return tuple(sorted(ascii_uppercase.index(letter) for letter in key))
 
 
-def _max_score(data: ItemData) -> int | None:
-    # A column with gaps is often saved as 4.0.
-    typed = data.type == ItemType.ESSAY and re.fullmatch(r"(\d{1,4})([.,]0*)?", data.fields.get(MAX_SCORE, ""))
-    return int(typed[1]) if typed and 1 <= int(typed[1]) <= HIGHEST_SCORE else None
-
-
 def top_score_field(version: ItemVersion) -> dict[str, str]:
     return {MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}
 
 
 def own_fields(data: ItemData) -> dict[str, str]:
     """The further columns that are filing rather than content."""
-    return {name: value for name, value in data.fields.items() if name != MAX_SCORE or not _max_score(data)}
+    return {
+        name: value for name, value in data.fields.items() if name != MAX_SCORE or not data.type.stated_top_score(data)
+    }
 
 
 def content_of(data: ItemData) -> dict[str, Any]:
     """`ItemVersion`'s content columns, but for the passage."""
     return {
-        "type": data.type.value,
+        "type": data.type.code,
         "title": data.title,
         "stem": data.stem,
         "options": list(data.options),
         "key": letters(data.key),
         "rubric": data.rubric,
-        "max_score": _max_score(data) or 1,
+        "max_score": data.type.stated_top_score(data) or 1,
     }
 
 
@@ -84,7 +83,7 @@ def item_data(version: ItemVersion) -> ItemData:
     item = version.item
     return ItemData(
         id=item.code,
-        type=ItemType(version.type),
+        type=version.item_type,
         title=version.title,
         stem=version.stem,
         options=tuple(version.options),
@@ -110,3 +109,12 @@ def searchable_texts(item: Item) -> list[str]:
         *item.tags,
         *item.fields.values(),
     ]
+
+
+def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
+    """The versions with their media and scoring keys. The caller decides who may have them."""
+    items = [item_data(version) for version in versions.select_related("item__subject", "passage")]
+    names = [media_names(*item.texts) for item in items]
+    media = Media.objects.in_bulk({name for own in names for name in own})
+    read = cache(lambda name: read_media(media[name]))
+    return [replace(item, media=tuple(map(read, own))) for item, own in zip(items, names, strict=True)]

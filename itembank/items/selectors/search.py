@@ -1,25 +1,61 @@
-"""Filters for lists, the API and exports, and counts of where the bank is thin."""
+"""Filters for lists, the API and exports. The full-text search needs no dictionary or database extension.
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+Words match by their beginning. Scripts written without spaces are indexed as overlapping runs of three characters,
+so any part of a sentence can be found. The tokens are made here, so the database's locale plays no part.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
 
 import django_filters as filters
+import regex
 from django.contrib.postgres.search import SearchQueryField
-from django.db.models import BooleanField, Count, Exists, F, Func, IntegerField, OuterRef, QuerySet, Value
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, QuerySet, Value
 from django.db.models.functions import Cast
 
 from itembank.accounts.models import User
 from itembank.items.models import Item, SearchEntry, Status, Subject
-from itembank.items.models.catalogue import SEPARATOR
-from itembank.items.models.version import TYPE_LABELS
-from itembank.items.search import search_query
+from itembank.items.types import TYPE_LABELS
 
 ANY_FLAG = "any"
-_EDGES = (-2, -1, 0, 1, 2)
-BANDS = list(pairwise((None, *_EDGES, None)))
-FEW = 3
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]"
+_RUN = regex.compile(rf"({_UNSPACED}+)|([[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+)", regex.V1)
+_LATIN_ACCENT = re.compile("[\u0300-\u036f]")
+_GRAM = 3
+_LONGEST_WORD = 60
+_MOST_BYTES = 900_000  # PostgreSQL refuses a vector of a megabyte
+
+
+def _runs(text: str) -> list[tuple[str, str]]:
+    """(unspaced, word) pairs with one side empty, without case, width or accents."""
+    bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return _RUN.findall(unicodedata.normalize("NFC", bare))
+
+
+def _grams(run: str) -> list[str]:
+    # The last two are shorter, so that every character begins a token.
+    return [run[start : start + _GRAM] for start in range(len(run))]
+
+
+def search_vector(texts: Iterable[str]) -> str:
+    """The text form of a `tsvector`."""
+    runs = _runs("\n".join(texts))
+    tokens = dict.fromkeys(token for unspaced, word in runs for token in _grams(unspaced) or [word[:_LONGEST_WORD]])
+    return " ".join(tokens).encode()[:_MOST_BYTES].decode(errors="ignore")
+
+
+def search_query(text: str) -> str:
+    """The text form of a `tsquery` that asks for every word; empty if there is no word."""
+    terms = []
+    for unspaced, word in _runs(text):
+        if len(unspaced) >= _GRAM:
+            terms += _grams(unspaced)[: 1 - _GRAM]
+        elif word.isdigit() or len(word) == 1:
+            terms.append(word[:_LONGEST_WORD])
+        else:
+            terms.append(f"{(unspaced or word)[:_LONGEST_WORD]}:*")
+    return " & ".join(terms)
 
 
 class _Matches(Func):
@@ -66,41 +102,3 @@ class ItemFilter(filters.FilterSet):  # type: ignore[misc]
 def flags_in(items: QuerySet[Item]) -> list[str]:
     combinations = items.exclude(flags=[]).values_list("flags", flat=True).distinct()
     return sorted({flag for flags in combinations for flag in flags})
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """One subject's items, with those of the subjects below it."""
-
-    path: str
-    counts: list[int]  # one for each of BANDS
-    unmeasured: int
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition(SEPARATOR)[2]
-
-    @property
-    def depth(self) -> int:
-        return self.path.count(SEPARATOR)
-
-    @property
-    def total(self) -> int:
-        return sum(self.counts) + self.unmeasured
-
-
-def coverage(items: QuerySet[Item]) -> list[Coverage]:
-    """A row for every subject, even an empty one; then one with an empty path for items that have no subject."""
-    band = Func(
-        "difficulty", Value([float(edge) for edge in _EDGES]), function="width_bucket", output_field=IntegerField()
-    )
-    paths = dict(Subject.objects.values_list("pk", "path"))
-    counts: dict[str, Counter[Any]] = defaultdict(Counter, {path: Counter() for path in paths.values()})
-    for subject, position, count in items.annotate(band=band).values_list("subject", "band").annotate(Count("pk")):
-        names = paths.get(subject, "").split(SEPARATOR)
-        for depth in range(len(names)):
-            counts[SEPARATOR.join(names[: depth + 1])][position] += count
-    return [
-        Coverage(path, [counts[path][position] for position in range(len(BANDS))], counts[path][None])
-        for path in sorted(counts, key=lambda path: (not path, path.split(SEPARATOR)))
-    ]

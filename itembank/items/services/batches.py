@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet, prefetch_related_objects
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
-from itembank.items.access import MANAGERS, WRITERS, editable_items, may_edit, require
-from itembank.items.content import is_passage, item_data
 from itembank.items.formats.item import ItemData
-from itembank.items.formats.markup import media_names
-from itembank.items.media import read_media, store_media
-from itembank.items.models import Action, Item, ItemVersion, Media, Status
-from itembank.items.passages import match_passages, store_passages
-from itembank.items.review import blocking_faults, freeze, take_step
-from itembank.items.storage import Change, subject_path, write_changes
+from itembank.items.models import Action, Item, Status
+from itembank.items.selectors.access import MANAGERS, WRITERS, editable_items, may_edit, require
+from itembank.items.selectors.content import is_passage, item_data
+from itembank.items.selectors.review import blocking_faults
+from itembank.items.services.locks import one_at_a_time
+from itembank.items.services.media import store_media
+from itembank.items.services.passages import match_passages, store_passages
+from itembank.items.services.review import freeze, take_step
+from itembank.items.services.storage import Change, subject_path, write_changes
 from itembank.limits import ID_LENGTH
 
 _LONGEST_SUBJECT = 200
@@ -71,21 +71,6 @@ def submit_item(*, data: ItemData, user: User) -> tuple[Item, bool]:
     if not outcome.unchanged:
         take_step(item=item, action=Action.SUBMITTED, user=user)
     return item, not outcome.unchanged
-
-
-def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
-    """The versions with their media and scoring keys. The caller decides who may have them."""
-    items = [item_data(version) for version in versions.select_related("item__subject", "passage")]
-    names = [media_names(*item.texts) for item in items]
-    media = Media.objects.in_bulk({name for own in names for name in own})
-    read = cache(lambda name: read_media(media[name]))
-    return [replace(item, media=tuple(map(read, own))) for item, own in zip(items, names, strict=True)]
-
-
-def one_at_a_time() -> None:
-    """New ids have no row to lock, so a file sent twice at once would otherwise collide with itself."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('items.store', 0))")
 
 
 def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) -> tuple[Outcome, list[Change]]:

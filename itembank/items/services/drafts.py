@@ -7,12 +7,13 @@ from django.utils.crypto import get_random_string
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
-from itembank.items.access import WRITERS, editable_items, lock, require
 from itembank.items.formats.item import ItemData
-from itembank.items.history import record
 from itembank.items.models import Action, Item, Passage, Status
-from itembank.items.parameters import copy_to_items
-from itembank.items.storage import Change, index, write_changes
+from itembank.items.selectors.access import WRITERS, editable_items, require
+from itembank.items.services.history import record
+from itembank.items.services.locks import lock
+from itembank.items.services.parameters import copy_to_items
+from itembank.items.services.storage import Change, index, write_changes
 
 
 def suggest_code() -> str:

@@ -9,14 +9,14 @@ from django.utils.http import content_disposition_header
 
 from itembank.accounts.models import User
 from itembank.errors import InputError
-from itembank.items.access import READERS, require, visible_items
-from itembank.items.bank import load_items
 from itembank.items.exchange.models import Export
-from itembank.items.finding import ItemFilter
 from itembank.items.formats.catalogue import Format
 from itembank.items.formats.files import Written, fit, write_file
 from itembank.items.formats.problems import Problem, summarise
 from itembank.items.models import ItemVersion
+from itembank.items.selectors.access import READERS, require, visible_items
+from itembank.items.selectors.content import load_items
+from itembank.items.selectors.search import ItemFilter
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 from collections.abc import Iterable
 
 from itembank.accounts.models import User
+from itembank.db.instances import save_all
 from itembank.items.models import Action, Event, Item
-from itembank.items.rows import save_all
 
 
 def record(items: Iterable[Item], action: Action, user: User | None, text: str = "") -> None:

@@ -11,16 +11,17 @@ from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.files import delete_file
-from itembank.items.access import WRITERS, require, visible_media
-from itembank.items.bank import Outcome, compare_items, one_at_a_time, store_items
-from itembank.items.exchange.clashes import OnClash, Sorted, sort_items, usual_choice
 from itembank.items.exchange.models import Import, Origin, Upload
 from itembank.items.formats.files import read_file
-from itembank.items.formats.markup import MEDIA_SRC
+from itembank.items.formats.html.markup import MEDIA_SRC
 from itembank.items.formats.problems import Problem, Severity, raise_errors, summarise
 from itembank.items.formats.reading import FindFile, Reading, no_files
-from itembank.items.media import read_media
 from itembank.items.models import Item, Status
+from itembank.items.selectors.access import WRITERS, require, visible_media
+from itembank.items.selectors.clashes import OnClash, Sorted, sort_items, usual_choice
+from itembank.items.selectors.media import read_media
+from itembank.items.services.batches import Outcome, compare_items, store_items
+from itembank.items.services.locks import one_at_a_time
 from itembank.tables import Source
 
 STATUSES = (Status.DRAFT, Status.SUBMITTED, Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)

@@ -1,17 +1,17 @@
 """What a psychometrician may record about a submitted version, without changing it."""
 
 from collections.abc import Collection
-from string import ascii_uppercase
 
 from django.db import transaction
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
-from itembank.items.access import MANAGERS, lock, require
-from itembank.items.formats.item import ItemType
-from itembank.items.history import record
 from itembank.items.models import Action, Event, Item, ItemVersion, Stage
-from itembank.items.parameters import store_parameters
+from itembank.items.selectors.access import MANAGERS, require
+from itembank.items.selectors.review import cosmetic_source
+from itembank.items.services.history import record
+from itembank.items.services.locks import lock
+from itembank.items.services.parameters import store_parameters
 from itembank.jobs.ledger import request
 
 
@@ -22,13 +22,9 @@ def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None
     item = lock(version.item, Item.objects.all())
     version.refresh_from_db()
     key = sorted(set(key))
-    offered = list(ascii_uppercase[: len(version.options)])
-    if version.is_draft or version.is_essay:
+    if version.is_draft or not version.item_type.is_keyed:
         raise InputError("Only a submitted choice item has a key to correct.")
-    if not key or not set(key) <= set(offered):
-        raise InputError(f"Choose the key from {', '.join(offered)}.", field="key")
-    if len(key) > 1 and version.type != ItemType.MULTIPLE_RESPONSE:
-        raise InputError("Only a multiple-response item can have several correct options.", field="key")
+    version.item_type.check_correction(key, version.options)
     if key == version.scoring_key:
         raise InputError("That is already the key.", field="key")
     if not reason.strip():
@@ -41,15 +37,6 @@ def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None
     item.revision += 1  # an editor that is still open holds the old key
     item.save(update_fields=["revision", "updated_at"])
     request("prediction", "bank")
-
-
-def cosmetic_source(version: ItemVersion) -> ItemVersion | None:
-    """The earlier version whose measured parameters this one could inherit."""
-    measured = [Stage.PRETEST, Stage.APPROVED]
-    if version.is_draft or version.number == 1 or version.parameters.filter(stage__in=measured).exists():
-        return None
-    earlier = version.item.versions.filter(number__lt=version.number, parameters__stage__in=measured)
-    return earlier.order_by("number").last()
 
 
 @transaction.atomic

@@ -7,11 +7,12 @@ from django.db import transaction
 
 from itembank.accounts.models import User
 from itembank.errors import InputError, NotAllowed
-from itembank.items.access import editable_items, lock, lock_items, manages_bank, visible_items
-from itembank.items.content import item_data
-from itembank.items.history import record
 from itembank.items.models import Action, Item, Subject
-from itembank.items.storage import Change, write_changes
+from itembank.items.selectors.access import editable_items, manages_bank, visible_items
+from itembank.items.selectors.content import item_data
+from itembank.items.services.history import record
+from itembank.items.services.locks import lock, lock_items
+from itembank.items.services.storage import Change, write_changes
 
 
 def may_share(user: User | None, item: Item) -> bool:

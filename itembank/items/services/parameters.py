@@ -1,11 +1,10 @@
 """Item parameters: written by calibration, read by filters, assembly and scoring."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
 
-from itembank.items.models import Item, ItemVersion, Parameters, Stage
+from itembank.items.models import Item, Parameters, Stage
 
 ESTIMATES = ("model", "a", "b", "c", "steps", "se_a", "se_b", "se_c", "p_correct", "responses", "flags", "source")
 
@@ -56,9 +55,3 @@ def copy_to_items(version_ids: Collection[int]) -> None:
     """Bring the difficulty and flags that lists show up to date, where these versions are current."""
     with connection.cursor() as cursor:
         cursor.execute(_COPY_TO_ITEMS, {"stages": Stage.values, "versions": list(version_ids)})
-
-
-def best_parameters(version_ids: Iterable[int] | QuerySet[ItemVersion]) -> dict[int, Parameters]:
-    """Each version's parameters from its latest stage. Never score with these: some are predictions."""
-    rows = Parameters.objects.filter(version__in=version_ids)
-    return {row.version_id: row for row in sorted(rows, key=lambda row: Stage.values.index(row.stage))}

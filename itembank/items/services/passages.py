@@ -8,14 +8,14 @@ from django.db.models import Max
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError, NotAllowed
-from itembank.items.access import WRITERS, editable_items, may_edit_passage, require, visible_passages
-from itembank.items.content import is_passage, item_data
+from itembank.items.formats.html.markup import media_names
+from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.item import PassageData
-from itembank.items.formats.markup import media_names
-from itembank.items.formats.plain import plain_text
-from itembank.items.media import require_media
 from itembank.items.models import Item, Media, Passage
-from itembank.items.storage import Change, write_changes
+from itembank.items.selectors.access import WRITERS, editable_items, may_edit_passage, require, visible_passages
+from itembank.items.selectors.content import is_passage, item_data
+from itembank.items.selectors.media import require_media
+from itembank.items.services.storage import Change, write_changes
 
 
 def match_passages(wanted: Collection[PassageData], user: User | None) -> dict[PassageData, Passage]:

@@ -5,17 +5,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows
-from itembank.items.content import content_of, has_content, own_fields, plain_texts, searchable_texts
+from itembank.db.bulk import copy_rows
+from itembank.db.instances import reserve_ids, save_all
+from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.item import ItemData
-from itembank.items.formats.markup import media_names
-from itembank.items.media import require_media
 from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Status, Subject
-from itembank.items.models.catalogue import SEPARATOR
+from itembank.items.models.metadata import SEPARATOR
 from itembank.items.models.version import CONTENT, DERIVED
-from itembank.items.parameters import remove_parameters
-from itembank.items.rows import reserve_ids, save_all
-from itembank.items.search import search_vector
+from itembank.items.selectors.content import content_of, has_content, own_fields, plain_texts, searchable_texts
+from itembank.items.selectors.media import require_media
+from itembank.items.selectors.search import search_vector
+from itembank.items.services.parameters import remove_parameters
 from itembank.jobs.ledger import request
 
 

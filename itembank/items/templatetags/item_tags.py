@@ -6,10 +6,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from itembank.items.content import item_data
+from itembank.items.formats.html.markup import link_media, sanitise
 from itembank.items.formats.item import ItemData
-from itembank.items.formats.markup import link_media, sanitise
 from itembank.items.models import Item, ItemVersion, Status
+from itembank.items.selectors.content import item_data
 from itembank.web.filters import words
 
 register = template.Library()

@@ -1,14 +1,22 @@
-"""Faults that an item writer should hear of before a reviewer does."""
+"""Items that are answered by choosing among options."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
+from typing import TYPE_CHECKING
 
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.plain import plain_text
+import numpy as np
+from numpy.typing import NDArray
+
+from itembank.errors import InputError
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.limits import MAX_OPTIONS
+from itembank.items.types.base import Finding, ItemType
+
+if TYPE_CHECKING:
+    from itembank.items.formats.item import ItemData
 
 # A test-wise examinee picks the option that stands out by its length.
 _LONG_KEY_RATIO = 1.5
@@ -18,42 +26,53 @@ _NEGATIVE = re.compile(
     r"|ない(?:もの|の[はを])|誤って|誤り|不適切|不適当|以外",
     re.IGNORECASE,
 )
+_ONE_KEY = "Only a multiple-response item can have several correct options."
 _SENTENCE_END = re.compile(r"(?<=[.?!])\s+|(?<=[。？！])|\n")
-_IMAGE = re.compile(r'<img(?: \w+="[^"]*")*>')
-_ALT_TEXT = re.compile(r' alt="\s*[^"\s]')
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    code: str
-    message: str
-    blocks: bool = False  # the item cannot be submitted until it is mended
+class Choice(ItemType):
+    template = "items/types/_choice.html"
+    most_options = MAX_OPTIONS
+    is_keyed = True
+
+    @staticmethod
+    def score(chosen: NDArray[np.integer], key: NDArray[np.integer]) -> NDArray[np.bool_]:
+        """All or nothing. Both hold a set of options as bits."""
+        return chosen == key  # type: ignore[no-any-return]
+
+    def check(self, item: "ItemData") -> Iterator[Finding]:
+        yield from (*_check_options(item), *_check_key(item), *_check_negative(item))
+
+    def check_correction(self, key: Sequence[str], options: Sequence[str]) -> None:
+        offered = list(ascii_uppercase[: len(options)])
+        if not key or not set(key) <= set(offered):
+            raise InputError(f"Choose the key from {', '.join(offered)}.", field="key")
+        if len(key) > 1 and not self.several_keys:
+            raise InputError(_ONE_KEY, field="key")
 
 
-def check_item(item: ItemData) -> list[Finding]:
-    findings = list(_check_texts(item))
-    if item.type != ItemType.ESSAY:
-        findings += [*_check_options(item), *_check_key(item), *_check_negative(item)]
-    return sorted(findings, key=lambda finding: not finding.blocks)
+class SingleChoice(Choice):
+    code, label = "single_choice", "Single choice"
 
 
-def _check_texts(item: ItemData) -> Iterator[Finding]:
-    if not item.stem:
-        yield Finding("no_stem", "The question is empty.", blocks=True)
-    if item.passage and not item.passage.text:
-        yield Finding("no_passage_text", f"The passage {item.passage.id} has no text.", blocks=True)
-    if item.type == ItemType.ESSAY and not item.rubric:
-        yield Finding("no_rubric", "The essay has no rubric, so raters will have nothing to score it by.")
-    if any(not _ALT_TEXT.search(image) for text in item.texts for image in _IMAGE.findall(text)):
-        message = "An image has no alt text. Describe it between the square brackets of ![ ]( )."
-        yield Finding("no_alt_text", message, blocks=True)
+class MultipleResponse(Choice):
+    code, label = "multiple_response", "Multiple response"
+    several_keys = True
 
 
-def _check_options(item: ItemData) -> Iterator[Finding]:
+class TrueFalse(Choice):
+    code, label = "true_false", "True or false"
+    most_options, usual_options = 2, ("True", "False")
+
+    def check(self, item: "ItemData") -> Iterator[Finding]:
+        if len(item.options) > self.most_options:
+            yield Finding("many_options", "A true-or-false item has exactly two options.", blocks=True)
+        yield from super().check(item)
+
+
+def _check_options(item: "ItemData") -> Iterator[Finding]:
     if len(item.options) < 2:
         yield Finding("few_options", "The item needs at least two options.", blocks=True)
-    if item.type == ItemType.TRUE_FALSE and len(item.options) > 2:
-        yield Finding("many_options", "A true-or-false item has exactly two options.", blocks=True)
     # Case and markup count: "Co" is not "CO", and options may differ only in what is underlined.
     letters = defaultdict(list)
     for letter, option in zip(ascii_uppercase, item.options, strict=False):
@@ -65,12 +84,12 @@ def _check_options(item: ItemData) -> Iterator[Finding]:
             yield Finding("repeated_options", f"Options {' and '.join(same)} are the same.", blocks=True)
 
 
-def _check_key(item: ItemData) -> Iterator[Finding]:
+def _check_key(item: "ItemData") -> Iterator[Finding]:
     if not item.key:
         yield Finding("no_key", "No option is marked as correct.", blocks=True)
         return
-    if len(item.key) > 1 and item.type != ItemType.MULTIPLE_RESPONSE:
-        yield Finding("many_keys", "Only a multiple-response item can have several correct options.", blocks=True)
+    if len(item.key) > 1 and not item.type.several_keys:
+        yield Finding("many_keys", _ONE_KEY, blocks=True)
     widths = [_width(plain_text(option)) for option in item.options]
     key = min(widths[position] for position in item.key)
     distractor = max((width for position, width in enumerate(widths) if position not in item.key), default=key)
@@ -78,7 +97,7 @@ def _check_key(item: ItemData) -> Iterator[Finding]:
         yield Finding("long_key", "The correct option is much longer than every distractor, which gives it away.")
 
 
-def _check_negative(item: ItemData) -> Iterator[Finding]:
+def _check_negative(item: "ItemData") -> Iterator[Finding]:
     # Only the question itself counts, not the sentences that set the scene.
     sentences = [sentence for sentence in _SENTENCE_END.split(plain_text(item.stem)) if sentence.strip()]
     questions = [sentence for sentence in sentences if sentence.endswith(("?", "？"))] or sentences[-1:]

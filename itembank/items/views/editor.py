@@ -9,15 +9,15 @@ from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import Conflict, InputError, ItembankError
-from itembank.items.access import WRITERS, editable_items, visible_passages
-from itembank.items.content import item_data
-from itembank.items.drafts import create_item, edit_item, suggest_code
+from itembank.items.formats.notation.differences import differences
 from itembank.items.forms.editor import ItemForm
 from itembank.items.models import Action, Item, Status
-from itembank.items.passages import create_passage
-from itembank.items.review import take_step
-from itembank.items.writing.checks import check_item
-from itembank.items.writing.differences import differences
+from itembank.items.selectors.access import WRITERS, editable_items, visible_passages
+from itembank.items.selectors.content import item_data
+from itembank.items.services.drafts import create_item, edit_item, suggest_code
+from itembank.items.services.passages import create_passage
+from itembank.items.services.review import take_step
+from itembank.items.types.base import check_item
 
 SAVED = "#saved"  # tells the browser that it can forget its copy of the text
 _OFFERED_PASSAGES = 300

@@ -1,3 +1,5 @@
+"""Pages that import and export items."""
+
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -8,13 +10,13 @@ from django.views.decorators.http import require_POST, require_safe
 from itembank.accounts.models import User
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError
-from itembank.items.access import READERS, WRITERS, manages_bank, visible_items
-from itembank.items.exchange import exports, imports
-from itembank.items.exchange.forms import ClashForm, CommitForm, FormatForm, UploadForm
 from itembank.items.exchange.models import Export, Import, Upload
-from itembank.items.finding import ItemFilter
 from itembank.items.formats.catalogue import LABELS
-from itembank.items.formats.plain import plain_text
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.forms.files import ClashForm, CommitForm, FormatForm, UploadForm
+from itembank.items.selectors.access import READERS, WRITERS, manages_bank, visible_items
+from itembank.items.selectors.search import ItemFilter
+from itembank.items.services import exports, imports
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 

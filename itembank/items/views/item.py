@@ -9,17 +9,26 @@ from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError, ItembankError
-from itembank.items.access import READERS, REVIEWERS, WRITERS, editable_items, manages_bank, may_edit, visible_items
-from itembank.items.content import item_data
-from itembank.items.drafts import discard_draft
-from itembank.items.filing import mark_enemy, may_share, share_items
+from itembank.items.formats.notation.differences import differences
 from itembank.items.forms.actions import LinkForm, StepForm, first_error
-from itembank.items.keys import cosmetic_source, record_cosmetic_change
 from itembank.items.models import Action, Item, ItemVersion, Stage, Status
-from itembank.items.review import add_comment, assign_reviewer, open_steps, review_queue, take_step
+from itembank.items.selectors.access import (
+    READERS,
+    REVIEWERS,
+    WRITERS,
+    editable_items,
+    manages_bank,
+    may_edit,
+    visible_items,
+)
+from itembank.items.selectors.content import item_data
+from itembank.items.selectors.review import cosmetic_source, open_steps, review_queue
+from itembank.items.services.drafts import discard_draft
+from itembank.items.services.keys import record_cosmetic_change
+from itembank.items.services.metadata import mark_enemy, may_share, share_items
+from itembank.items.services.review import add_comment, assign_reviewer, take_step
+from itembank.items.types.base import check_item
 from itembank.items.views.editor import SAVED
-from itembank.items.writing.checks import check_item
-from itembank.items.writing.differences import differences
 
 
 def _item(request: SignedInRequest, pk: int) -> Item:

@@ -15,13 +15,23 @@ from django.views.decorators.http import require_POST, require_safe
 from itembank.accounts.models import User
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError, ItembankError
-from itembank.items.access import MANAGERS, READERS, REVIEWERS, WRITERS, editable_items, own_or_shared, visible_items
-from itembank.items.filing import refile_items, share_items
-from itembank.items.finding import BANDS, FEW, ItemFilter, coverage, flags_in
 from itembank.items.forms.actions import BulkForm, first_error
 from itembank.items.forms.editor import split_tags
 from itembank.items.models import Action, Item, Status
-from itembank.items.review import assign_reviewer, review_queue, take_steps
+from itembank.items.selectors.access import (
+    MANAGERS,
+    READERS,
+    REVIEWERS,
+    WRITERS,
+    editable_items,
+    own_or_shared,
+    visible_items,
+)
+from itembank.items.selectors.coverage import BANDS, FEW, coverage
+from itembank.items.selectors.review import review_queue
+from itembank.items.selectors.search import ItemFilter, flags_in
+from itembank.items.services.metadata import refile_items, share_items
+from itembank.items.services.review import assign_reviewer, take_steps
 
 PAGE_SIZE = 50
 MOST_IN_BULK = 10_000

@@ -6,9 +6,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError
-from itembank.items.access import READERS, WRITERS, visible_media
-from itembank.items.media import shorten_names, upload_media
 from itembank.items.models import Media
+from itembank.items.selectors.access import READERS, WRITERS, visible_media
+from itembank.items.selectors.media import shorten_names
+from itembank.items.services.media import upload_media
 
 _RANGE = re.compile(r"bytes=(\d{1,12})-(\d{0,12})")
 

@@ -6,13 +6,13 @@ from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import Conflict, InputError
-from itembank.items.access import READERS, WRITERS, may_edit_passage, visible_items, visible_passages
+from itembank.items.formats.notation.differences import text_difference
 from itembank.items.forms.editor import PassageForm
 from itembank.items.models import Passage
-from itembank.items.passages import create_passage, edit_passage
+from itembank.items.selectors.access import READERS, WRITERS, may_edit_passage, visible_items, visible_passages
+from itembank.items.services.passages import create_passage, edit_passage
 from itembank.items.views.editor import SAVED
 from itembank.items.views.lists import item_page
-from itembank.items.writing.differences import text_difference
 from itembank.web.paging import paginate
 
 

@@ -1,0 +1,1 @@
+"""Item HTML: sanitising it, and turning it into trees and plain text."""

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 import nh3
 
-from itembank.items.formats import markup
+from itembank.items.formats.html import markup
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.html.trees import Element, html_tree, inner_html, remove, unwrap
 from itembank.items.formats.item import MEDIA_TYPES
-from itembank.items.formats.tidy import tidy
-from itembank.items.formats.trees import Element, html_tree, inner_html, remove, unwrap
 
 _PLAYERS = markup.names("img audio object embed video")
 _LOST = {

@@ -2,8 +2,8 @@
 
 import html
 
-from itembank.items.formats.markup import BLOCK_TAGS
-from itembank.items.formats.trees import Element, html_tree
+from itembank.items.formats.html.markup import BLOCK_TAGS
+from itembank.items.formats.html.trees import Element, html_tree
 
 _SILENT = {"rt", "rp", "annotation", "mphantom"}
 _FORMULAS = {

@@ -2,8 +2,8 @@
 
 import re
 
-from itembank.items.formats.markup import BLOCK_TAGS, MATHML_TAGS, sanitise
-from itembank.items.formats.trees import Element, html_tree, inner_html, remove, unwrap
+from itembank.items.formats.html.markup import BLOCK_TAGS, MATHML_TAGS, sanitise
+from itembank.items.formats.html.trees import Element, html_tree, inner_html, remove, unwrap
 
 _SPACE = " \t\r\n"
 _PADDING = _SPACE + "\xa0\xad"  # no-break spaces and soft hyphens mean nothing at an edge

@@ -6,8 +6,8 @@ from typing import TypeAlias
 from lxml import etree
 
 from itembank.errors import InputError
+from itembank.items.formats.html.markup import VOID_TAGS, without_control_characters
 from itembank.items.formats.limits import MAX_XML_DEPTH, MAX_XML_TAGS
-from itembank.items.formats.markup import VOID_TAGS, without_control_characters
 
 Element: TypeAlias = etree._Element
 

@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 
 from itembank.errors import InputError
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import as_typed, from_text
-from itembank.items.formats.plain import plain_text
+from itembank.items.formats.html.markup import as_typed, from_text
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.item import ItemData
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import Reading, numbered_lines
+from itembank.items.types import SingleChoice, TrueFalse
 
+TYPES = (SingleChoice(), TrueFalse())
 ANSWER = re.compile(r"^[ \t]*ANSWER[ \t]*[:：](.*)$", re.IGNORECASE | re.MULTILINE)
 _OPTION = re.compile(r"([A-Za-zＡ-Ｚ])(?:[.)](?:\s+|$)|[)）．])(.*)")
 
@@ -35,6 +37,7 @@ def read(text: str, reading: Reading) -> None:
             if not set(key) <= set(letters):
                 raise InputError(f"The answer {question.answer} is not the letter of an option.")
             entry.add(
+                item_type=SingleChoice(),
                 stem=from_text("\n".join(question.stem)),
                 options=[from_text(option) for _, option in question.options],
                 key=map(letters.index, key),
@@ -68,8 +71,6 @@ def _letters(text: str) -> str:
 
 
 def check(item: ItemData) -> None:
-    if item.type in (ItemType.ESSAY, ItemType.MULTIPLE_RESPONSE):
-        raise UnsupportedItemError(f"Aiken has no {item.type.replace('_', ' ')} items.")
     if not all(_line(text) for text in (item.stem, *item.options)):
         raise UnsupportedItemError("Aiken needs words in the stem and in every option.")
 

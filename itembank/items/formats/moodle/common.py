@@ -4,12 +4,11 @@ import html
 import re
 from collections.abc import Sequence
 
-from itembank.items.formats.item import ItemData, ItemType, PassageData
-from itembank.items.formats.markup import BLOCK_TAGS, INLINE_TAGS, check_length, from_text
+from itembank.items.formats.html.markup import BLOCK_TAGS, INLINE_TAGS, check_length, from_text
+from itembank.items.formats.html.tidy import tidy
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.reading import Entry
-from itembank.items.formats.tidy import tidy
-
-TRUE_FALSE = ("True", "False")
+from itembank.items.types import TrueFalse
 
 _KNOWN_TAGS = "|".join(BLOCK_TAGS | INLINE_TAGS | {"math", "script", "font"})
 _LOOKS_LIKE_HTML = re.compile(rf"</({_KNOWN_TAGS})>|<(br|hr|img|p)\b[^<>]*>|&#?\w+;", re.IGNORECASE)
@@ -49,12 +48,12 @@ def question_html(item: ItemData) -> str:
 
 
 def is_plain_true_false(item: ItemData) -> bool:
-    return item.type == ItemType.TRUE_FALSE and item.options == TRUE_FALSE and bool(item.key)
+    return item.type == TrueFalse() and item.options == TrueFalse.usual_options and bool(item.key)
 
 
 def percentages(item: ItemData) -> list[str]:
     """Each option's share of the marks. Ticking every box must not earn them all."""
-    wrong = "-100" if item.type == ItemType.MULTIPLE_RESPONSE else "0"
+    wrong = "-100" if item.type.several_keys else "0"
     right = f"{100 / max(len(item.key), 1):.5f}".rstrip("0").rstrip(".")
     return [right if position in item.key else wrong for position in range(len(item.options))]
 

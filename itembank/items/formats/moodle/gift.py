@@ -1,14 +1,15 @@
 """GIFT, Moodle's text format."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from itembank.errors import InputError
-from itembank.items.formats import moodle_text
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import without_control_characters
+from itembank.items.formats.html.markup import without_control_characters
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.moodle import common
 from itembank.items.formats.problems import UnsupportedItemError
-from itembank.items.formats.reading import FEEDBACK, Entry, Reading, number, numbered_lines
+from itembank.items.formats.reading import FEEDBACK, Entry, Reading, choice_type, number, numbered_lines
+from itembank.items.types import Essay, ItemType, MultipleResponse, SingleChoice, TrueFalse
 
 # While a question is split up, each escaped character hides behind a control character.
 _ESCAPES = dict(zip("\\~=#{}:n", "\x01\x02\x03\x04\x05\x06\x07\x08", strict=True))
@@ -23,7 +24,7 @@ def read(text: str, reading: Reading) -> None:
     subject: list[str] = []
     for line_number, comments, lines in reading.counted(_blocks(text)):
         if lines[0].startswith("$CATEGORY:"):
-            subject = moodle_text.read_category(lines.pop(0).removeprefix("$CATEGORY:").strip())
+            subject = common.read_category(lines.pop(0).removeprefix("$CATEGORY:").strip())
         if lines:
             question = re.sub(r"\\([\\~=#{}:n])", lambda m: _ESCAPES[m[1]], "\n".join(lines))
             title = ""
@@ -63,26 +64,26 @@ def _read_question(entry: Entry, question: str, title: str, comments: str, subje
         after = ""
     text_format, text = _split_format(f"{before}_____{after}" if after else before, "moodle")
 
-    options: list[str] | None = None
-    key, multiple = [], False
+    item_type: ItemType = Essay()
+    options, key = [], []
     if (truth := answers.partition("#")[0].strip().upper()) in _TRUTH:
-        options, key = list(moodle_text.TRUE_FALSE), [_TRUTH[truth]]
+        item_type, options, key = TrueFalse(), list(TrueFalse.usual_options), [_TRUTH[truth]]
     elif answers.startswith("#"):
         raise UnsupportedItemError("Its type is numerical.")
     elif "~" in answers:
-        options, key, multiple = _read_options(entry, answers, text_format)
+        item_type, options, key = _read_options(entry, answers, text_format)
     elif answers:
         raise UnsupportedItemError(f"Its type is {'matching' if '->' in answers else 'short answer'}.")
 
-    passage, stem = moodle_text.read_question(entry, text, text_format)
+    passage, stem = common.read_question(entry, text, text_format)
     labels = [(kind, re.sub(r"\\([\]\\])", r"\1", value)) for kind, value in _LABEL.findall(comments)]
     entry.add(
+        item_type=item_type,
         item_id=dict(labels).get("id", ""),
         title=title,
         stem=stem,
         options=options,
         key=key,
-        multiple=multiple,
         passage=passage,
         subject=subject,
         tags=[value for kind, value in labels if kind == "tag"],
@@ -107,7 +108,7 @@ def _split_braces(question: str) -> tuple[str, str, str]:
     return before, answers, after
 
 
-def _read_options(entry: Entry, answers: str, text_format: str) -> tuple[list[str], list[int], bool]:
+def _read_options(entry: Entry, answers: str, text_format: str) -> tuple[ItemType, list[str], list[int]]:
     if answers[0] not in "~=":
         raise InputError("Each option must start with ~ or =.")
     options, weights = [], []
@@ -117,9 +118,9 @@ def _read_options(entry: Entry, answers: str, text_format: str) -> tuple[list[st
             text = text[weight.end() :]
         weights.append(number(weight[1], "weight") if weight else 100 * (mark == "="))
         own_format, text = _split_format(text, text_format)
-        options.append(moodle_text.read_text(entry, text, own_format))
+        options.append(common.read_text(entry, text, own_format))
     multiple = "=" not in answers and any(weights)
-    return options, entry.key_from_weights(weights, multiple=multiple), multiple
+    return choice_type(options, multiple=multiple), options, entry.key_from_weights(weights, multiple=multiple)
 
 
 def _split_format(text: str, default: str) -> tuple[str, str]:
@@ -139,21 +140,19 @@ def write(items: Sequence[ItemData]) -> bytes:
     for item in items:
         if item.subject != subject:
             subject = item.subject
-            blocks.append(f"$CATEGORY: {_one_line(moodle_text.category_path(subject))}")
+            blocks.append(f"$CATEGORY: {_one_line(common.category_path(subject))}")
         labels = " ".join([_label("id", item.id), *(_label("tag", tag) for tag in item.tags)])
         title = f"::{_escape(item.title)}::" if item.title else ""
-        question = _escape(moodle_text.question_html(item))
-        blocks.append(f"// {labels}\n{title}[html]{question}{{{_answers(item)}}}")
+        question = _escape(common.question_html(item))
+        blocks.append(f"// {labels}\n{title}[html]{question}{{{TYPES[item.type](item)}}}")
     return ("\n\n".join(blocks) + "\n").encode()
 
 
-def _answers(item: ItemData) -> str:
-    if item.type == ItemType.ESSAY:
-        return ""
-    if moodle_text.is_plain_true_false(item):
+def _choice_answers(item: ItemData) -> str:
+    if common.is_plain_true_false(item):
         return item.options[item.key[0]].upper()
-    if item.type == ItemType.MULTIPLE_RESPONSE:
-        marks = [f"~%{percentage}%" for percentage in moodle_text.percentages(item)]
+    if item.type.several_keys:
+        marks = [f"~%{percentage}%" for percentage in common.percentages(item)]
     else:
         marks = ["=" if position in item.key else "~" for position in range(len(item.options))]
     lines = (
@@ -161,6 +160,13 @@ def _answers(item: ItemData) -> str:
         for mark, option in zip(marks, item.options, strict=True)
     )
     return "\n" + "".join(lines)
+
+
+# What stands between the braces.
+TYPES: dict[ItemType, Callable[[ItemData], str]] = {
+    **dict.fromkeys((SingleChoice(), MultipleResponse(), TrueFalse()), _choice_answers),
+    Essay(): lambda _: "",
+}
 
 
 def _label(kind: str, value: str) -> str:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from lxml import etree
 
 from itembank.errors import InputError
-from itembank.items.formats import moodle_text
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import link_media, media_names
+from itembank.items.formats.html.markup import link_media, media_names, names
+from itembank.items.formats.html.trees import Element, add, inner_html, text_at, xml_bytes
+from itembank.items.formats.item import ItemData
+from itembank.items.formats.moodle import common
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import (
     FEEDBACK,
@@ -16,27 +17,21 @@ from itembank.items.formats.reading import (
     WEIGHT,
     Entry,
     Reading,
+    choice_type,
     decode_base64,
     number,
 )
-from itembank.items.formats.trees import Element, add, inner_html, text_at, xml_bytes
+from itembank.items.types import Essay, MultipleResponse, SingleChoice, TrueFalse
 
 _FILE_PREFIX = "@@PLUGINFILE@@"
-_FEEDBACK_TAGS = (
-    "feedback",
-    "generalfeedback",
-    "correctfeedback",
-    "partiallycorrectfeedback",
-    "incorrectfeedback",
-    "hint",
-)
+_FEEDBACK_TAGS = names("feedback generalfeedback correctfeedback partiallycorrectfeedback incorrectfeedback hint")
 
 
 def read(root: Element, reading: Reading) -> None:
     subject: list[str] = []
     for question in reading.counted(root.iterfind("question")):
         if question.get("type") == "category":
-            subject = moodle_text.read_category(text_at(question, "category/text"))
+            subject = common.read_category(text_at(question, "category/text"))
             continue
         name = _content(question.find("name"))
         place = f"line {question.sourceline}" + (f" ({name[:60]})" if name else "")
@@ -52,27 +47,27 @@ def _read_question(entry: Entry, question: Element, name: str, subject: list[str
     text = question.find("questiontext")
     text_format = "html" if text is None else text.get("format", "moodle_auto_format")
     _use_files_of(entry, text)
-    passage, stem = moodle_text.read_question(entry, _content(text), text_format)
+    passage, stem = common.read_question(entry, _content(text), text_format)
 
     def rich_text(holder: Element | None) -> str:
         _use_files_of(entry, holder)
         own_format = text_format if holder is None else holder.get("format", text_format)
-        return moodle_text.read_text(entry, _content(holder), own_format)
+        return common.read_text(entry, _content(holder), own_format)
 
     answers = [] if kind == "essay" else question.findall("answer")
     weights = [number(answer.get("fraction"), "fraction") for answer in answers]
     options = [rich_text(answer) for answer in answers]
     if kind == "truefalse":
-        options, weights = list(moodle_text.TRUE_FALSE), _true_false_weights(options, weights)
+        options, weights = list(TrueFalse.usual_options), _true_false_weights(options, weights)
     multiple = kind == "multichoiceset" or text_at(question, "single").lower() in ("false", "0")
     item_id = text_at(question, "idnumber")
     entry.add(
+        item_type=Essay() if kind == "essay" else choice_type(options, multiple=multiple),
         item_id=item_id,
         title="" if name == item_id else name,
         stem=stem,
-        options=None if kind == "essay" else options,
+        options=options,
         key=entry.key_from_weights(weights, multiple=multiple),
-        multiple=multiple,
         rubric=rich_text(question.find("graderinfo")),
         passage=passage,
         subject=subject,
@@ -84,7 +79,7 @@ def _true_false_weights(answers: list[str], weights: list[float]) -> list[float]
     if {answer.lower() for answer in answers} <= {"true", "false"}:
         by_answer = dict(zip(map(str.lower, answers), weights, strict=True))
         return [by_answer.get("true", 0), by_answer.get("false", 0)]
-    if len(answers) != len(moodle_text.TRUE_FALSE):
+    if len(answers) != len(TrueFalse.usual_options):
         raise InputError(f"A true/false question needs two answers, and this has {len(answers)}.")
     return weights  # older exports name them in the site's language, true first
 
@@ -127,7 +122,7 @@ def write(items: Sequence[ItemData]) -> bytes:
         if item.subject != subject:
             subject = item.subject
             category = add(add(quiz, "question", type="category"), "category")
-            add(category, "text", moodle_text.category_path(subject))
+            add(category, "text", common.category_path(subject))
         _write_question(add(quiz, "question"), item)
     etree.indent(quiz)
     return xml_bytes(quiz)
@@ -135,26 +130,36 @@ def write(items: Sequence[ItemData]) -> bytes:
 
 def _write_question(question: Element, item: ItemData) -> None:
     add(add(question, "name"), "text", item.title or item.id)
-    _write_html(add(question, "questiontext"), moodle_text.question_html(item), item)
+    _write_html(add(question, "questiontext"), common.question_html(item), item)
     add(question, "idnumber", item.id)
-    if item.type == ItemType.ESSAY:
-        question.set("type", "essay")
-        add(question, "responseformat", "editor")
-        _write_html(add(question, "graderinfo"), item.rubric, item)
-    elif moodle_text.is_plain_true_false(item):
-        question.set("type", "truefalse")
-        for option, fraction in zip(item.options, moodle_text.percentages(item), strict=True):
-            add(add(question, "answer", fraction=fraction), "text", option.lower())
-    else:
-        question.set("type", "multichoice")
-        add(question, "single", "false" if item.type == ItemType.MULTIPLE_RESPONSE else "true")
-        add(question, "shuffleanswers", "false")
-        for option, fraction in zip(item.options, moodle_text.percentages(item), strict=True):
-            _write_html(add(question, "answer", fraction=fraction), option, item)
+    TYPES[item.type](question, item)
     if item.tags:
         tags = add(question, "tags")
         for tag in item.tags:
             add(add(tags, "tag"), "text", tag)
+
+
+def _write_essay(question: Element, item: ItemData) -> None:
+    question.set("type", "essay")
+    add(question, "responseformat", "editor")
+    _write_html(add(question, "graderinfo"), item.rubric, item)
+
+
+def _write_choice(question: Element, item: ItemData) -> None:
+    answers = zip(item.options, common.percentages(item), strict=True)
+    if common.is_plain_true_false(item):
+        question.set("type", "truefalse")
+        for option, fraction in answers:
+            add(add(question, "answer", fraction=fraction), "text", option.lower())
+    else:
+        question.set("type", "multichoice")
+        add(question, "single", "false" if item.type.several_keys else "true")
+        add(question, "shuffleanswers", "false")
+        for option, fraction in answers:
+            _write_html(add(question, "answer", fraction=fraction), option, item)
+
+
+TYPES = {**dict.fromkeys((SingleChoice(), MultipleResponse(), TrueFalse()), _write_choice), Essay(): _write_essay}
 
 
 def _write_html(holder: Element, markup: str, item: ItemData) -> None:

@@ -1,1 +1,1 @@
-"""What an author types, and the checks on it. Nothing here imports Django."""
+"""The Markdown-like notation that authors type in the editor."""

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from string import ascii_uppercase
 
 from itembank.items.formats.item import ItemData
-from itembank.items.writing.transcribing import transcribe
+from itembank.items.formats.notation.transcribing import transcribe
 
 # Letters of unspaced scripts are compared one at a time.
 _WORD = re.compile(r"[^\W\u2e80-\U0003ffff]+|\s+|.", re.DOTALL)
@@ -37,7 +37,7 @@ def text_difference(part: str, old: str, new: str) -> Difference:
 
 def _parts(item: ItemData) -> dict[str, str]:
     return {
-        "Type": item.type.replace("_", " "),
+        "Type": item.type.code.replace("_", " "),
         "Title": item.title,
         "Passage": f"{item.passage.title}\n\n{transcribe(item.passage.text)}".strip() if item.passage else "",
         "Question": transcribe(item.stem),

@@ -11,9 +11,9 @@ from copy import deepcopy
 from lxml import etree
 
 from itembank.errors import InputError
-from itembank.items.formats.markup import BLOCK_TAGS
-from itembank.items.formats.trees import Element, html_tree, inner_html
-from itembank.items.writing.typesetting import RAW, typeset, typeset_option
+from itembank.items.formats.html.markup import BLOCK_TAGS
+from itembank.items.formats.html.trees import Element, html_tree, inner_html
+from itembank.items.formats.notation.typesetting import RAW, typeset, typeset_option
 
 _MARKS = {
     **dict.fromkeys(("strong", "b"), "**{}**"),

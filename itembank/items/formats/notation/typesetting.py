@@ -18,8 +18,8 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from itembank.errors import InputError
+from itembank.items.formats.html.markup import MEDIA_SRC, sanitise
 from itembank.items.formats.item import MEDIA_TYPES
-from itembank.items.formats.markup import MEDIA_SRC, sanitise
 
 RAW = "{=html}"  # marks imported HTML that the notation cannot express
 # The base must hold Chinese or Japanese script, so that the set {x|x>0} is not ruby.

@@ -7,12 +7,12 @@ from urllib.parse import unquote
 from lxml import etree
 
 from itembank.errors import InputError
-from itembank.items.formats import qti12, qti_reader
+from itembank.items.formats.html.trees import Element, add, parse_xml, text_at
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.package import Package
-from itembank.items.formats.qti_reader import Metadata
+from itembank.items.formats.qti import reader, reader12
+from itembank.items.formats.qti.reader import Metadata
 from itembank.items.formats.reading import Reading
-from itembank.items.formats.trees import Element, add, parse_xml, text_at
 
 MANIFEST = "imsmanifest.xml"
 ITEM_ROOTS = ("assessmentItem", "qti-assessment-item")
@@ -29,11 +29,11 @@ def read_package(package: Package, reading: Reading) -> None:
                 raise InputError("The manifest lists this file, but the package does not hold it.")
             root = parse_xml(package.read(found), path)
             if root.tag in ITEM_ROOTS:
-                qti_reader.read_item(entry, root, metadata)
+                reader.read_item(entry, root, metadata)
         if root is None:
             continue
         if root.tag == "questestinterop":
-            qti12.read(root, reading, package.files_beside(path), path)
+            reader12.read(root, reading, package.files_beside(path), path)
         elif root.tag in ("assessmentTest", "qti-assessment-test"):
             reading.note(path, "A test's sections, instructions and rules are not carried over.")
 

@@ -6,20 +6,13 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from itembank.errors import InputError
-from itembank.items.formats import qti_html
+from itembank.items.formats.html.trees import Element, html_tree, inner_html, parse_xml, remove, text_at, unwrap
 from itembank.items.formats.item import PassageData
 from itembank.items.formats.limits import MAX_INCLUDE_BYTES, MAX_INCLUDES
 from itembank.items.formats.problems import UnsupportedItemError
-from itembank.items.formats.reading import FEEDBACK, PARTIAL_CREDIT, SHUFFLING, Entry, number
-from itembank.items.formats.trees import (
-    Element,
-    html_tree,
-    inner_html,
-    parse_xml,
-    remove,
-    text_at,
-    unwrap,
-)
+from itembank.items.formats.qti import xhtml
+from itembank.items.formats.reading import FEEDBACK, PARTIAL_CREDIT, SHUFFLING, Entry, choice_type, number
+from itembank.items.types import Essay
 from itembank.limits import MEGABYTE
 
 TOOL_NAME = "itembank"
@@ -42,7 +35,7 @@ def read_item(entry: Entry, root: Element, metadata: Metadata) -> None:
         raise UnsupportedItemError("It has no body.")
     interaction = _only_interaction(root, body)
     is_ours = root.get("toolName") == TOOL_NAME
-    qti_html.restore(body)
+    xhtml.restore(body)
     for feedback in list(root.iter("modalFeedback", "feedbackBlock", "feedbackInline", "infoControl")):
         entry.note(FEEDBACK)
         remove(feedback)
@@ -58,18 +51,18 @@ def read_item(entry: Entry, root: Element, metadata: Metadata) -> None:
     choices = interaction.findall("simpleChoice")
     key, multiple = _key(entry, root, interaction, choices) if choices else ([], False)
     options = [entry.html(inner_html(choice)) for choice in choices]
-    is_choice = interaction.tag == "choiceInteraction"
+    item_type = choice_type(options, multiple=multiple) if interaction.tag == "choiceInteraction" else Essay()
     _leave_prompt(interaction)
     # Our own files keep the bank's id in the label, because an identifier cannot hold every id.
     item_id = (is_ours and root.get("label")) or root.get("identifier", "")
     title = root.get("title", "")
     entry.add(
+        item_type=item_type,
         item_id=item_id,
         title="" if title == item_id else title,
         stem=entry.html(inner_html(body)),
-        options=options if is_choice else None,
+        options=options if item_type.has_options else (),
         key=key,
-        multiple=multiple,
         rubric=rubric,
         passage=passage,
         subject=metadata.subject,

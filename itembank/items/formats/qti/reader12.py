@@ -3,7 +3,8 @@
 import html
 from collections import defaultdict
 
-from itembank.items.formats.markup import from_text
+from itembank.items.formats.html.markup import from_text
+from itembank.items.formats.html.trees import Element, inner_html, text_at
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import (
     FEEDBACK,
@@ -13,9 +14,10 @@ from itembank.items.formats.reading import (
     Entry,
     FindFile,
     Reading,
+    choice_type,
     number,
 )
-from itembank.items.formats.trees import Element, inner_html, text_at
+from itembank.items.types import Essay
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
 _CHOICE_TYPES = {
@@ -43,7 +45,7 @@ def read(root: Element, reading: Reading, find_file: FindFile, path: str = "") -
 def _read_item(entry: Entry, item: Element) -> None:
     metadata = {text_at(each, "fieldlabel"): text_at(each, "fieldentry") for each in item.iter("qtimetadatafield")}
     response = _only_response(item, metadata.get("question_type") or metadata.get("cc_profile"))
-    labels = list(response.iter("response_label")) if response.tag == "response_lid" else None
+    labels = list(response.iter("response_label")) if response.tag == "response_lid" else []
     multiple = response.get("rcardinality", "").lower() == "multiple"
     if any("".join(each.itertext()).strip() for each in item.iter("itemfeedback")):
         entry.note(FEEDBACK)
@@ -51,18 +53,20 @@ def _read_item(entry: Entry, item: Element) -> None:
         entry.note(SHUFFLING)
     if number(metadata.get("points_possible", "1"), "points") != 1:
         entry.note(WEIGHT)
-    stem = [
+    materials = [
         material
         for material in item.iterfind("presentation//material")
         if next(material.iterancestors("response_label"), None) is None
     ]
+    stem = _html(entry, materials)
+    options = [_html(entry, list(label.iter("material"))) for label in labels]
     entry.add(
+        item_type=choice_type(options, multiple=multiple) if response.tag == "response_lid" else Essay(),
         item_id=item.get("ident", ""),
         title=item.get("title", ""),
-        stem=_html(entry, stem),
-        options=labels and [_html(entry, list(label.iter("material"))) for label in labels],
+        stem=stem,
+        options=options,
         key=_key(entry, item, labels, multiple=multiple) if labels else (),
-        multiple=multiple,
     )
 
 

@@ -7,16 +7,26 @@ from string import ascii_uppercase
 
 from lxml import etree
 
-from itembank.items.formats import qti_html, qti_manifest
-from itembank.items.formats.item import ItemData, ItemType
-from itembank.items.formats.markup import BLOCK_TAGS, without_control_characters
+from itembank.items.formats.html.markup import BLOCK_TAGS, without_control_characters
+from itembank.items.formats.html.trees import Element, add, xml_bytes
+from itembank.items.formats.item import ItemData
 from itembank.items.formats.package import pack
-from itembank.items.formats.qti_reader import PASSAGE_CLASS, TOOL_NAME
+from itembank.items.formats.qti import xhtml
+from itembank.items.formats.qti.manifest import MANIFEST, describe
+from itembank.items.formats.qti.reader import PASSAGE_CLASS, TOOL_NAME
 from itembank.items.formats.reading import digest
-from itembank.items.formats.trees import Element, add, xml_bytes
+from itembank.items.types import Essay, ItemType, MultipleResponse, SingleChoice, TrueFalse
 
 _IMS = "http://www.imsglobal.org"
 _BLOCK = re.compile(rf"<({'|'.join(BLOCK_TAGS)})[ >]")
+
+# The response's cardinality and base type, then the interaction and its attributes.
+TYPES: dict[ItemType, tuple[str, str, str, dict[str, str]]] = {
+    SingleChoice(): ("single", "identifier", "choiceInteraction", {"shuffle": "false", "maxChoices": "1"}),
+    TrueFalse(): ("single", "identifier", "choiceInteraction", {"shuffle": "false", "maxChoices": "1"}),
+    MultipleResponse(): ("multiple", "identifier", "choiceInteraction", {"shuffle": "false", "maxChoices": "0"}),
+    Essay(): ("single", "string", "extendedTextInteraction", {}),
+}
 
 
 @dataclass(frozen=True)
@@ -93,7 +103,7 @@ def write_package(items: Sequence[ItemData], version: str, form: FormLayout | No
     for item, path in zip(items, paths, strict=True):
         files[path] = write_item(item, version)
         resource = _resource(resources, _identifier(item.id), f"imsqti_item_xml{qti.suffix}", path)
-        qti_manifest.describe(resource, item)
+        describe(resource, item)
         add(resource, "file", href=path)
         for media in item.media:
             files[media.src] = media.data
@@ -105,7 +115,7 @@ def write_package(items: Sequence[ItemData], version: str, form: FormLayout | No
         for item in items:
             add(resource, "dependency", identifierref=_identifier(item.id))
     etree.indent(manifest)
-    return pack({qti_manifest.MANIFEST: xml_bytes(manifest), **files})
+    return pack({MANIFEST: xml_bytes(manifest), **files})
 
 
 def _resource(resources: Element, identifier: str, kind: str, path: str) -> Element:
@@ -128,13 +138,9 @@ def write_item(item: ItemData, version: str) -> bytes:
         timeDependent="false",
         toolName=TOOL_NAME,
     )
-    multiple = item.type == ItemType.MULTIPLE_RESPONSE
+    cardinality, base_type, _, _ = TYPES[item.type]
     declaration = qti.add(
-        root,
-        "responseDeclaration",
-        identifier="RESPONSE",
-        cardinality="multiple" if multiple else "single",
-        baseType="string" if item.type == ItemType.ESSAY else "identifier",
+        root, "responseDeclaration", identifier="RESPONSE", cardinality=cardinality, baseType=base_type
     )
     if item.key:
         correct = qti.add(declaration, "correctResponse")
@@ -155,31 +161,23 @@ def _write_body(qti: _Version, body: Element, item: ItemData) -> None:
     if passage := item.passage:
         classes = [
             PASSAGE_CLASS,
-            qti_html.attribute_class("passage", passage.id),
-            qti_html.attribute_class("title", passage.title),
+            xhtml.attribute_class("passage", passage.id),
+            xhtml.attribute_class("title", passage.title),
         ]
-        qti_html.embed(add(body, "div", **{"class": " ".join(classes)}), passage.text, qti.name)
+        xhtml.embed(add(body, "div", **{"class": " ".join(classes)}), passage.text, qti.name)
     is_prompt = not _BLOCK.search(item.stem)  # many players show only inline text in a prompt
     if not is_prompt:
-        qti_html.embed(add(body, "div", **{"class": "html-content"}), item.stem, qti.name)
-    if item.type == ItemType.ESSAY:
-        interaction = qti.add(body, "extendedTextInteraction", responseIdentifier="RESPONSE")
-    else:
-        interaction = qti.add(
-            body,
-            "choiceInteraction",
-            responseIdentifier="RESPONSE",
-            shuffle="false",
-            maxChoices="0" if item.type == ItemType.MULTIPLE_RESPONSE else "1",
-        )
+        xhtml.embed(add(body, "div", **{"class": "html-content"}), item.stem, qti.name)
+    _, _, tag, attributes = TYPES[item.type]
+    interaction = qti.add(body, tag, responseIdentifier="RESPONSE", **attributes)
     if is_prompt:
-        qti_html.embed(qti.add(interaction, "prompt"), item.stem, qti.name)
+        xhtml.embed(qti.add(interaction, "prompt"), item.stem, qti.name)
     for letter, option in zip(ascii_uppercase, item.options, strict=False):
-        qti_html.embed(qti.add(interaction, "simpleChoice", identifier=letter), option, qti.name)
+        xhtml.embed(qti.add(interaction, "simpleChoice", identifier=letter), option, qti.name)
     if item.rubric:
         block = qti.add(body, "rubricBlock", view="scorer", use="scoring")
         holder = qti.add(block, "contentBody") if qti.name == "qti30" else block
-        qti_html.embed(add(holder, "div"), item.rubric, qti.name)
+        xhtml.embed(add(holder, "div"), item.rubric, qti.name)
 
 
 def _write_test(qti: _Version, form: FormLayout, items: Sequence[ItemData], paths: Sequence[str]) -> bytes:

@@ -8,9 +8,9 @@ valid, and `restore` gives back the same HTML.
 import re
 from urllib.parse import quote, unquote
 
+from itembank.items.formats.html.markup import BLOCK_TAGS, INLINE_TAGS, names, without_control_characters
+from itembank.items.formats.html.trees import Element, add, html_tree, unwrap
 from itembank.items.formats.item import MEDIA_TYPES
-from itembank.items.formats.markup import BLOCK_TAGS, INLINE_TAGS, names, without_control_characters
-from itembank.items.formats.trees import Element, add, html_tree, unwrap
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _MATHML = "http://www.w3.org/1998/Math/MathML"

@@ -8,22 +8,23 @@ from string import ascii_lowercase
 import pandas as pd
 
 from itembank.errors import InputError
-from itembank.items.formats.columns import ID, KEY, ROLES, STEM, Columns, field_column
-from itembank.items.formats.item import ItemData, ItemType, PassageData
-from itembank.items.formats.markup import as_typed, from_text, without_control_characters
+from itembank.items.formats.html.markup import as_typed, from_text, without_control_characters
+from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.problems import UnsupportedItemError
-from itembank.items.formats.reading import SHUFFLING, Entry, Reading, number
+from itembank.items.formats.reading import SHUFFLING, Entry, Reading, choice_type, number
+from itembank.items.formats.spreadsheet.columns import ID, KEY, ROLES, STEM, Columns, field_column
+from itembank.items.types import Essay, ItemType, MultipleResponse, SingleChoice, TrueFalse
 from itembank.tables import Source, read_table, table_bytes
 from itembank.tables.columns import squash
 from itembank.tables.table import clean_id
 
 _SUBJECT_SEPARATOR = " / "
-_TRUE_FALSE = ["True", "False"]
-_TYPES = {
-    **dict.fromkeys(("choice", "singlechoice", "multiplechoice", "mc", "mcq"), ItemType.SINGLE_CHOICE),
-    **dict.fromkeys(("multipleresponse", "multipleanswer", "multipleanswers", "mr"), ItemType.MULTIPLE_RESPONSE),
-    **dict.fromkeys(("truefalse", "tf"), ItemType.TRUE_FALSE),
-    "essay": ItemType.ESSAY,
+TYPES = {SingleChoice(): "choice", MultipleResponse(): "choice", TrueFalse(): "choice", Essay(): "essay"}
+_TYPES_BY_NAME: dict[str, ItemType] = {
+    **dict.fromkeys(("choice", "singlechoice", "multiplechoice", "mc", "mcq"), SingleChoice()),
+    **dict.fromkeys(("multipleresponse", "multipleanswer", "multipleanswers", "mr"), MultipleResponse()),
+    **dict.fromkeys(("truefalse", "tf"), TrueFalse()),
+    "essay": Essay(),
 }
 _UNSUPPORTED_TYPES = re.compile("match|order|numeric|shortanswer|blank|cloze")
 
@@ -40,16 +41,16 @@ def read(source: Source, reading: Reading) -> None:
     for column in columns.fields.values():
         if table.decimal_comma and table.is_numeric(column):
             cells[column] = [cell.replace(",", ".") for cell in cells[column]]
-    sheet = _Sheet(columns, [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)])
-    for row_number, row in zip(row_numbers, sheet.rows, strict=True):
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
+    sheet = _Sheet(columns, rows, decimal_comma=table.decimal_comma)
+    for row_number, row in zip(row_numbers, rows, strict=True):
         with reading.entry(f"row {row_number}") as entry:
             sheet.read_row(entry, row)
 
 
 class _Sheet:
-    def __init__(self, columns: Columns, rows: list[dict[str, str]]) -> None:
-        self.columns = columns
-        self.rows = rows
+    def __init__(self, columns: Columns, rows: list[dict[str, str]], *, decimal_comma: bool) -> None:
+        self.columns, self.decimal_comma = columns, decimal_comma
         self.is_tao = bool(columns.scores) or squash(columns.by_role.get("select", "")) == "maxchoices"
         # A passage's text may stand on one of its rows only.
         self.passage_rows = {
@@ -70,7 +71,7 @@ class _Sheet:
         if self.is_tao and fields.pop("shuffle", "0") not in ("0", "false"):
             entry.note(SHUFFLING)
         declared = self.cell(row, "type")
-        kind = _TYPES.get(squash(declared))
+        kind = _TYPES_BY_NAME.get(squash(declared))
         options = self.options(row, kind)
         if declared and kind is None:
             if not options or _UNSUPPORTED_TYPES.search(squash(declared)):
@@ -78,23 +79,26 @@ class _Sheet:
             fields[self.columns.by_role["type"]] = declared
         if not (kind or options or self.cell(row, STEM.name)):
             raise InputError("The row has no stem and no options.")
-        if options and not all(options):
+        if not all(options):
             entry.note("An option is empty.")
+        if kind is None and not options and not self.cell(row, KEY.name):
+            kind = Essay()
 
         key = _key(self.cell(row, KEY.name), options) if options else []
         select = squash(self.cell(row, "select"))
-        multiple = kind == ItemType.MULTIPLE_RESPONSE or select not in ("", "one", "1") or len(key) > 1
-        if options and (marks := [number(row[column], "score") for column in self.columns.scores]):
+        multiple = kind == MultipleResponse() or select not in ("", "one", "1") or len(key) > 1
+        if options and self.columns.scores:
+            marks = [number(row[column], "score", decimal_comma=self.decimal_comma) for column in self.columns.scores]
             by_marks = entry.key_from_weights(marks[: len(options)], multiple=multiple)
             key = key or by_marks
         html = self.converter(entry, row)
         entry.add(
+            item_type=kind if kind and not kind.has_options else choice_type(options, multiple=multiple),
             item_id=item_id,
             title=self.cell(row, "title"),
             stem=html(self.cell(row, STEM.name)),
-            options=None if options is None else [html(option) for option in options],
+            options=[html(option) for option in options],
             key=key,
-            multiple=multiple,
             rubric=html(self.cell(row, "rubric")),
             passage=self.passage(entry, row),
             subject=self.cell(row, "subject").split(_SUBJECT_SEPARATOR),
@@ -102,21 +106,20 @@ class _Sheet:
             fields=fields,
         )
 
-    def options(self, row: dict[str, str], kind: ItemType | None) -> list[str] | None:
-        """None for an essay."""
+    def options(self, row: dict[str, str], kind: ItemType | None) -> list[str]:
         options = [row[column] for column in self.columns.options]
         while options and not options[-1]:
             options.pop()
         key = self.cell(row, KEY.name)
-        if kind == ItemType.ESSAY:
+        if kind == Essay():
             if options or key:
                 raise InputError("An essay has no options and no key.")
-            return None
-        if not options and (kind == ItemType.TRUE_FALSE or squash(key) in ("true", "false", "t", "f")):
-            return _TRUE_FALSE
+            return []
+        if not options and (kind == TrueFalse() or squash(key) in ("true", "false", "t", "f")):
+            return list(TrueFalse.usual_options)
         if not (self.columns.options or self.columns.by_role.keys() & {"type", "rubric"}):
             raise InputError("No column holds options. Name them option_a, option_b and so on, or give the type essay.")
-        return options if options or key or kind else None
+        return options
 
     def passage(self, entry: Entry, row: dict[str, str]) -> PassageData | None:
         passage_id, text = clean_id(self.cell(row, "passage id")), self.cell(row, "passage")
@@ -175,17 +178,16 @@ def _row(item: ItemData) -> dict[str, str]:
     typed = [as_typed(text) for text in item.texts]
     is_html = None in typed
     passage, stem, *options, rubric = item.texts if is_html else (text or "" for text in typed)
-    is_multiple = item.type == ItemType.MULTIPLE_RESPONSE
     return {
         "item_id": item.id,
-        "type": "essay" if item.type == ItemType.ESSAY else "choice",
+        "type": TYPES[item.type],
         "stem": stem,
         **{f"option_{letter}": option for letter, option in zip(ascii_lowercase, options, strict=False)},
         "key": item.key_letters,
         "passage_id": item.passage.id if item.passage else "",
         "passage": passage,
         "passage_title": item.passage.title if item.passage else "",
-        "select": "many" if is_multiple and len(item.key) < 2 else "",
+        "select": "many" if item.type.several_keys and len(item.key) < 2 else "",
         "text_format": "html" if is_html else "",
         "title": item.title,
         "rubric": rubric,

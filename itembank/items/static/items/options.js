@@ -1,12 +1,13 @@
 // The item's type and its rows of options.
 
-const MOST = 26;
 const MOVES = { up: "Move option % up", down: "Move option % down", out: "Remove option %" };
 const form = document.getElementById("editor");
 const list = document.getElementById("options");
 const adder = document.getElementById("add-option");
 
 const changed = () => form.dispatchEvent(new Event("input"));
+// What the chosen type says of itself. A form sent with no type behaves as the first.
+const chosenType = () => (form.querySelector(".types :checked") ?? form.elements.type[0]).closest("label").dataset;
 const addRow = () => list.append(document.getElementById("blank-option").content.cloneNode(true));
 
 export function setRowCount(count) {
@@ -28,19 +29,21 @@ function number() {
 }
 
 export function arrange() {
-  const type = form.elements.type.value;
+  const type = chosenType();
   number();
-  for (const key of list.querySelectorAll("input")) key.type = type === "multiple_response" ? "checkbox" : "radio";
-  adder.hidden = list.children.length >= (type === "true_false" ? 2 : MOST);
-  document.getElementById("choice-part").hidden = type === "essay";
-  document.getElementById("essay-part").hidden = type !== "essay";
+  for (const key of list.querySelectorAll("input")) key.type = "severalKeys" in type ? "checkbox" : "radio";
+  adder.hidden = list.children.length >= Number(type.mostOptions);
+  document.getElementById("options-part").hidden = type.mostOptions === "0";
+  document.getElementById("rubric-part").hidden = !("rated" in type);
+  document.getElementById("top-score-part").hidden = !("topScore" in type);
 }
 
 function onType() {
   const texts = () => [...list.querySelectorAll("textarea")];
-  if (form.elements.type.value === "true_false" && texts().every((text) => !text.value.trim())) {
-    setRowCount(2);
-    texts().forEach((text, position) => (text.value = ["True", "False"][position]));
+  const usual = chosenType().usualOptions.split("|").filter(Boolean);
+  if (usual.length && texts().every((text) => !text.value.trim())) {
+    setRowCount(usual.length);
+    texts().forEach((text, position) => (text.value = usual[position]));
   }
   arrange();
   changed();
