@@ -9,7 +9,7 @@ import numpy as np
 
 from itembank.assembly.solver.diagnosis import NoFormError
 from itembank.assembly.solver.solve import assemble
-from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
+from itembank.assembly.solver.spec import Candidate, FormSpec, PretestSlots, SubjectCount, information
 
 SUBJECTS = [(f"Area {area}", f"Topic {topic}") for area in range(3) for topic in range(2)]
 TARGET = ((-2.0, 7.0), (-1.0, 14.0), (0.0, 18.0), (1.0, 15.0), (2.0, 8.0))
@@ -32,11 +32,11 @@ def simulated_bank(size: int, seed: int) -> list[Candidate]:
     ]
 
 
-def designs(size: int, seed: int) -> dict[str, Design]:
+def designs(size: int, seed: int) -> dict[str, FormSpec]:
     rng = np.random.default_rng(seed)
     anchors = tuple(str(size // 2 + number) for number in range(6))
     pairs = ((str(one), str(other)) for one, other in rng.integers(size // 5, size, (size // 5, 2)))
-    design = Design(
+    design = FormSpec(
         length=60,
         subjects=tuple(SubjectCount(subject, 9, 11) for subject in SUBJECTS),
         target=TARGET,
@@ -56,7 +56,7 @@ def designs(size: int, seed: int) -> dict[str, Design]:
     }
 
 
-def run(bank: list[Candidate], design: Design) -> tuple[float, float]:
+def run(bank: list[Candidate], design: FormSpec) -> tuple[float, float]:
     """CPU seconds, and the largest share by which a form misses the target or, without one, the forms' mean."""
     start = time.process_time()
     try:
@@ -75,7 +75,7 @@ def main() -> None:
     parser.add_argument("--banks", type=int, default=5)
     arguments = parser.parse_args()
     size, seeds = arguments.items, range(arguments.banks)
-    print("| Design | Median CPU seconds | Slowest | Largest miss |\n|---|---|---|---|")
+    print("| FormSpec | Median CPU seconds | Slowest | Largest miss |\n|---|---|---|---|")
     for name in designs(size, 0):
         seconds, misses = zip(
             *(run(simulated_bank(size, seed), designs(size, seed)[name]) for seed in seeds), strict=True

@@ -7,9 +7,9 @@ import numpy as np
 from django.db.models import FilteredRelation, Q, QuerySet
 
 from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
-from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
+from itembank.assembly.solver.spec import Candidate, FormSpec, PretestSlots, SubjectCount, information
+from itembank.items.formats.item import SEPARATOR
 from itembank.items.models import Item, Stage, Status
-from itembank.items.models.metadata import SEPARATOR
 from itembank.plots import Plot
 
 READY = (Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)
@@ -42,9 +42,9 @@ def candidates(items: QuerySet[Item]) -> tuple[list[Candidate], dict[str, int]]:
     return found, versions
 
 
-def design_of(blueprint: Blueprint, forms: int = 1) -> Design:
+def spec_of(blueprint: Blueprint, forms: int = 1) -> FormSpec:
     least, most = blueprint.passage_least, blueprint.passage_most
-    return Design(
+    return FormSpec(
         length=blueprint.length,
         forms=forms,
         subjects=tuple(

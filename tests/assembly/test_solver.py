@@ -12,7 +12,7 @@ from benchmarks.assembly import designs, simulated_bank
 from calibration.irt import ItemParameters
 from itembank.assembly.solver.diagnosis import NoFormError
 from itembank.assembly.solver.solve import assemble
-from itembank.assembly.solver.spec import Candidate, Design, PretestSlots, SubjectCount, information
+from itembank.assembly.solver.spec import Candidate, FormSpec, PretestSlots, SubjectCount, information
 from itembank.errors import InputError
 
 
@@ -81,7 +81,7 @@ def test_a_form_is_found_exactly_when_one_exists():
             Candidate(str(n), rng.uniform(0.6, 2), rng.normal(), subject=("AB"[n % 2],), passage="P" if n < 3 else None)
             for n in range(9)
         ]
-        design = Design(
+        design = FormSpec(
             length=3,
             forms=1 + seed % 2,
             subjects=(SubjectCount(("A",), 1, 2),),
@@ -114,18 +114,18 @@ BANK = [
 @pytest.mark.parametrize(
     ("design", "named"),
     [
-        (Design(length=11), ["the length of 11 scored items (the bank has 10 ready)"]),
-        (Design(length=6, subjects=(SubjectCount(("Maths",), 5),)), ["at least 5 in Maths (the bank has 4 ready)"]),
+        (FormSpec(length=11), ["the length of 11 scored items (the bank has 10 ready)"]),
+        (FormSpec(length=6, subjects=(SubjectCount(("Maths",), 5),)), ["at least 5 in Maths (the bank has 4 ready)"]),
         (
-            Design(length=4, anchors=("A0", "A1"), enemies=(("A0", "A1"),)),
+            FormSpec(length=4, anchors=("A0", "A1"), enemies=(("A0", "A1"),)),
             ["anchor item A0", "anchor item A1", "enemy"],
         ),
-        (Design(length=4, anchors=("new",)), ["the anchor item new, which is not in use"]),
-        (Design(length=5, subjects=(SubjectCount(("Maths",), 0, 0),)), ["length", "at most 0", "passage's items"]),
-        (Design(length=6, forms=2), ["length", "2 forms that share only their anchors"]),
-        (Design(length=3, target=((0.0, 0.7), (3.0, 9.0))), ["information within 10% of 9 at θ = 3"]),
+        (FormSpec(length=4, anchors=("new",)), ["the anchor item new, which is not in use"]),
+        (FormSpec(length=5, subjects=(SubjectCount(("Maths",), 0, 0),)), ["length", "at most 0", "passage's items"]),
+        (FormSpec(length=6, forms=2), ["length", "2 forms that share only their anchors"]),
+        (FormSpec(length=3, target=((0.0, 0.7), (3.0, 9.0))), ["information within 10% of 9 at θ = 3"]),
         (
-            Design(length=0, pretest=(PretestSlots(1, upper=0),)),
+            FormSpec(length=0, pretest=(PretestSlots(1, upper=0),)),
             ["predicted difficulty below 0 (the bank has 0 ready)"],
         ),
     ],
@@ -139,25 +139,25 @@ def test_the_constraint_that_cannot_be_met_is_named(design, named):
 
 def test_an_empty_bank_is_named():
     with pytest.raises(NoFormError, match="the bank has 0 ready"):
-        assemble([], Design(length=1))
+        assemble([], FormSpec(length=1))
 
 
 def test_pretest_items_stand_where_their_prediction_puts_them():
-    design = Design(length=4, subjects=(SubjectCount(("Maths",), 4),), pretest=(PretestSlots(1, 0, 1),))
+    design = FormSpec(length=4, subjects=(SubjectCount(("Maths",), 4),), pretest=(PretestSlots(1, 0, 1),))
     assert [item.id for item in assemble(BANK, design)[0]] == ["A0", "A1", "A2", "new", "A3"]
-    [form] = assemble(BANK, Design(length=0, pretest=(PretestSlots(2),)))
+    [form] = assemble(BANK, FormSpec(length=0, pretest=(PretestSlots(2),)))
     assert {item.id for item in form} == {"new", "unknown"}
 
 
 def test_an_anchor_brings_its_passage_to_every_form():
-    forms = assemble(BANK, Design(length=4, forms=2, anchors=("R0",)))
+    forms = assemble(BANK, FormSpec(length=4, forms=2, anchors=("R0",)))
     assert all({"R0", "R1", "R2"} < {item.id for item in form} for form in forms)
 
 
 def test_without_a_target_forms_are_precise_and_alike():
     bank = simulated_bank(300, seed=2)
     curves = np.array(
-        [information(form, [-1, 0, 1]).sum(axis=0) for form in assemble(bank, Design(length=20, forms=3))]
+        [information(form, [-1, 0, 1]).sum(axis=0) for form in assemble(bank, FormSpec(length=20, forms=3))]
     )
     random_form = 20 * information([item for item in bank if not item.pretest], [-1, 0, 1]).mean(axis=0)
     assert (curves > 1.4 * random_form).all()
@@ -165,7 +165,7 @@ def test_without_a_target_forms_are_precise_and_alike():
 
 
 def test_parallel_forms_are_alike_where_the_target_says_nothing():
-    forms = assemble(simulated_bank(300, seed=2), Design(length=20, forms=2, target=((0.0, 6.0),)))
+    forms = assemble(simulated_bank(300, seed=2), FormSpec(length=20, forms=2, target=((0.0, 6.0),)))
     first, second = (information(form, [-2, -1, 0, 1, 2]).sum(axis=0) for form in forms)
     assert first == pytest.approx(second, rel=0.1)
 

@@ -1,4 +1,4 @@
-"""Names the constraints that cannot be met together, by a deletion filter."""
+"""Names the constraints that cannot be met together, by a deletion filter (Chinneck and Dravnieks, 1991)."""
 
 import time
 from collections.abc import Collection
@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from itembank.assembly.solver.program import OutOfTimeError, Program
-from itembank.assembly.solver.spec import Design
+from itembank.assembly.solver.rules import Rule
+from itembank.assembly.solver.spec import FormSpec
 from itembank.errors import InputError
 
 _SECONDS = 15.0
@@ -24,37 +25,35 @@ class NoFormError(InputError):
         self.constraints = constraints
 
 
-def explain(program: Program, design: Design) -> NoFormError:
+def explain(program: Program, spec: FormSpec) -> NoFormError:
     program = replace(program, deadline=time.monotonic() + _SECONDS)
-    points = [f"information within {design.tolerance:.0%} of {at:g} at θ = {theta:g}" for theta, at in design.target]
-    separate = f"{design.forms} forms that share only their anchors"
+    # A constraint is a rule, a point of the target by its row, or None for keeping the forms' items apart.
+    names: dict[Rule | int | None, str] = {rule: rule.name for rule in program.rules}
+    for row, (theta, at) in enumerate(spec.target):
+        names[row] = f"information within {spec.tolerance:.0%} of {at:g} at θ = {theta:g}"
+    names[None] = f"{spec.forms} forms that share only their anchors"
+    # Where even fractions of items cannot meet the specification, the far quicker relaxation is enough.
+    relaxation_fails = program.relaxed() is None
 
-    def keeping(names: Collection[str]) -> Program:
-        kept = replace(
-            program,
-            rules=[rule for rule in program.rules if rule.name in names],
-            shares=program.shares[[row for row, name in enumerate(points) if name in names]],
-            least_miss=design.tolerance,  # any solution will do
+    def is_infeasible(kept: Collection[Rule | int | None]) -> bool:
+        trial = replace(
+            program if None in kept else program.single_form(),
+            rules=[each for each in kept if isinstance(each, Rule)],
+            info_ratios=program.info_ratios[[each for each in kept if isinstance(each, int)]],
+            min_deviation=spec.tolerance,  # any solution will do
         )
-        return kept if separate in names else kept.alone()
-
-    # Where even fractions of items cannot meet the design, the far quicker relaxation is enough.
-    is_plain = program.relaxed() is None
-
-    def is_impossible(names: Collection[str]) -> bool:
         try:
-            trial = keeping(names)
-            return trial.relaxed() is None or (not is_plain and trial.solve() is None)
+            return trial.relaxed() is None or (not relaxation_fails and trial.solve() is None)
         except OutOfTimeError:
             return False
 
-    conflict = [*dict.fromkeys(rule.name for rule in program.rules), *points, separate]
+    conflict = list(names)
     # Dropped from the end, so that the plainest of several causes is the one left.
-    for name in conflict[::-1]:
-        if is_impossible(rest := [each for each in conflict if each != name]):
+    for constraint in reversed(names):
+        if is_infeasible(rest := [each for each in conflict if each != constraint]):
             conflict = rest
     advice = ""
-    if is_plain and set(conflict) & set(points):
-        nearest = replace(program, most_miss=np.inf, deadline=time.monotonic() + _SECONDS).relaxed()
-        advice = f"No form comes nearer to the target than {nearest.miss:.0%}." if nearest else ""
-    return NoFormError(conflict, advice)
+    if relaxation_fails and any(isinstance(each, int) for each in conflict):
+        nearest = replace(program, max_deviation=np.inf, deadline=time.monotonic() + _SECONDS).relaxed()
+        advice = f"No form comes nearer to the target than {nearest.deviation:.0%}." if nearest else ""
+    return NoFormError([names[each] for each in conflict], advice)

@@ -22,17 +22,17 @@ class OutOfTimeError(Exception):
 @dataclass(frozen=True)
 class Solution:
     chosen: Floats  # (forms, a form's variables)
-    miss: float
+    deviation: float
 
 
 @dataclass(frozen=True, kw_only=True)
 class Program:
-    """Minimise the miss: the largest share by which any form's information departs from the target."""
+    """Minimise the largest relative deviation of any form's information from the target (van der Linden, 2005)."""
 
     rules: Sequence[Rule]
-    shares: Floats  # (points, a form's variables): each item's information over the target
-    most_miss: float = np.inf
-    least_miss: float = 0.0  # the search stops on reaching it
+    info_ratios: Floats  # (points, a form's variables): each item's information divided by the target
+    max_deviation: float = np.inf
+    min_deviation: float = 0.0  # the search stops on reaching it
     may_exceed: bool = False
     forms: int = 1
     uses: Floats | None = None  # by item, over all forms
@@ -40,26 +40,26 @@ class Program:
 
     def relaxed(self) -> Solution | None:
         """The best solution in fractions of items. Forms are alike, so one with 1/forms of each item stands for all."""
-        upper = np.ones(self.shares.shape[1])
+        upper = np.ones(self.info_ratios.shape[1])
         if self.uses is not None:
             upper[: len(self.uses)] = np.minimum(self.uses / self.forms, 1)
-        return self.alone().solve(upper=upper, whole=False)
+        return self.single_form().solve(upper=upper, integer=False)
 
-    def alone(self) -> Self:
+    def single_form(self) -> Self:
         return replace(self, forms=1, uses=None)
 
-    def solve(self, *, upper: Floats | None = None, whole: bool = True, nodes: int | None = None) -> Solution | None:
+    def solve(self, *, upper: Floats | None = None, integer: bool = True, nodes: int | None = None) -> Solution | None:
         """None where there is provably no solution. `upper` bounds each of a form's variables."""
-        width = self.shares.shape[1]
+        width = self.info_ratios.shape[1]
         upper = np.ones(width) if upper is None else upper
         kept = np.flatnonzero(upper > 0)
         size = self.forms * len(kept)
         result = milp(
             np.r_[np.zeros(size), 1],
-            integrality=np.r_[np.full(size, whole), 0],
+            integrality=np.r_[np.full(size, integer), 0],
             bounds=Bounds(
-                np.r_[np.zeros(size), min(self.least_miss, self.most_miss)],
-                np.r_[np.tile(upper[kept], self.forms), self.most_miss],
+                np.r_[np.zeros(size), min(self.min_deviation, self.max_deviation)],
+                np.r_[np.tile(upper[kept], self.forms), self.max_deviation],
             ),
             constraints=self._constraints(kept),
             options={"time_limit": max(self.deadline - time.monotonic(), 0.01), "node_limit": nodes},
@@ -70,21 +70,21 @@ class Program:
             raise OutOfTimeError
         chosen = np.zeros((self.forms, width))
         chosen[:, kept] = result.x[:-1].reshape(self.forms, -1)
-        return Solution(chosen.round() if whole else chosen, float(result.x[-1]))
+        return Solution(chosen.round() if integer else chosen, float(result.x[-1]))
 
     def _constraints(self, kept: Integers) -> list[LinearConstraint]:
-        def each_form(matrix: sparse.csr_array, lower: Floats, upper: Floats, miss: float = 0) -> LinearConstraint:
+        def each_form(matrix: sparse.csr_array, lower: Floats, upper: Floats, deviation: float = 0) -> LinearConstraint:
             rows = sparse.block_diag([sparse.csr_array(matrix)[:, kept]] * self.forms)
-            with_miss = sparse.hstack([rows, np.full((rows.shape[0], 1), miss)])
-            return LinearConstraint(with_miss, np.tile(lower, self.forms), np.tile(upper, self.forms))
+            with_deviation = sparse.hstack([rows, np.full((rows.shape[0], 1), deviation)])
+            return LinearConstraint(with_deviation, np.tile(lower, self.forms), np.tile(upper, self.forms))
 
         constraints = [each_form(rule.matrix, rule.lower, rule.upper) for rule in self.rules]
-        if points := len(self.shares):
-            constraints.append(each_form(self.shares, np.ones(points), np.full(points, np.inf), miss=1))
+        if points := len(self.info_ratios):
+            constraints.append(each_form(self.info_ratios, np.ones(points), np.full(points, np.inf), deviation=1))
             if not self.may_exceed:
-                constraints.append(each_form(self.shares, np.full(points, -np.inf), np.ones(points), miss=-1))
+                constraints.append(each_form(self.info_ratios, np.full(points, -np.inf), np.ones(points), deviation=-1))
         if self.uses is not None and self.forms > 1:
-            items = sparse.eye_array(len(self.uses), self.shares.shape[1], format="csr")[:, kept]
+            items = sparse.eye_array(len(self.uses), self.info_ratios.shape[1], format="csr")[:, kept]
             over_forms = sparse.hstack([*[items] * self.forms, np.zeros((len(self.uses), 1))])
             constraints.append(LinearConstraint(over_forms, 0, self.uses))
         return constraints

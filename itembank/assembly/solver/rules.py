@@ -1,4 +1,4 @@
-"""A design as linear constraints on one form, each with a name that a person can read.
+"""A specification as linear constraints on one form, each with a name that a person can read.
 
 A form's variables are one 0/1 for each item, then one for each set of items that share a passage.
 """
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from itembank.assembly.solver.spec import Candidate, Design, Floats, PretestSlots, SubjectCount
+from itembank.assembly.solver.spec import Candidate, Floats, FormSpec, PretestSlots, SubjectCount
 
 Row = tuple[dict[int, float], float, float]  # weights by variable, lower bound, upper bound
 
@@ -26,11 +26,9 @@ class Rule:
 
 
 class Pool:
-    def __init__(self, items: Sequence[Candidate], design: Design) -> None:
-        self.design = design
-        self.items = [
-            item for item in items if not item.pretest or any(slots.takes(item.b) for slots in design.pretest)
-        ]
+    def __init__(self, items: Sequence[Candidate], spec: FormSpec) -> None:
+        self.spec = spec
+        self.items = [item for item in items if not item.pretest or any(slots.takes(item.b) for slots in spec.pretest)]
         self.position = {item.id: position for position, item in enumerate(self.items)}
         self.scored = [position for position, item in enumerate(self.items) if not item.pretest]
         sets = defaultdict(list)
@@ -42,25 +40,25 @@ class Pool:
 
     def uses(self) -> Floats:
         """How many forms may hold each item: all for an anchor and what must come with it, else one."""
-        shared = {self.position[anchor] for anchor in self.design.anchors}
-        if self.design.passage_items is None:
+        shared = {self.position[anchor] for anchor in self.spec.anchors}
+        if self.spec.passage_items is None:
             shared.update(*(members for members in self.sets if shared.intersection(members)))
         uses = np.ones(len(self.items))
-        uses[list(shared)] = self.design.forms
+        uses[list(shared)] = self.spec.forms
         return uses
 
     def rules(self) -> list[Rule]:
-        design = self.design
+        spec = self.spec
         named: list[tuple[str, Iterable[Row]]] = [
             (
-                f"the length of {design.length} scored items ({_supply(len(self.scored))})",
-                [_count(self.scored, design.length, design.length)],
+                f"the length of {spec.length} scored items ({_supply(len(self.scored))})",
+                [_count(self.scored, spec.length, spec.length)],
             ),
-            *(rule for count in design.subjects for rule in self._subject_rules(count)),
-            *(self._pretest_rule(slots) for slots in design.pretest),
-            *((f"the anchor item {anchor}", [_count([self.position[anchor]], 1, 1)]) for anchor in design.anchors),
+            *(rule for count in spec.subjects for rule in self._subject_rules(count)),
+            *(self._pretest_rule(slots) for slots in spec.pretest),
+            *((f"the anchor item {anchor}", [_count([self.position[anchor]], 1, 1)]) for anchor in spec.anchors),
             ("keeping enemy items apart", self._enemy_rows()),
-            (_passage_name(design.passage_items), self._passage_rows()),
+            (_passage_name(spec.passage_items), self._passage_rows()),
         ]
         return [self._rule(name, listed) for name, rows in named if (listed := list(rows))]
 
@@ -81,16 +79,16 @@ class Pool:
         return name, [_count(members, slots.count, slots.count)]
 
     def _enemy_rows(self) -> Iterator[Row]:
-        for pair in self.design.enemies:
+        for pair in self.spec.enemies:
             if all(each in self.position for each in pair) and len(set(pair)) == 2:
                 yield _count([self.position[each] for each in pair], 0, 1)
 
     def _passage_rows(self) -> Iterator[Row]:
         for in_use, members in enumerate(self.sets, start=len(self.items)):
-            if self.design.passage_items is None:
+            if self.spec.passage_items is None:
                 yield from (({member: 1.0, in_use: -1.0}, 0, 0) for member in members)
                 continue
-            least, most = self.design.passage_items
+            least, most = self.spec.passage_items
             least = 1 if self.items[members[0]].pretest else least
             yield {**dict.fromkeys(members, 1), in_use: -least}, 0, math.inf
             yield {**dict.fromkeys(members, 1), in_use: -most}, -math.inf, 0

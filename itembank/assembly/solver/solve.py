@@ -1,4 +1,4 @@
-"""Finds forms that meet a design.
+"""Finds forms that meet a specification.
 
 Given thousands of items, HiGHS spends minutes among near-equal choices. The relaxation takes a moment and shows which
 items matter, so each form is first sought among those and a sample of the rest. The whole program is the last resort,
@@ -16,11 +16,11 @@ import numpy as np
 from itembank.assembly.solver.diagnosis import NoFormError, explain
 from itembank.assembly.solver.program import OutOfTimeError, Program, Solution
 from itembank.assembly.solver.rules import Pool
-from itembank.assembly.solver.spec import Candidate, Design, Floats, information
+from itembank.assembly.solver.spec import Candidate, Floats, FormSpec, information
 from itembank.errors import InputError
 
 _SECONDS, _SECONDS_A_FORM = 25.0, 5.0
-CLOSE_ENOUGH = 0.01  # of the target, beyond the relaxation's own miss: far less than the parameters' error
+CLOSE_ENOUGH = 0.01  # of the target, beyond the relaxation's own deviation: far less than the parameters' error
 _MIDDLE = (-1.0, 0.0, 1.0)
 _RANGE = (-2.0, -1.0, 0.0, 1.0, 2.0)
 _SAMPLES = (100, 600)
@@ -30,25 +30,25 @@ _HEADROOM = 0.95  # only one choice of items reaches the very top, and parallel 
 
 
 def assemble(
-    items: Sequence[Candidate], design: Design, *, seed: int = 0, seconds: float | None = None
+    items: Sequence[Candidate], spec: FormSpec, *, seed: int = 0, seconds: float | None = None
 ) -> list[list[Candidate]]:
     """Each form's items in order. Raises `NoFormError` with the constraints that cannot all be met."""
-    seconds = _SECONDS + _SECONDS_A_FORM * design.forms if seconds is None else seconds
-    pool = Pool(items, design)
+    seconds = _SECONDS + _SECONDS_A_FORM * spec.forms if seconds is None else seconds
+    pool = Pool(items, spec)
     scored = {pool.items[position].id for position in pool.scored}
-    if unready := [anchor for anchor in design.anchors if anchor not in scored]:
+    if unready := [anchor for anchor in spec.anchors if anchor not in scored]:
         raise NoFormError([f"the anchor item {unready[0]}, which is not in use with approved parameters"])
     program = Program(
         rules=pool.rules(),
-        shares=_shares(pool, design.target),
-        most_miss=design.tolerance if design.target else np.inf,
-        forms=design.forms,
+        info_ratios=_info_ratios(pool, spec.target),
+        max_deviation=spec.tolerance if spec.target else np.inf,
+        forms=spec.forms,
         uses=pool.uses(),
         deadline=time.monotonic() + seconds,
     )
     rng = np.random.default_rng(seed)
     try:
-        if design.length and not design.target:
+        if spec.length and not spec.target:
             program = _with_highest_target(pool, program)
         chosen = _search(pool, program, rng)
     except OutOfTimeError:
@@ -56,28 +56,28 @@ def assemble(
             f"No form was found in {seconds:g} seconds, though one may exist. Widen the tolerance or the counts."
         ) from None
     if chosen is None:
-        raise explain(program, design)
-    if design.forms > 1 and design.target:
+        raise explain(program, spec)
+    if spec.forms > 1 and spec.target:
         chosen = _alike_beyond_target(pool, program, chosen, rng)
     return [_in_order([item for item, taken in zip(pool.items, form, strict=False) if taken]) for form in chosen]
 
 
-def _shares(pool: Pool, target: Sequence[tuple[float, float]]) -> Floats:
-    shares = np.zeros((len(target), pool.width))
+def _info_ratios(pool: Pool, target: Sequence[tuple[float, float]]) -> Floats:
+    info_ratios = np.zeros((len(target), pool.width))
     if target:
         theta, wanted = np.array(target).T
-        shares[:, : len(pool.items)] = (information(pool.items, theta) / wanted).T
-    return shares
+        info_ratios[:, : len(pool.items)] = (information(pool.items, theta) / wanted).T
+    return info_ratios
 
 
 def _with_highest_target(pool: Pool, program: Program) -> Program:
     """Aim at the curve whose lowest point around the mean is highest, so that forms are both precise and alike."""
-    middle = _shares(pool, [(theta, 1.0) for theta in _MIDDLE])
-    best = replace(program, shares=middle, may_exceed=True, least_miss=-np.inf).relaxed()
+    middle = _info_ratios(pool, [(theta, 1.0) for theta in _MIDDLE])
+    best = replace(program, info_ratios=middle, may_exceed=True, min_deviation=-np.inf).relaxed()
     if best is None:
         return program
     curve = _mean_curve(pool, best.chosen * (_HEADROOM if program.forms > 1 else 1))
-    return replace(program, shares=_shares(pool, list(curve.items())))
+    return replace(program, info_ratios=_info_ratios(pool, list(curve.items())))
 
 
 def _mean_curve(pool: Pool, chosen: Floats) -> dict[float, float]:
@@ -88,11 +88,11 @@ def _mean_curve(pool: Pool, chosen: Floats) -> dict[float, float]:
 
 def _alike_beyond_target(pool: Pool, program: Program, chosen: Floats, rng: np.random.Generator) -> Floats:
     """Forms that meet a target at a few abilities can differ widely at others. Aim them at their mean there."""
-    target = _mean_curve(pool, chosen) | dict(pool.design.target)
-    if len(target) == len(pool.design.target):
+    target = _mean_curve(pool, chosen) | dict(pool.spec.target)
+    if len(target) == len(pool.spec.target):
         return chosen
     deadline = min(program.deadline, time.monotonic() + _POLISHING_SECONDS)
-    wider = replace(program, shares=_shares(pool, list(target.items())), deadline=deadline)
+    wider = replace(program, info_ratios=_info_ratios(pool, list(target.items())), deadline=deadline)
     with contextlib.suppress(OutOfTimeError):
         if (alike := _search(pool, wider, rng)) is not None:
             return alike
@@ -103,18 +103,18 @@ def _search(pool: Pool, program: Program, rng: np.random.Generator) -> Floats | 
     relaxed = program.relaxed()
     if relaxed is None:
         return None
-    program = replace(program, least_miss=relaxed.miss + CLOSE_ENOUGH)
+    program = replace(program, min_deviation=relaxed.deviation + CLOSE_ENOUGH)
     found = None
     with contextlib.suppress(OutOfTimeError):
         # Half of the time is kept for the whole program.
         found = _one_by_one(pool, replace(program, deadline=(time.monotonic() + program.deadline) / 2), rng)
-    found = found or replace(program, least_miss=max(program.least_miss, pool.design.tolerance)).solve()
-    if found and program.forms > 1 and found.miss > program.least_miss + CLOSE_ENOUGH:
-        # The first forms had the pick of the bank, so deal the same items out again.
+    found = found or replace(program, min_deviation=max(program.min_deviation, pool.spec.tolerance)).solve()
+    if found and program.forms > 1 and found.deviation > program.min_deviation + CLOSE_ENOUGH:
+        # The first forms had the pick of the bank, so share the same items among the forms again.
         with contextlib.suppress(OutOfTimeError):
             brief = replace(program, deadline=min(program.deadline, time.monotonic() + _POLISHING_SECONDS))
-            dealt = brief.solve(upper=found.chosen.max(axis=0), nodes=_NODES)
-            found = dealt if dealt and dealt.miss < found.miss else found
+            reassigned = brief.solve(upper=found.chosen.max(axis=0), nodes=_NODES)
+            found = reassigned if reassigned and reassigned.deviation < found.deviation else found
     return found.chosen if found else None
 
 
@@ -126,7 +126,7 @@ def _one_by_one(pool: Pool, program: Program, rng: np.random.Generator) -> Solut
             return None
         forms.append(form)
         uses = uses - form.chosen[0, : len(uses)]
-    return Solution(np.vstack([form.chosen for form in forms]), max(form.miss for form in forms))
+    return Solution(np.vstack([form.chosen for form in forms]), max(form.deviation for form in forms))
 
 
 def _next_form(pool: Pool, program: Program, uses: Floats, rng: np.random.Generator) -> Solution | None:
@@ -142,7 +142,7 @@ def _next_form(pool: Pool, program: Program, uses: Floats, rng: np.random.Genera
         for members in pool.sets:
             upper[members] = upper[members].max() * (uses[members] > 0)
         with contextlib.suppress(OutOfTimeError):
-            if best := program.alone().solve(upper=upper, nodes=_NODES):
+            if best := program.single_form().solve(upper=upper, nodes=_NODES):
                 break
     return best
 

@@ -49,7 +49,9 @@ class PretestSlots:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Design:
+class FormSpec:
+    """A blueprint as plain data, with the number of parallel forms."""
+
     length: int  # scored items, anchors included
     forms: int = 1
     subjects: tuple[SubjectCount, ...] = ()
@@ -72,12 +74,12 @@ def information(items: Sequence[Candidate], theta: Sequence[float] | Floats) -> 
         a, c = np.array([(items[row].a, items[row].c) for row in rows]).T[:, :, None]
         steps = np.array([items[row].steps or (items[row].b,) for row in rows]).T[:, :, None]
         logits = np.concatenate([np.zeros((1, len(rows), len(thetas))), (a * (thetas - steps)).cumsum(axis=0)])
-        chances = np.exp(logits - logits.max(axis=0))
-        chances /= chances.sum(axis=0)
-        scores = np.arange(len(chances))[:, None, None]
-        variance = (chances * (scores - (chances * scores).sum(axis=0)) ** 2).sum(axis=0)
+        probabilities = np.exp(logits - logits.max(axis=0))
+        probabilities /= probabilities.sum(axis=0)
+        scores = np.arange(len(probabilities))[:, None, None]
+        variance = (probabilities * (scores - (probabilities * scores).sum(axis=0)) ** 2).sum(axis=0)
         # Guessing leaves the share of right answers that were earned.
-        earned = (1 - c) * chances[1]
+        earned = (1 - c) * probabilities[1]
         share = np.divide(earned, c + earned, out=np.ones_like(earned), where=c > 0)
         result[rows] = a**2 * variance * share
     return result
