@@ -18,7 +18,7 @@ from itembank.assembly.models import ExamForm, Slot
 from itembank.assembly.selectors import live_forms, slots_of
 from itembank.assembly.services import export_form
 from itembank.items.api.files import require_keys
-from itembank.items.api.items import VersionSerializer, WhateverIsAsked
+from itembank.items.api.items import IgnoreAcceptHeader, VersionSerializer, validated
 from itembank.items.formats.catalogue import FORMATS, QTI_FORMATS
 from itembank.items.formats.html.markup import media_names
 from itembank.items.models import Media
@@ -73,7 +73,7 @@ class FormDetail(generics.RetrieveAPIView[ExamForm]):
 
 class FormMedia(APIView):
     scopes = {"GET": [Scope.DELIVERY]}
-    content_negotiation_class = WhateverIsAsked
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, code: str, name: str) -> HttpResponseBase:
@@ -89,16 +89,14 @@ class FormMedia(APIView):
 
 class FormPackage(APIView):
     scopes = {"POST": [Scope.DELIVERY]}
-    content_negotiation_class = WhateverIsAsked
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(request=PackageSerializer, responses={(200, "*/*"): OpenApiTypes.BINARY})
     def post(self, request: Request, code: str) -> HttpResponse:
         """The form as a QTI package. It also needs the scope `keys`, and is logged."""
         form = get_object_or_404(live_forms(), code=code)
-        sent = PackageSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
+        target = FORMATS[validated(PackageSerializer, request)["format"]]
         require_keys(request)
-        target = FORMATS[sent.validated_data["format"]]
         return export_form(form=form, target=target, user=token_of(request).user).response()
 
 

@@ -11,11 +11,11 @@ from django.utils.text import slugify
 
 from itembank.accounts.models import User
 from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
-from itembank.assembly.selectors import candidates, design_of, ready_items, stale_reasons
+from itembank.assembly.selectors import candidates, ready_items, spec_of, stale_reasons
 from itembank.assembly.solver.spec import Candidate
 from itembank.errors import Conflict, InputError
 from itembank.items.formats.catalogue import Format
-from itembank.items.formats.files import Written, fit
+from itembank.items.formats.files import Written, supported_items
 from itembank.items.formats.qti.writer import FormLayout, write_package
 from itembank.items.models import Action, Item, ItemVersion, Status
 from itembank.items.selectors.access import MANAGERS, require
@@ -32,20 +32,22 @@ def assemble_forms(*, blueprint: Blueprint, count: int = 1, fresh: bool = False,
     from itembank.assembly.solver.solve import assemble
 
     require(user, MANAGERS, "assemble forms")
-    design = design_of(blueprint, count)
-    if not design.length and not design.pretest:
+    spec = spec_of(blueprint, count)
+    if not spec.length and not spec.pretest:
         raise InputError("The blueprint asks for no scored items and no pre-test slots.")
     items, versions = candidates(_unexposed(blueprint) if fresh else ready_items())
     # Another seed each time, so that assembling again offers another form.
-    chosen = assemble(items, design, seed=ExamForm.objects.order_by("pk").values_list("pk", flat=True).last() or 0)
+    chosen = assemble(items, spec, seed=ExamForm.objects.order_by("pk").values_list("pk", flat=True).last() or 0)
     with transaction.atomic():
-        list(Blueprint.objects.select_for_update(no_key=True).order_by("pk"))  # two blueprints can share a code's stem
+        list(
+            Blueprint.objects.select_for_update(no_key=True).order_by("pk")
+        )  # two blueprints can share a code's prefix
         forms = ExamForm.objects.bulk_create(
             ExamForm(code=code, blueprint=blueprint, target=blueprint.target, created_by=user)
             for code in itertools.islice(_free_codes(blueprint), count)
         )
         Slot.objects.bulk_create(
-            _slot(form, position, item, versions[item.id], is_anchor=item.id in design.anchors)
+            _slot(form, position, item, versions[item.id], is_anchor=item.id in spec.anchors)
             for form, placed in zip(forms, chosen, strict=True)
             for position, item in enumerate(placed, start=1)
         )
@@ -60,9 +62,9 @@ def _unexposed(blueprint: Blueprint) -> QuerySet[Item]:
 
 
 def _free_codes(blueprint: Blueprint) -> Iterator[str]:
-    stem = slugify(blueprint.name)[:80] or f"form-{blueprint.pk}"
-    taken = set(ExamForm.objects.filter(code__startswith=stem).values_list("code", flat=True))
-    return (code for number in itertools.count(1) if (code := f"{stem}-{number}") not in taken)
+    prefix = slugify(blueprint.name)[:80] or f"form-{blueprint.pk}"
+    taken = set(ExamForm.objects.filter(code__startswith=prefix).values_list("code", flat=True))
+    return (code for number in itertools.count(1) if (code := f"{prefix}-{number}") not in taken)
 
 
 def _slot(form: ExamForm, position: int, item: Candidate, version_id: int, *, is_anchor: bool) -> Slot:
@@ -78,11 +80,11 @@ def _slot(form: ExamForm, position: int, item: Candidate, version_id: int, *, is
     )
 
 
-def _locked(form: ExamForm, state: str, user: User | None, deed: str) -> ExamForm:
-    require(user, MANAGERS, f"{deed} a form")
+def _locked(form: ExamForm, state: str, user: User | None, action: str) -> ExamForm:
+    require(user, MANAGERS, f"{action} a form")
     current = ExamForm.objects.select_for_update().filter(pk=form.pk).first()
     if current is None or current.state != state:
-        raise Conflict(f"You cannot {deed} {form}, which is {current.state if current else 'deleted'}.")
+        raise Conflict(f"You cannot {action} {form}, which is {current.state if current else 'deleted'}.")
     return current
 
 
@@ -123,7 +125,9 @@ def export_form(*, form: ExamForm, target: Format, user: User | None) -> Exporte
     """A QTI package with the test and its items, keys included. The caller decides who may have it."""
     if not form.published_at:
         raise Conflict(f"Publish {form} before exporting it.")
-    items, problems = fit(load_items(ItemVersion.objects.filter(slots__form=form).order_by("slots__position")), target)
+    items, problems = supported_items(
+        load_items(ItemVersion.objects.filter(slots__form=form).order_by("slots__position")), target
+    )
     slots = list(form.slots.values_list("version__item__code", "version__number", "use"))
     layout = FormLayout(form.code, frozenset(code for code, _, use in slots if use == Use.PRETEST))
     return log_export(

@@ -33,11 +33,8 @@ def save_all(rows: Sequence[Model], update_fields: Sequence[str] = ()) -> None:
     if new:
         reserve_ids(new)
         fields = [field for field in model._meta.concrete_fields if not field.generated]
-        spellings = [(field, json.dumps if isinstance(field, JSONField) else None) for field in fields]
-        values = (
-            [spell(field.pre_save(row, True)) if spell else field.pre_save(row, True) for field, spell in spellings]
-            for row in new
-        )
+        encoders = [(field, json.dumps if isinstance(field, JSONField) else lambda value: value) for field in fields]
+        values = ([encode(field.pre_save(row, True)) for field, encode in encoders] for row in new)
         copy_rows(model, [field.name for field in fields], values)
     for row in new:
         row._state.adding, row._state.db = False, connection.alias

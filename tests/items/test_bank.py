@@ -8,8 +8,7 @@ from itembank.errors import InputError, NotAllowed
 from itembank.items import demo
 from itembank.items.formats.item import PassageData
 from itembank.items.models import Event, Item, ItemVersion, Parameters, Passage, Stage, Status
-from itembank.items.selectors.content import load_items
-from itembank.items.selectors.parameters import best_parameters
+from itembank.items.selectors.content import best_parameters, load_items
 from itembank.items.services.batches import Outcome, compare_items, store_items
 from itembank.items.services.parameters import store_parameters
 from itembank.items.types import Essay, MultipleResponse

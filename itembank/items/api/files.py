@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 from itembank.accounts.scopes import Scope
 from itembank.api.access import has_scope, token_of
 from itembank.errors import NotAllowed
-from itembank.items.api.items import acting_user
+from itembank.items.api.items import acting_user, validated
 from itembank.items.exchange.models import Export
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.formats.problems import Severity
@@ -78,9 +78,7 @@ class Imports(APIView):
     @extend_schema(request=ItemFileSerializer, responses={201: ItemImportSerializer, 200: ItemImportSerializer})
     def post(self, request: Request) -> Response:
         """Import a file of items in any format, whole or not at all. Sending it again stores nothing twice."""
-        sent = ItemFileSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        values, user = sent.validated_data, acting_user(request)
+        values, user = validated(ItemFileSerializer, request), acting_user(request)
         source = Source(values["file"].name, values["file"].read())
         on_clash = values["on_clash"] and OnClash(values["on_clash"])
         if values["preview"]:
@@ -100,10 +98,8 @@ class Exports(APIView):
 
         The `Location` header leads to the log entry, which lists what the format could not hold.
         """
-        sent = ItemExportRequestSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
+        values = validated(ItemExportRequestSerializer, request)
         require_keys(request)
-        values = sent.validated_data
         exported = export_items(filters=values["filters"], target=FORMATS[values["format"]], user=acting_user(request))
         response = exported.response()
         response["Location"] = request.build_absolute_uri(reverse("api:item_export", args=[exported.record.pk]))

@@ -20,10 +20,9 @@ from itembank.accounts.scopes import Scope
 from itembank.api.access import has_scope, token_of
 from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.html.tidy import tidy
-from itembank.items.formats.item import ItemData, PassageData
+from itembank.items.formats.item import SEPARATOR, ItemData, PassageData
 from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
 from itembank.items.models import Item, ItemVersion, Parameters, Passage, Status
-from itembank.items.models.metadata import SEPARATOR
 from itembank.items.selectors.access import visible_items, visible_media
 from itembank.items.selectors.content import positions
 from itembank.items.selectors.search import ItemFilter
@@ -44,6 +43,12 @@ def acting_user(request: Request) -> User:
     user = token_of(request).user
     user.roles = [Role.AUTHOR, Role.REVIEWER]  # for this request only: a token's account has no roles
     return user
+
+
+def validated(serializer: type[serializers.Serializer[Any]], request: Request) -> Any:
+    sent = serializer(data=request.data)
+    sent.is_valid(raise_exception=True)
+    return sent.validated_data
 
 
 class PassageSerializer(serializers.ModelSerializer[Passage]):
@@ -188,9 +193,7 @@ class ItemList(_Items, generics.ListAPIView[Any]):
         Sending it again changes nothing and answers 200. Other content under the same code is a 409, unless a
         reviewer has asked for changes.
         """
-        sent = NewItemSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        item, changed = submit_item(data=sent.validated_data, user=acting_user(request))
+        item, changed = submit_item(data=validated(NewItemSerializer, request), user=acting_user(request))
         return Response(self.get_serializer(self.get_queryset().get(pk=item.pk)).data, status=201 if changed else 200)
 
 
@@ -214,13 +217,11 @@ class MediaList(APIView):
     @extend_schema(request=UploadSerializer, responses={201: UploadSerializer})
     def post(self, request: Request) -> Response:
         """Store an image or a sound. The same file always gets the same name."""
-        sent = UploadSerializer(data=request.data)
-        sent.is_valid(raise_exception=True)
-        stored = upload_media(file=sent.validated_data["file"], user=acting_user(request))
+        stored = upload_media(file=validated(UploadSerializer, request)["file"], user=acting_user(request))
         return Response({"src": stored.src}, status=201)
 
 
-class WhateverIsAsked(negotiation.DefaultContentNegotiation):
+class IgnoreAcceptHeader(negotiation.DefaultContentNegotiation):
     """`Accept: image/*` must not be refused because errors come as JSON."""
 
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> Any:
@@ -229,7 +230,7 @@ class WhateverIsAsked(negotiation.DefaultContentNegotiation):
 
 class MediaDetail(APIView):
     scopes = {"GET": [Scope.ITEMS]}
-    content_negotiation_class = WhateverIsAsked
+    content_negotiation_class = IgnoreAcceptHeader
 
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, name: str) -> HttpResponseBase:

@@ -11,7 +11,7 @@ class Format:
     name: str
     label: str
     suffix: str
-    lacks: tuple[str, ...] = ()  # parts of an item, as `losses` names them
+    lacks: tuple[str, ...] = ()  # parts of an item, as `files` names them
 
 
 FORMATS = {

@@ -8,10 +8,10 @@ from pathlib import PurePath
 
 from itembank.errors import InputError
 from itembank.items.formats.catalogue import Format
+from itembank.items.formats.html.markup import as_typed
 from itembank.items.formats.html.trees import parse_xml
 from itembank.items.formats.item import ItemData
 from itembank.items.formats.limits import MAX_FILE_BYTES
-from itembank.items.formats.losses import losses
 from itembank.items.formats.moodle import aiken, gift
 from itembank.items.formats.moodle import xml as moodle_xml
 from itembank.items.formats.package import Package
@@ -50,9 +50,6 @@ def read_file(source: Source, find_file: FindFile = no_files) -> Reading:
         _read_zip(source, reading)
     elif _XML_START.match(start) or suffix == ".xml":
         _read_xml(source, reading)
-    elif suffix in (".csv", ".tsv", ".xlsx", ".xls"):
-        reading.format = "csv"
-        spreadsheet.read(source, reading)
     else:
         _read_text(source, reading, suffix)
     if not reading.items and all(problem.severity == Severity.NOTE for problem in reading.problems):
@@ -88,7 +85,7 @@ def _read_xml(source: Source, reading: Reading) -> None:
 
 
 def _read_text(source: Source, reading: Reading, suffix: str) -> None:
-    text = source.text()
+    text = "" if suffix in (".csv", ".tsv", ".xlsx", ".xls") else source.text()  # a table decodes itself
     if suffix == ".aiken" or (suffix != ".gift" and aiken.ANSWER.search(text.replace("\r", "\n"))):
         reading.format = "aiken"
         aiken.read(text, reading)
@@ -113,7 +110,7 @@ def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "")
     if is_bare_qti and len(items) != 1:
         raise InputError(f"A QTI file holds one item. For {len(items):,}, name a .zip package.", source=filename)
     lacks = (*target.lacks, "media", "subject", "tags", "fields") if is_bare_qti else target.lacks
-    kept, problems = fit(items, replace(target, lacks=tuple(dict.fromkeys(lacks))))
+    kept, problems = supported_items(items, replace(target, lacks=tuple(dict.fromkeys(lacks))))
     if is_bare_qti and not kept:
         raise InputError(problems[0].message, source=filename)
     write, _ = _WRITERS[target.name]
@@ -121,10 +118,32 @@ def write_file(items: Sequence[ItemData], target: Format, *, filename: str = "")
     return Written(data, kept, problems)
 
 
-def fit(items: Sequence[ItemData], target: Format) -> tuple[list[ItemData], list[Problem]]:
+# The parts that a format may lack: what to tell the user, and whether an item has that part.
+_PARTS: dict[str, tuple[str, Callable[[ItemData], object]]] = {
+    "id": ("The id is not carried over.", lambda item: item.id),
+    "title": ("The title is not carried over.", lambda item: item.title),
+    "markup": (
+        "Formatting and line breaks become plain text.",
+        lambda item: any(as_typed(text) is None or "<br>" in text for text in (item.stem, *item.options)),
+    ),
+    "ruby": (
+        "Other programs will show ruby beside its text, not above it.",
+        lambda item: any("<ruby>" in text for text in item.texts),
+    ),
+    "media": ("Images and sounds are not carried over: use a QTI package or Moodle XML.", lambda item: item.media),
+    "passage": ("The passage is not carried over.", lambda item: item.passage),
+    "rubric": ("The rubric is not carried over.", lambda item: item.rubric),
+    "unrated rubric": ("The rubric is not carried over.", lambda item: item.rubric and not item.type.is_rated),
+    "subject": ("The subject is not carried over.", lambda item: item.subject),
+    "tags": ("Tags are not carried over.", lambda item: item.tags),
+    "fields": ("Further fields are not carried over.", lambda item: item.fields),
+}
+
+
+def supported_items(items: Sequence[ItemData], target: Format) -> tuple[list[ItemData], list[Problem]]:
     """The items that `target` can hold, and everything that it cannot."""
     kept, problems = [], []
-    _, types = _WRITERS[target.name]
+    (_, types), lacking = _WRITERS[target.name], [_PARTS[part] for part in target.lacks]
     for item in items:
         try:
             if item.type not in types:
@@ -135,5 +154,5 @@ def fit(items: Sequence[ItemData], target: Format) -> tuple[list[ItemData], list
             problems.append(Problem(Severity.LEFT_OUT, item.id, str(error)))
         else:
             kept.append(item)
-            problems += losses(item, target.lacks)
+            problems += [Problem(Severity.NOTE, item.id, message) for message, has_part in lacking if has_part(item)]
     return kept, problems

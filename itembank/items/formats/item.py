@@ -12,6 +12,7 @@ from itembank.items.formats.limits import MAX_MEDIA_BYTES
 from itembank.items.types import ItemType
 from itembank.limits import MEGABYTE
 
+SEPARATOR = " / "  # between the levels of a subject
 MEDIA_TYPES = {
     "png": "image/png",
     "jpg": "image/jpeg",
@@ -23,6 +24,11 @@ MEDIA_TYPES = {
     "ogg": "audio/ogg",
     "wav": "audio/wav",
 }
+
+
+def media_type(name: str) -> str:
+    """By the ending of a stored file's name. Empty if it is of no known kind."""
+    return MEDIA_TYPES.get(name.rpartition(".")[2], "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +47,6 @@ class MediaFile:
         if len(data) > MAX_MEDIA_BYTES:
             raise InputError(f"{filename} is larger than {MAX_MEDIA_BYTES // MEGABYTE} MB.")
         return cls(f"{hashlib.sha256(data).hexdigest()}.{extension}", data)
-
-    @property
-    def content_type(self) -> str:
-        return MEDIA_TYPES[self.name.rpartition(".")[2]]
 
     @property
     def src(self) -> str:

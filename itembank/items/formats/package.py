@@ -55,7 +55,7 @@ class Package:
         namesakes = self._by_filename.get(posixpath.basename(ending), [])
         found = [each for each in namesakes if f"/{each}".casefold().endswith(ending)]
         is_rooted = "$" in address or "/" in address
-        return found[0] if len(found) == 1 and (is_rooted or _same_path(found[0], path)) else None
+        return found[0] if len(found) == 1 and (is_rooted or found[0].casefold() == path.casefold()) else None
 
     def read(self, path: str) -> bytes:
         member = self._members[path]
@@ -120,7 +120,3 @@ def _member_name(member: zipfile.ZipInfo) -> str:
 
 def _normal(path: str) -> str:
     return posixpath.normpath(unicodedata.normalize("NFC", path).replace("\\", "/"))
-
-
-def _same_path(one: str, other: str) -> bool:
-    return one.casefold() == other.casefold()

@@ -15,7 +15,7 @@ from typing import TypeAlias, TypeVar
 from urllib.parse import unquote
 
 from itembank.errors import InputError
-from itembank.items.formats.html.imported import adopt
+from itembank.items.formats.html.imported import imported_html
 from itembank.items.formats.html.markup import check_length, media_names
 from itembank.items.formats.item import MEDIA_TYPES, ItemData, MediaFile, PassageData
 from itembank.items.formats.limits import MAX_ITEMS, MAX_OPTIONS
@@ -119,7 +119,7 @@ class Entry:
         self._sources = {}
 
     def html(self, raw: str) -> str:
-        return adopt(raw, media_src=self._media_src, note=self.note)
+        return imported_html(raw, media_src=self._media_src, note=self.note)
 
     def key_from_weights(self, weights: Sequence[float], *, multiple: bool) -> list[int]:
         """The options that earn marks, or for a single choice those that earn the most."""

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from itembank.accounts.models import User
+from itembank.errors import InputError
 from itembank.items.forms.editor import short_tags
 from itembank.items.models import Action, Subject
 from itembank.items.selectors.access import READERS, REVIEWERS, WRITERS, users_with
@@ -39,7 +40,7 @@ class LinkForm(_Colleagues):
 
 class BulkForm(_Colleagues):
     # Each action that is not a step: its label, and the field that it needs.
-    FILING = {
+    METADATA = {
         "add_tags": ("Add tags", "tags"),
         "remove_tags": ("Remove tags", "tags"),
         "move": ("Move to a subject", "subject"),
@@ -59,14 +60,17 @@ class BulkForm(_Colleagues):
             if step.roles != REVIEWERS and user.has_role(*step.roles)
         }
         if user.has_role(*WRITERS):
-            actions |= {action: label for action, (label, _) in self.FILING.items()}
+            actions |= {action: label for action, (label, _) in self.METADATA.items()}
         self.fields["action"] = forms.ChoiceField(choices={"": "Choose…", **actions, "assign": "Give to a reviewer"})
 
     def clean(self) -> None:
-        _, needed = self.FILING.get(self.cleaned_data.get("action", ""), ("", ""))
+        _, needed = self.METADATA.get(self.cleaned_data.get("action", ""), ("", ""))
         if needed and not self.cleaned_data.get(needed):
             raise forms.ValidationError(f"This action needs the {needed}.")
 
 
-def first_error(form: forms.BaseForm) -> str:
-    return str(next(iter(form.errors.values()))[0])
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """For a form that is not shown again: its values, or its first error as a refusal."""
+    if not form.is_valid():
+        raise InputError(str(next(iter(form.errors.values()))[0]))
+    return form.cleaned_data

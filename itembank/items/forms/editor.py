@@ -65,12 +65,8 @@ class _Typesetter(forms.Form):
             return ""
 
 
-class _Rows(forms.MultipleHiddenInput):
-    """Reads a repeated parameter. The template draws the rows."""
-
-
 class _OptionsField(forms.Field):
-    widget = _Rows
+    widget = forms.MultipleHiddenInput  # only to read a repeated parameter: the template draws the rows
 
     def to_python(self, value: Any) -> list[str]:
         if len(value or []) > MAX_OPTIONS:

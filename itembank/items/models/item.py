@@ -26,7 +26,7 @@ class Status(models.TextChoices):
 
 
 class Item(models.Model):
-    """An item's identity and filing. What the examinee sees is in its versions."""
+    """An item's identity and metadata. What the examinee sees is in its versions."""
 
     code = models.CharField(max_length=200, unique=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)

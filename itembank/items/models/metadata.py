@@ -1,11 +1,11 @@
-"""How a programme files its items."""
+"""The subjects and further fields by which a programme classifies its items."""
 
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import models, transaction
 
-SEPARATOR = " / "
+from itembank.items.formats.item import SEPARATOR
 
 
 class Subject(models.Model):

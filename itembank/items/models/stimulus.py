@@ -5,8 +5,6 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from itembank.items.formats.item import MEDIA_TYPES
-
 
 class Media(models.Model):
     name = models.CharField(primary_key=True, max_length=70)  # "<sha256>.<extension>"
@@ -20,10 +18,6 @@ class Media(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def content_type(self) -> str:
-        return MEDIA_TYPES[self.name.rpartition(".")[2]]
 
 
 class Passage(models.Model):

@@ -18,9 +18,9 @@ def manages_bank(user: User | None) -> bool:
     return user is None or user.has_role(*MANAGERS)
 
 
-def require(user: User | None, roles: tuple[Role, ...], deed: str) -> None:
+def require(user: User | None, roles: tuple[Role, ...], action: str) -> None:
     if user is not None and not user.has_role(*roles):
-        raise NotAllowed(f"Your role does not let you {deed}.")
+        raise NotAllowed(f"Your role does not let you {action}.")
 
 
 def users_with(*roles: Role) -> QuerySet[User]:

@@ -29,7 +29,9 @@ class OnClash(models.TextChoices):
 
 
 @dataclass
-class Sorted:
+class Resolution:
+    """`known` counts the items that need no storing, and `clashes` those whose id has other content in the bank."""
+
     to_store: list[ItemData] = field(default_factory=list)
     fingerprints: dict[str, str] = field(default_factory=dict)  # by the id in the bank
     known: int = 0
@@ -42,7 +44,7 @@ def usual_choice(reading: Reading) -> OnClash:
     return OnClash.KEEP_BOTH if reading.format.startswith("qti") else OnClash.STOP
 
 
-def sort_items(reading: Reading, on_clash: OnClash, user: User | None) -> Sorted:
+def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> Resolution:
     ids = [item.id for item in reading.items]
     taken = set(Item.objects.filter(code__in=ids).values_list("code", flat=True))
     # Only items that the user may edit are compared, since "unchanged" would confirm a guess at the key.
@@ -53,7 +55,7 @@ def sort_items(reading: Reading, on_clash: OnClash, user: User | None) -> Sorted
 
     passages = _renamed_passages(reading, own.values() if on_clash == OnClash.UPDATE else (), user)
 
-    result = Sorted()
+    result = Resolution()
     for item, fingerprint in zip(reading.items, fingerprints, strict=True):
         held, place = own.get(item.id), reading.places[item.id]
         if passage := item.passage and passages.get(item.passage):
@@ -131,5 +133,5 @@ def _is_same(held: Item, item: ItemData) -> bool:
 
 def _fingerprints(reading: Reading) -> Iterator[str]:
     for item in reading.items:
-        filing = (item.title, item.subject, item.tags, sorted(item.fields.items()))
-        yield digest(item.id, item.type.code, item.texts, item.key, item.passage and item.passage.id, filing)
+        metadata = (item.title, item.subject, item.tags, sorted(item.fields.items()))
+        yield digest(item.id, item.type.code, item.texts, item.key, item.passage and item.passage.id, metadata)

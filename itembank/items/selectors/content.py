@@ -1,4 +1,4 @@
-"""Between stored items and `ItemData`, which the editor, the API and every file format share."""
+"""What stored versions hold: their parameters, and the `ItemData` that the editor, the API and the formats share."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,17 +9,12 @@ from typing import Any
 from django.db.models import QuerySet
 
 from itembank.items.formats.html.markup import media_names
-from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.html.tidy import tidy
 from itembank.items.formats.item import ItemData, PassageData
-from itembank.items.models import Item, ItemVersion, Media, Passage
+from itembank.items.models import Item, ItemVersion, Media, Parameters, Passage, Stage
 from itembank.items.models.version import CONTENT
 from itembank.items.selectors.media import read_media
 from itembank.items.types.base import MAX_SCORE
-
-
-def letters(positions: Iterable[int]) -> list[str]:
-    return [ascii_uppercase[position] for position in sorted(positions)]
 
 
 def positions(key: Iterable[str]) -> tuple[int, ...]:
@@ -30,8 +25,8 @@ def top_score_field(version: ItemVersion) -> dict[str, str]:
     return {MAX_SCORE: str(version.max_score)} if version.max_score > 1 else {}
 
 
-def own_fields(data: ItemData) -> dict[str, str]:
-    """The further columns that are filing rather than content."""
+def metadata_fields(data: ItemData) -> dict[str, str]:
+    """The further columns that are metadata rather than content."""
     return {
         name: value for name, value in data.fields.items() if name != MAX_SCORE or not data.type.stated_top_score(data)
     }
@@ -44,7 +39,7 @@ def content_of(data: ItemData) -> dict[str, Any]:
         "title": data.title,
         "stem": data.stem,
         "options": list(data.options),
-        "key": letters(data.key),
+        "key": [ascii_uppercase[position] for position in sorted(data.key)],
         "rubric": data.rubric,
         "max_score": data.type.stated_top_score(data) or 1,
     }
@@ -68,10 +63,6 @@ def is_passage(passage: Passage, data: PassageData) -> bool:
     """Whether a file's passage means this stored one. What the file leaves out does not count."""
     same_text = data.text in ("", passage.body) or tidy(data.text) == tidy(passage.body)
     return data.id == passage.code and data.title in ("", passage.title) and same_text
-
-
-def plain_texts(data: ItemData) -> dict[str, Any]:
-    return {"stem_text": plain_text(data.stem), "option_texts": [plain_text(option) for option in data.options]}
 
 
 def passage_data(passage: Passage | None) -> PassageData | None:
@@ -100,15 +91,8 @@ def searchable_texts(item: Item) -> list[str]:
     """The rubric is left out, being a kind of key."""
     version, passage = item.version, item.version.passage
     shared = [passage.code, passage.title, passage.text] if passage else []
-    return [
-        item.code,
-        version.title,
-        version.stem_text,
-        *version.option_texts,
-        *shared,
-        *item.tags,
-        *item.fields.values(),
-    ]
+    own = [item.code, version.title, version.stem_text, *version.option_texts]
+    return [*own, *shared, *item.tags, *item.fields.values()]
 
 
 def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
@@ -118,3 +102,9 @@ def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:
     media = Media.objects.in_bulk({name for own in names for name in own})
     read = cache(lambda name: read_media(media[name]))
     return [replace(item, media=tuple(map(read, own))) for item, own in zip(items, names, strict=True)]
+
+
+def best_parameters(version_ids: Iterable[int] | QuerySet[ItemVersion]) -> dict[int, Parameters]:
+    """Each version's parameters from its latest stage. Never score with these: some are predictions."""
+    rows = Parameters.objects.filter(version__in=version_ids)
+    return {row.version_id: row for row in sorted(rows, key=lambda row: Stage.values.index(row.stage))}

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Count, Func, IntegerField, QuerySet, Value
 
+from itembank.items.formats.item import SEPARATOR
 from itembank.items.models import Item, Subject
-from itembank.items.models.metadata import SEPARATOR
 
 _EDGES = (-2, -1, 0, 1, 2)
 BANDS = list(pairwise((None, *_EDGES, None)))

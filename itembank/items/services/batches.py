@@ -1,4 +1,4 @@
-"""Many items in and out at once."""
+"""Storing many items at once, each created or revised by its code."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from itembank.items.models import Action, Item, Status
 from itembank.items.selectors.access import MANAGERS, WRITERS, editable_items, may_edit, require
 from itembank.items.selectors.content import is_passage, item_data
 from itembank.items.selectors.review import blocking_faults
-from itembank.items.services.locks import one_at_a_time
+from itembank.items.services.locks import lock_item_codes
 from itembank.items.services.media import store_media
 from itembank.items.services.passages import match_passages, store_passages
 from itembank.items.services.review import freeze, take_step
@@ -44,7 +44,7 @@ def store_items(*, items: Sequence[ItemData], user: User | None, status: str = S
     """Add new ids and revise known ones. New content gets `status`, or stays a draft if it is not ready for it."""
     if status not in (Status.DRAFT, Status.SUBMITTED):
         require(user, MANAGERS, "bring in items that skip review")
-    one_at_a_time()
+    lock_item_codes()
     outcome, changes = _plan(items, user, Item.objects.select_for_update(no_key=True).order_by("pk"))
     store_media(files=(file for change in changes for file in change.data.media), user=user)
     store_passages([change.passage for change in changes if change.passage and not change.passage.pk], user)
@@ -60,7 +60,7 @@ def store_items(*, items: Sequence[ItemData], user: User | None, status: str = S
 @transaction.atomic
 def submit_item(*, data: ItemData, user: User) -> tuple[Item, bool]:
     """Store one item and send it to review, or store nothing. Also says whether anything changed."""
-    one_at_a_time()
+    lock_item_codes()
     known = Item.objects.filter(code=data.id).first()
     if known and not may_edit(user, known):
         raise Conflict(f"Another item has the code {data.id}.", field="code")
@@ -95,7 +95,7 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
         if held and data.passage and is_passage(held, data.passage):
             passage = held
         change = Change(item, _keeping_unstated(data, item), passage)
-        if not change.alters_content and not change.filing_changes:
+        if not change.alters_content and not change.metadata_changes:
             outcome.unchanged.append(data.id)
         elif item.status == Status.RETIRED:
             raise InputError(f"{data.id} is retired. Restore it before changing it.")
@@ -106,7 +106,7 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
 
 
 def _keeping_unstated(data: ItemData, item: Item) -> ItemData:
-    """Most formats cannot carry a title or the filing, so their silence does not erase it."""
+    """Most formats cannot carry a title or the metadata, so their silence does not erase it."""
     old = item_data(item.version)
     return replace(
         data,

@@ -50,7 +50,7 @@ def edit_item(
     if item.status == Status.RETIRED:
         raise InputError(f"{item.code} is retired. Restore it before changing it.")
     change = Change(item, data, passage, source or {})
-    if change.alters_content or change.filing_changes:
+    if change.alters_content or change.metadata_changes:
         if item.revision != revision:
             last = item.events.filter(
                 action__in=[Action.EDITED, Action.IMPORTED, Action.FILED, Action.DISCARDED]

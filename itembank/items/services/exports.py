@@ -11,7 +11,7 @@ from itembank.accounts.models import User
 from itembank.errors import InputError
 from itembank.items.exchange.models import Export
 from itembank.items.formats.catalogue import Format
-from itembank.items.formats.files import Written, fit, write_file
+from itembank.items.formats.files import Written, supported_items, write_file
 from itembank.items.formats.problems import Problem, summarise
 from itembank.items.models import ItemVersion
 from itembank.items.selectors.access import READERS, require, visible_items
@@ -42,7 +42,7 @@ def select(filters: Mapping[str, str], user: User | None) -> tuple[QuerySet[Item
 
 def preview_export(*, filters: Mapping[str, str], target: Format, user: User | None) -> tuple[int, list[Problem]]:
     """How many items the file would hold, and what it would lose."""
-    kept, problems = fit(load_items(select(filters, user)[0]), target)
+    kept, problems = supported_items(load_items(select(filters, user)[0]), target)
     return len(kept), summarise(problems)
 
 

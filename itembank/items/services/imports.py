@@ -18,10 +18,10 @@ from itembank.items.formats.problems import Problem, Severity, raise_errors, sum
 from itembank.items.formats.reading import FindFile, Reading, no_files
 from itembank.items.models import Item, Status
 from itembank.items.selectors.access import WRITERS, require, visible_media
-from itembank.items.selectors.clashes import OnClash, Sorted, sort_items, usual_choice
+from itembank.items.selectors.clashes import OnClash, Resolution, resolve_clashes, usual_choice
 from itembank.items.selectors.media import read_media
 from itembank.items.services.batches import Outcome, compare_items, store_items
-from itembank.items.services.locks import one_at_a_time
+from itembank.items.services.locks import lock_item_codes
 from itembank.tables import Source
 
 STATUSES = (Status.DRAFT, Status.SUBMITTED, Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)
@@ -32,12 +32,12 @@ UPLOADS_KEPT = timedelta(days=1)
 class Preview:
     reading: Reading
     on_clash: OnClash
-    sorted: Sorted
+    resolution: Resolution
     outcome: Outcome
 
     @property
     def problems(self) -> list[Problem]:
-        return summarise([*self.reading.problems, *self.sorted.problems])
+        return summarise([*self.reading.problems, *self.resolution.problems])
 
     @property
     def has_errors(self) -> bool:
@@ -48,7 +48,7 @@ class Preview:
         return {
             "created": len(self.outcome.created),
             "changed": len(self.outcome.changed),
-            "unchanged": len(self.outcome.unchanged) + self.sorted.known,
+            "unchanged": len(self.outcome.unchanged) + self.resolution.known,
         }
 
 
@@ -57,7 +57,7 @@ def preview_import(
 ) -> Preview:
     reading = _read(source, user, find_file)
     on_clash = on_clash or usual_choice(reading)
-    items = sort_items(reading, on_clash, user)
+    items = resolve_clashes(reading, on_clash, user)
     return Preview(reading, on_clash, items, compare_items(items=items.to_store, user=user))
 
 
@@ -72,8 +72,8 @@ def import_items(
     reading = _read(source, user, find_file)
     on_clash = on_clash or usual_choice(reading)
     with transaction.atomic():
-        one_at_a_time()
-        items = sort_items(reading, on_clash, user)
+        lock_item_codes()
+        items = resolve_clashes(reading, on_clash, user)
         raise_errors([*reading.problems, *items.problems], source.name)
         done = Preview(reading, on_clash, items, store_items(items=items.to_store, user=user, status=status))
         stored = list(Item.objects.filter(code__in=items.fingerprints).values_list("pk", "code", "status"))

@@ -1,4 +1,4 @@
-"""What a psychometrician may record about a submitted version, without changing it."""
+"""Key corrections and cosmetic changes: recorded beside a submitted version, which stays as it is."""
 
 from collections.abc import Collection
 

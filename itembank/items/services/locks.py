@@ -27,7 +27,7 @@ def lock(item: Item, among: QuerySet[Item], revision: int | None = None) -> Item
     return item
 
 
-def one_at_a_time() -> None:
+def lock_item_codes() -> None:
     """New ids have no row to lock, so a file sent twice at once would otherwise collide with itself."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended('items.store', 0))")

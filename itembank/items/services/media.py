@@ -11,7 +11,7 @@ from PIL import Image
 
 from itembank.accounts.models import User
 from itembank.errors import InputError
-from itembank.items.formats.item import MediaFile
+from itembank.items.formats.item import MediaFile, media_type
 from itembank.items.formats.limits import MAX_MEDIA_BYTES
 from itembank.items.models import Media
 from itembank.items.selectors.access import WRITERS, require
@@ -23,7 +23,7 @@ def upload_media(*, file: "UploadedFile[bytes]", user: User | None) -> MediaFile
     media = MediaFile.from_file(filename, data)
     if not data:
         raise InputError(f"{filename} is empty.")
-    if media.content_type.startswith("image/") and not media.name.endswith(".svg"):
+    if media_type(media.name).startswith("image/") and not media.name.endswith(".svg"):
         try:
             Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"]).verify()
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:

@@ -1,4 +1,4 @@
-"""Sharing, enemies, subjects and tags: changes that leave the content, and so the version, alone."""
+"""Sharing, enemies, subjects and tags (“Filing” on the pages). Changing these makes no new version."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -44,7 +44,7 @@ def mark_enemy(*, item: Item, code: str, enemy: bool = True, user: User | None) 
 
 
 @transaction.atomic
-def refile_items(
+def edit_metadata(
     *,
     item_ids: Collection[int],
     subject: Subject | None = None,
@@ -58,4 +58,4 @@ def refile_items(
         tags = tuple(tag for tag in dict.fromkeys([*data.tags, *add_tags]) if tag not in remove_tags)
         data = replace(data, subject=subject.names if subject else data.subject, tags=tags)
         changes.append(Change(item, data, item.version.passage))
-    write_changes([change for change in changes if change.filing_changes], user=user)
+    write_changes([change for change in changes if change.metadata_changes], user=user)

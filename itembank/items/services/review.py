@@ -1,4 +1,4 @@
-"""An item's way from draft to retirement."""
+"""Changes of an item's status, from draft to retired, with comments and reviewers."""
 
 from collections.abc import Collection, Sequence
 

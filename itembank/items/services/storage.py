@@ -8,11 +8,11 @@ from itembank.accounts.models import User
 from itembank.db.bulk import copy_rows
 from itembank.db.instances import reserve_ids, save_all
 from itembank.items.formats.html.markup import media_names
-from itembank.items.formats.item import ItemData
+from itembank.items.formats.html.plain import plain_text
+from itembank.items.formats.item import SEPARATOR, ItemData
 from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Status, Subject
-from itembank.items.models.metadata import SEPARATOR
 from itembank.items.models.version import CONTENT, DERIVED
-from itembank.items.selectors.content import content_of, has_content, own_fields, plain_texts, searchable_texts
+from itembank.items.selectors.content import content_of, has_content, metadata_fields, searchable_texts
 from itembank.items.selectors.media import require_media
 from itembank.items.selectors.search import search_vector
 from itembank.items.services.parameters import remove_parameters
@@ -34,8 +34,8 @@ class Change:
         return not (version and has_content(version, self.data) and version.passage == self.passage)
 
     @property
-    def filing_changes(self) -> list[str]:
-        item, fields = self.item, own_fields(self.data)
+    def metadata_changes(self) -> list[str]:
+        item, fields = self.item, metadata_fields(self.data)
         pairs = {
             "Subject": (item.subject.path if item.subject else "", subject_path(self.data.subject)),
             "Tags": (", ".join(item.tags), ", ".join(self.data.tags)),
@@ -56,18 +56,20 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
     reserve_ids(items)
     rewritten, events = [], []
     for change in changes:
-        item, deeds = change.item, []
-        if item.current and (filing := change.filing_changes):
-            deeds.append((Action.FILED, "\n".join(filing)))
+        item, actions = change.item, []
+        if item.current and (metadata := change.metadata_changes):
+            actions.append((Action.FILED, "\n".join(metadata)))
         if change.alters_content:
-            deeds.append((Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED, ""))
+            actions.append((Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED, ""))
             rewritten.append(change)
             _draft(change, user)
         item.subject = subjects[subject_path(change.data.subject)]
-        item.tags, item.fields = list(change.data.tags), own_fields(change.data)
+        item.tags, item.fields = list(change.data.tags), metadata_fields(change.data)
         item.revision += 1
         number = item.version.number
-        events += [Event(item=item, version_number=number, action=deed, user=user, text=text) for deed, text in deeds]
+        events += [
+            Event(item=item, version_number=number, action=action, user=user, text=text) for action, text in actions
+        ]
 
     versions = [change.item.version for change in rewritten]
     overwritten = [version.pk for version in versions if version.pk]
@@ -97,10 +99,12 @@ def _draft(change: Change, user: User | None) -> None:
             item.status = Status.DRAFT
     if user and item.reviewer_id == user.pk:
         item.reviewer = None  # having written part of it, they can no longer review it
-    has_media = bool(media_names(*data.texts, change.passage.body if change.passage else ""))
-    values = content_of(data) | plain_texts(data)
-    for name, value in {**values, "passage": change.passage, "source": change.source, "has_media": has_media}.items():
-        setattr(item.current, name, value)
+    version = item.current
+    for name, value in content_of(data).items():
+        setattr(version, name, value)
+    version.passage, version.source = change.passage, change.source
+    version.stem_text, version.option_texts = plain_text(data.stem), [plain_text(option) for option in data.options]
+    version.has_media = bool(media_names(*data.texts, change.passage.body if change.passage else ""))
 
 
 def index(items: Sequence[Item], known: list[int]) -> None:

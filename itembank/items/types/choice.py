@@ -38,7 +38,7 @@ class Choice(ItemType):
     @staticmethod
     def score(chosen: NDArray[np.integer], key: NDArray[np.integer]) -> NDArray[np.bool_]:
         """All or nothing. Both hold a set of options as bits."""
-        return chosen == key  # type: ignore[no-any-return]
+        return np.asarray(chosen == key)
 
     def check(self, item: "ItemData") -> Iterator[Finding]:
         yield from (*_check_options(item), *_check_key(item), *_check_negative(item))

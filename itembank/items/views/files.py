@@ -57,7 +57,7 @@ def preview(request: SignedInRequest, pk: int) -> HttpResponse:
         return render(request, "exchange/preview.html", context | {"unreadable": error})
     commit.initial["on_clash"] = found.on_clash
     written = dict.fromkeys(found.outcome.created, "New") | dict.fromkeys(found.outcome.changed, "Update")
-    shown = [item for item in found.sorted.to_store if item.id in written][:_ITEMS_SHOWN]
+    shown = [item for item in found.resolution.to_store if item.id in written][:_ITEMS_SHOWN]
     context |= {
         "preview": found,
         "format": LABELS[found.reading.format],

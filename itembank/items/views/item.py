@@ -1,5 +1,6 @@
 """One item's page, and what can be done on it."""
 
+from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
@@ -8,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
-from itembank.errors import InputError, ItembankError
+from itembank.errors import ItembankError
 from itembank.items.formats.notation.differences import differences
-from itembank.items.forms.actions import LinkForm, StepForm, first_error
+from itembank.items.forms.actions import LinkForm, StepForm, cleaned
 from itembank.items.models import Action, Item, ItemVersion, Stage, Status
 from itembank.items.selectors.access import (
     READERS,
@@ -82,11 +83,8 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
     item = _item(request, pk)
     if request.method != "POST":
         return _page(request, item)
-    form = StepForm(request.POST)
     try:
-        if not form.is_valid():
-            raise InputError(first_error(form))
-        action, revision, comment = (form.cleaned_data[name] for name in ("action", "revision", "comment"))
+        action, revision, comment = itemgetter("action", "revision", "comment")(cleaned(StepForm(request.POST)))
         if action == Action.COMMENTED:
             add_comment(item=item, text=comment, user=request.user)
         elif action == Action.COSMETIC:
@@ -113,11 +111,9 @@ def version(request: SignedInRequest, pk: int, number: int) -> HttpResponse:
 @require_POST
 @require_role(*READERS)
 def link(request: SignedInRequest, pk: int) -> HttpResponse:
-    item, user, form = _item(request, pk), request.user, LinkForm(request.POST)
+    item, user = _item(request, pk), request.user
     try:
-        if not form.is_valid():
-            raise InputError(first_error(form))
-        values = form.cleaned_data
+        values = cleaned(LinkForm(request.POST))
         match action := values["action"]:
             case "assign":
                 assign_reviewer(item_ids=[pk], reviewer=values["reviewer"], user=user)

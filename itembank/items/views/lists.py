@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from itembank.accounts.models import User
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError, ItembankError
-from itembank.items.forms.actions import BulkForm, first_error
+from itembank.items.forms.actions import BulkForm, cleaned
 from itembank.items.forms.editor import split_tags
 from itembank.items.models import Action, Item, Status
 from itembank.items.selectors.access import (
@@ -30,7 +30,7 @@ from itembank.items.selectors.access import (
 from itembank.items.selectors.coverage import BANDS, FEW, coverage
 from itembank.items.selectors.review import review_queue
 from itembank.items.selectors.search import ItemFilter, flags_in
-from itembank.items.services.metadata import refile_items, share_items
+from itembank.items.services.metadata import edit_metadata, share_items
 from itembank.items.services.review import assign_reviewer, take_steps
 
 PAGE_SIZE = 50
@@ -89,12 +89,10 @@ def items(request: SignedInRequest) -> HttpResponse:
 @require_role(*READERS)
 def bulk(request: SignedInRequest) -> HttpResponse:
     """The list's filters come in the query string."""
-    form = BulkForm(request.POST, user=request.user)
     try:
-        if not form.is_valid():
-            raise InputError(first_error(form))
-        ids = _chosen(request, everything=form.cleaned_data["everything"])
-        refusals = _apply(form.cleaned_data, ids, request.user)
+        values = cleaned(BulkForm(request.POST, user=request.user))
+        ids = _chosen(request, everything=values["everything"])
+        refusals = _apply(values, ids, request.user)
     except ItembankError as error:
         messages.error(request, f"Nothing was changed. {error.message}")
     else:
@@ -122,11 +120,11 @@ def _chosen(request: SignedInRequest, *, everything: bool) -> list[int]:
 def _apply(values: dict[str, Any], ids: list[int], user: User) -> list[ItembankError]:
     match values["action"]:
         case "add_tags":
-            refile_items(item_ids=ids, add_tags=split_tags(values["tags"]), user=user)
+            edit_metadata(item_ids=ids, add_tags=split_tags(values["tags"]), user=user)
         case "remove_tags":
-            refile_items(item_ids=ids, remove_tags=split_tags(values["tags"]), user=user)
+            edit_metadata(item_ids=ids, remove_tags=split_tags(values["tags"]), user=user)
         case "move":
-            refile_items(item_ids=ids, subject=values["subject"], user=user)
+            edit_metadata(item_ids=ids, subject=values["subject"], user=user)
         case "share":
             share_items(item_ids=ids, colleague=values["colleague"], user=user)
         case "assign":
@@ -144,7 +142,7 @@ def queue(request: SignedInRequest) -> HttpResponse:
 
 @require_safe
 @require_role(*READERS)
-def thin_spots(request: SignedInRequest) -> HttpResponse:
+def coverage_table(request: SignedInRequest) -> HttpResponse:
     status = chosen if (chosen := request.GET.get("status", "")) in Status.values else ""
     items = visible_items(request.user)
     subjects = coverage(items.filter(status=status) if status else items.exclude(status=Status.RETIRED))

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import InputError
+from itembank.items.formats.item import media_type
 from itembank.items.models import Media
 from itembank.items.selectors.access import READERS, WRITERS, visible_media
 from itembank.items.selectors.media import shorten_names
@@ -22,10 +23,10 @@ def media_response(request: HttpRequest, media: Media) -> HttpResponseBase:
     if start <= end:
         with media.file.open("rb") as file:
             file.seek(start)
-            response = HttpResponse(file.read(end - start + 1), content_type=media.content_type, status=206)
+            response = HttpResponse(file.read(end - start + 1), content_type=media_type(media.name), status=206)
         response["Content-Range"] = f"bytes {start}-{end}/{media.size}"
     else:
-        response = FileResponse(media.file.open("rb"), content_type=media.content_type)
+        response = FileResponse(media.file.open("rb"), content_type=media_type(media.name))
     response["Accept-Ranges"] = "bytes"
     response["Cache-Control"] = "private, no-store"
     # An SVG opened on its own must not run scripts as this site.

@@ -1,15 +1,14 @@
-"""Other programs' HTML: gather its media, say what cannot be kept, and sanitise the rest."""
+"""HTML from other programs: gather its media, say what cannot be kept, and sanitise the rest."""
 
 import re
 from collections.abc import Callable
-from pathlib import PurePosixPath
 
 import nh3
 
 from itembank.items.formats.html import markup
 from itembank.items.formats.html.tidy import tidy
 from itembank.items.formats.html.trees import Element, html_tree, inner_html, remove, unwrap
-from itembank.items.formats.item import MEDIA_TYPES
+from itembank.items.formats.item import media_type
 
 _PLAYERS = markup.names("img audio object embed video")
 _LOST = {
@@ -28,15 +27,7 @@ _EMPHASIS = {
     "em": re.compile(r"font-style:\s*italic|\bqti-italic\b"),
 }
 _LENIENT = nh3.Cleaner(
-    tags={
-        *markup.BLOCK_TAGS,
-        *markup.INLINE_TAGS,
-        *markup.MATHML_TAGS,
-        *_PLAYERS,
-        *_LOST,
-        *_SYNONYMS,
-        "source",
-    },
+    tags={*markup.TAGS, *_PLAYERS, *_LOST, *_SYNONYMS, "source"},
     clean_content_tags={"style", "title", "annotation-xml"},
     attributes={"*": {"style", "class", "data"}.union(*markup.ATTRIBUTES.values())},
     link_rel=None,
@@ -45,7 +36,7 @@ _SCRIPT = re.compile(r"(<(script|iframe)(?: [^<>]*)?>).*?(?=</\2>)", re.DOTALL)
 _INLINE_DATA = re.compile(r"""(?<=src=["'])data:(?:image|audio)/[\w.+-]+;base64,[\w+/=%\s]*""", re.IGNORECASE)
 
 
-def adopt(raw: str, *, media_src: Callable[[str], str | None], note: Callable[[str], None]) -> str:
+def imported_html(raw: str, *, media_src: Callable[[str], str | None], note: Callable[[str], None]) -> str:
     """`raw` as item HTML. `media_src` takes in the file at an address and gives its new one."""
     if "<" not in raw:
         return tidy(raw)
@@ -58,7 +49,7 @@ def adopt(raw: str, *, media_src: Callable[[str], str | None], note: Callable[[s
             note(f"{_LOST[tag]} is not carried over.")
             remove(element)
         elif tag in _PLAYERS:
-            _adopt_media(element, media_src)
+            _import_media(element, media_src)
         elif tag == "a" and not re.match(r"https?:|mailto:|#|$", element.get("href", "")):
             note(f"The linked file {element.get('href')} is not carried over.")
             unwrap(element)
@@ -67,7 +58,7 @@ def adopt(raw: str, *, media_src: Callable[[str], str | None], note: Callable[[s
     return tidy(inner_html(body))
 
 
-def _adopt_media(element: Element, media_src: Callable[[str], str | None]) -> None:
+def _import_media(element: Element, media_src: Callable[[str], str | None]) -> None:
     holders = [element, *element.iterfind("source")]
     address = next(filter(None, (each.get("src") or each.get("data") for each in holders)), "")
     src = media_src(address) if address else None
@@ -76,7 +67,7 @@ def _adopt_media(element: Element, media_src: Callable[[str], str | None]) -> No
         if element.tag != "img" or not element.get("alt"):  # a description still shows what is missing
             unwrap(element)
         return
-    is_sound = MEDIA_TYPES[PurePosixPath(src).suffix[1:]].startswith("audio/")
+    is_sound = media_type(src).startswith("audio/")
     if element.tag != "img" and not is_sound:
         element.set("alt", " ".join("".join(element.itertext()).split()))
     element.tag = "audio" if is_sound else "img"

@@ -27,6 +27,7 @@ MATHML_TAGS = names(
     " mpadded mphantom mfenced menclose msub msup msubsup munder mover munderover mmultiscripts"
     " mprescripts none mtable mtr mtd"
 )
+TAGS = BLOCK_TAGS | INLINE_TAGS | MATHML_TAGS
 ATTRIBUTES = {
     **{tag: {"lang", "dir"} for tag in ("p", "div", "span", "blockquote")},
     "a": {"href", "title"},
@@ -76,7 +77,7 @@ def _keep_own_media(_tag: str, attribute: str, value: str) -> str | None:
 
 
 _CLEANER = nh3.Cleaner(
-    tags=BLOCK_TAGS | INLINE_TAGS | MATHML_TAGS,
+    tags=TAGS,
     clean_content_tags={"script", "style", "title", "annotation-xml"},
     attributes={"*": set(), **ATTRIBUTES},
     attribute_filter=_keep_own_media,

@@ -6,13 +6,7 @@ from itembank.items.formats.html.markup import BLOCK_TAGS
 from itembank.items.formats.html.trees import Element, html_tree
 
 _SILENT = {"rt", "rp", "annotation", "mphantom"}
-_FORMULAS = {
-    "mfrac": "{}/{}",
-    "msup": "{}^{}",
-    "msub": "{}_{}",
-    "msubsup": "{}_{}^{}",
-    "mroot": "{}^(1/{})",
-}
+_FORMULAS = {"mfrac": "{}/{}", "msup": "{}^{}", "msub": "{}_{}", "msubsup": "{}_{}^{}", "mroot": "{}^(1/{})"}
 _BREAK = "\x00"  # sanitised HTML never holds it; its own line ends are only white space
 
 

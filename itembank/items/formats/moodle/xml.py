@@ -1,7 +1,7 @@
 """Moodle XML."""
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lxml import etree
 
@@ -21,7 +21,7 @@ from itembank.items.formats.reading import (
     decode_base64,
     number,
 )
-from itembank.items.types import Essay, MultipleResponse, SingleChoice, TrueFalse
+from itembank.items.types import Essay, ItemType, MultipleResponse, SingleChoice, TrueFalse
 
 _FILE_PREFIX = "@@PLUGINFILE@@"
 _FEEDBACK_TAGS = names("feedback generalfeedback correctfeedback partiallycorrectfeedback incorrectfeedback hint")
@@ -159,7 +159,10 @@ def _write_choice(question: Element, item: ItemData) -> None:
             _write_html(add(question, "answer", fraction=fraction), option, item)
 
 
-TYPES = {**dict.fromkeys((SingleChoice(), MultipleResponse(), TrueFalse()), _write_choice), Essay(): _write_essay}
+TYPES: dict[ItemType, Callable[[Element, ItemData], None]] = {
+    **dict.fromkeys((SingleChoice(), MultipleResponse(), TrueFalse()), _write_choice),
+    Essay(): _write_essay,
+}
 
 
 def _write_html(holder: Element, markup: str, item: ItemData) -> None:

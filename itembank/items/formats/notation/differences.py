@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 from string import ascii_uppercase
 
-from itembank.items.formats.item import ItemData
+from itembank.items.formats.item import SEPARATOR, ItemData
 from itembank.items.formats.notation.transcribing import transcribe
 
 # Letters of unspaced scripts are compared one at a time.
@@ -43,7 +43,7 @@ def _parts(item: ItemData) -> dict[str, str]:
         "Question": transcribe(item.stem),
         "Rubric": transcribe(item.rubric),
         "Key": item.key_letters,
-        "Subject": " / ".join(item.subject),
+        "Subject": SEPARATOR.join(item.subject),
         "Tags": ", ".join(item.tags),
         **{f"Field {name}": value for name, value in item.fields.items()},
     }

@@ -29,8 +29,8 @@ _Escape = Callable[[str], str]
 def transcribe(markup: str, *, option: bool = False) -> str:
     blocks = _blocks(html_tree(markup))
     render = typeset_option if option and len(blocks) == 1 else typeset
-    typed = "\n\n".join(_faithful(block, render) for block in blocks)
-    return typed if _gives(typed, typeset_option if option else typeset, markup) else _raw_block(markup)
+    typed = "\n\n".join(_checked_block(block, render) for block in blocks)
+    return typed if _round_trips(typed, typeset_option if option else typeset, markup) else _raw_block(markup)
 
 
 def _html(element: Element) -> str:
@@ -54,11 +54,11 @@ def _blocks(parent: Element) -> list[Element]:
     return [block for block in blocks if block.tag != "p" or len(block) or (block.text or "").strip()]
 
 
-def _faithful(block: Element, render: Callable[[str], str]) -> str:
+def _checked_block(block: Element, render: Callable[[str], str]) -> str:
     markup = _html(block)
     # Most text needs no backslashes, and reads better without.
     for escape in (str, lambda text: _SPECIAL.sub(r"\\\g<0>", text)):
-        if _gives(typed := _block(block, escape), render, markup):
+        if _round_trips(typed := _block(block, escape), render, markup):
             return typed
     return _raw_block(markup)
 
@@ -110,7 +110,7 @@ def _inline(element: Element, escape: _Escape) -> str:
     return f"`{_html(element)}`{RAW}"
 
 
-def _gives(typed: str, render: Callable[[str], str], markup: str) -> bool:
+def _round_trips(typed: str, render: Callable[[str], str], markup: str) -> bool:
     try:
         return _appearance(render(typed)) == _appearance(markup)
     except InputError:

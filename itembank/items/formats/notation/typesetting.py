@@ -19,7 +19,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from itembank.errors import InputError
 from itembank.items.formats.html.markup import MEDIA_SRC, sanitise
-from itembank.items.formats.item import MEDIA_TYPES
+from itembank.items.formats.item import media_type
 
 RAW = "{=html}"  # marks imported HTML that the notation cannot express
 # The base must hold Chinese or Japanese script, so that the set {x|x>0} is not ruby.
@@ -90,7 +90,7 @@ def _render_media(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any
     description = html.escape(re.sub(r"\\([\[\]\\])", r"\1", tokens[index].content))
     if not MEDIA_SRC.fullmatch(src):
         raise InputError(f"{src} is not in the bank. Upload it with the Image or sound button.")
-    if MEDIA_TYPES.get(src.rpartition(".")[2], "").startswith("audio/"):
+    if media_type(src).startswith("audio/"):
         return f'<audio src="{src}">{description}</audio>'
     return f'<img src="{src}" alt="{description}">'
 

@@ -52,7 +52,7 @@ def read_item(entry: Entry, root: Element, metadata: Metadata) -> None:
     key, multiple = _key(entry, root, interaction, choices) if choices else ([], False)
     options = [entry.html(inner_html(choice)) for choice in choices]
     item_type = choice_type(options, multiple=multiple) if interaction.tag == "choiceInteraction" else Essay()
-    _leave_prompt(interaction)
+    _keep_only_prompt(interaction)
     # Our own files keep the bank's id in the label, because an identifier cannot hold every id.
     item_id = (is_ours and root.get("label")) or root.get("identifier", "")
     title = root.get("title", "")
@@ -172,7 +172,7 @@ def _key(entry: Entry, root: Element, interaction: Element, choices: list[Elemen
     return [at for at, identifier in enumerate(identifiers) if identifier in correct], multiple
 
 
-def _leave_prompt(interaction: Element) -> None:
+def _keep_only_prompt(interaction: Element) -> None:
     """Turn the interaction into a block that holds only its prompt, as part of the stem."""
     for child in list(interaction):
         if child.tag == "prompt":

@@ -3,7 +3,7 @@
 import html
 from collections import defaultdict
 
-from itembank.items.formats.html.markup import from_text
+from itembank.items.formats.html.markup import from_text, names
 from itembank.items.formats.html.trees import Element, inner_html, text_at
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import (
@@ -20,14 +20,10 @@ from itembank.items.formats.reading import (
 from itembank.items.types import Essay
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
-_CHOICE_TYPES = {
-    "multiple_choice_question",
-    "true_false_question",
-    "multiple_answers_question",
-    "cc.multiple_choice.v0p1",
-    "cc.true_false.v0p1",
-    "cc.multiple_response.v0p1",
-}
+_CHOICE_TYPES = names(
+    "multiple_choice_question true_false_question multiple_answers_question"
+    " cc.multiple_choice.v0p1 cc.true_false.v0p1 cc.multiple_response.v0p1"
+)
 _ESSAY_TYPES = {"essay_question", "cc.essay.v0p1"}
 
 

@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 
 from itembank.items.formats.html.markup import BLOCK_TAGS, INLINE_TAGS, names, without_control_characters
 from itembank.items.formats.html.trees import Element, add, html_tree, unwrap
-from itembank.items.formats.item import MEDIA_TYPES
+from itembank.items.formats.item import media_type
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _MATHML = "http://www.w3.org/1998/Math/MathML"
@@ -75,7 +75,7 @@ def _copy(source: Element, parent: Element, version: str, *, within: str) -> Ele
     root = parent.getroottree().getroot()
     namespace = root.nsmap[None]
     if tag == "audio" and (src := source.get("src")):
-        sound = add(parent, "object", data=src, type=MEDIA_TYPES[src.rpartition(".")[2]])
+        sound = add(parent, "object", data=src, type=media_type(src))
         sound.tag = f"{{{namespace}}}object"
         return sound
     written, classes = tag, []

@@ -9,7 +9,7 @@ import pandas as pd
 
 from itembank.errors import InputError
 from itembank.items.formats.html.markup import as_typed, from_text, without_control_characters
-from itembank.items.formats.item import ItemData, PassageData
+from itembank.items.formats.item import SEPARATOR, ItemData, PassageData
 from itembank.items.formats.problems import UnsupportedItemError
 from itembank.items.formats.reading import SHUFFLING, Entry, Reading, choice_type, number
 from itembank.items.formats.spreadsheet.columns import ID, KEY, ROLES, STEM, Columns, field_column
@@ -18,7 +18,6 @@ from itembank.tables import Source, read_table, table_bytes
 from itembank.tables.columns import squash
 from itembank.tables.table import clean_id
 
-_SUBJECT_SEPARATOR = " / "
 TYPES = {SingleChoice(): "choice", MultipleResponse(): "choice", TrueFalse(): "choice", Essay(): "essay"}
 _TYPES_BY_NAME: dict[str, ItemType] = {
     **dict.fromkeys(("choice", "singlechoice", "multiplechoice", "mc", "mcq"), SingleChoice()),
@@ -101,7 +100,7 @@ class _Sheet:
             key=key,
             rubric=html(self.cell(row, "rubric")),
             passage=self.passage(entry, row),
-            subject=self.cell(row, "subject").split(_SUBJECT_SEPARATOR),
+            subject=self.cell(row, "subject").split(SEPARATOR),
             tags=re.split("[|]" if "|" in self.cell(row, "tags") else "[,;、]", self.cell(row, "tags")),
             fields=fields,
         )
@@ -191,7 +190,7 @@ def _row(item: ItemData) -> dict[str, str]:
         "text_format": "html" if is_html else "",
         "title": item.title,
         "rubric": rubric,
-        "subject": _SUBJECT_SEPARATOR.join(item.subject),
+        "subject": SEPARATOR.join(item.subject),
         # A closing bar keeps a lone tag with a comma in one piece.
         "tags": "|".join(item.tags) + ("|" if len(item.tags) == 1 and re.search("[,;、]", item.tags[0]) else ""),
         **{field_column(name): value for name, value in item.fields.items()},
