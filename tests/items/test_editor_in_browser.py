@@ -67,3 +67,13 @@ def test_an_expired_sign_in_loses_no_text(sign_in, live_server, author):
     page.goto(f"{live_server.url}/items/new/")
     expect(page.get_by_text("The item appears here as you type.")).to_be_visible()
     assert page.evaluate("sessionStorage.getItem(sessionStorage.getItem('items:sent'))") is None
+
+
+def test_the_editor_shows_the_parts_that_the_type_has(sign_in, live_server, author):
+    page = sign_in(author)
+    page.goto(f"{live_server.url}/items/new/")
+    for label, is_rated in (("Essay", True), ("Single choice", False)):
+        page.get_by_label(label).check()
+        expect(option(page, "A")).to_be_visible(visible=not is_rated)
+        expect(page.get_by_label("Rubric")).to_be_visible(visible=is_rated)
+        expect(page.get_by_label("Top score")).to_be_visible(visible=is_rated)
