@@ -13,10 +13,10 @@ from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB, Response
 from itembank.delivery.scoring import join_letters
 from itembank.errors import Conflict
-from itembank.items import keys
-from itembank.items.access import MANAGERS, require
 from itembank.items.models import ItemVersion, Stage
-from itembank.items.parameters import remove_parameters
+from itembank.items.selectors.access import MANAGERS, require
+from itembank.items.services import keys
+from itembank.items.services.parameters import remove_parameters
 from itembank.jobs.ledger import request
 
 SMALLEST_MOVE = 0.0005

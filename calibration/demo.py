@@ -15,11 +15,12 @@ from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
 from itembank.delivery.importing import import_responses
 from itembank.delivery.models import Batch
-from itembank.items.bank import store_items
 from itembank.items.demo import intended_difficulties
-from itembank.items.formats.item import ItemData, ItemType
+from itembank.items.formats.item import ItemData
 from itembank.items.models import Action, Item, ItemVersion, Status
-from itembank.items.review import take_steps
+from itembank.items.services.batches import store_items
+from itembank.items.services.review import take_steps
+from itembank.items.types import SingleChoice
 from itembank.tables import Source, table_bytes
 
 SOURCE = "simulated responses.csv"
@@ -30,7 +31,7 @@ DAYS = 120
 # Keyed C on purpose. The simulated examinees know better.
 MISKEYED = ItemData(
     id="DEMO-WRONG-KEY",
-    type=ItemType.SINGLE_CHOICE,
+    type=SingleChoice(),
     stem="What is 15% of 80?",
     options=("8", "12", "15", "65"),
     key=(2,),

@@ -18,7 +18,7 @@ from calibration.selectors import approved_parameters, bank_data, calibrations
 from calibration.summaries import as_json, summarise
 from calibration.tables import pack_abilities
 from itembank.items.models import ItemVersion, Parameters, Stage
-from itembank.items.parameters import remove_parameters, store_parameters
+from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
 

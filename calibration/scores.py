@@ -16,13 +16,13 @@ from calibration.irt import ItemParameters, estimate_abilities
 from calibration.models import Approval, KeyCorrection, Score
 from calibration.selectors import as_item_parameters, as_responses, counted_frame
 from calibration.summaries import as_json
+from itembank.assembly.models import Slot, Use
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
 from itembank.delivery.scoring import NOT_REACHED
 from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import Conflict
-from itembank.items.assembly.models import Slot, Use
-from itembank.items.formats.item import ItemType
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
+from itembank.items.types import KEYED_TYPES
 from itembank.jobs.ledger import request
 
 
@@ -111,7 +111,7 @@ def _approved_then(version_ids: list[int], approval_stamp: int) -> ItemParameter
 
 def _record_unanswered(session: Session) -> None:
     """On one of the bank's own forms, a choice item with no response was not reached."""
-    slots = Slot.objects.filter(form__code=session.form).exclude(version__type=ItemType.ESSAY)
+    slots = Slot.objects.filter(form__code=session.form).filter(version__type__in=KEYED_TYPES)
     unanswered = slots.exclude(version__item__in=session.responses.values("item"))
     rows = unanswered.values_list("position", "version__item__code", "version__number")
     responses = [NewResponse(position, session.code, item, number, 0, NOT_REACHED) for position, item, number in rows]

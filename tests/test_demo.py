@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from itembank.accounts.demo import USERNAMES, demo_user
 from itembank.accounts.roles import Role
-from itembank.items.assembly.models import Blueprint
-from itembank.items.assembly.services import assemble_forms
+from itembank.assembly.models import Blueprint
+from itembank.assembly.services import assemble_forms
 from itembank.local.demo import load_demo
 
 

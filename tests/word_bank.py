@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from itembank.items.demo import demo_items, intended_difficulties
-from itembank.items.formats.plain import plain_text
+from itembank.items.formats.html.plain import plain_text
 
 
 def write_word_bank(folder):

@@ -13,7 +13,7 @@ from calibration.predictions.models import Prediction, Predictor
 from calibration.virtual.results import Basis
 from calibration.virtual.settings import FEWEST_ITEMS
 from itembank.items.models import Item, ItemVersion, Parameters, Stage
-from itembank.items.parameters import remove_parameters, store_parameters
+from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import job_for, request
 

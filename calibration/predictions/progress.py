@@ -12,7 +12,7 @@ from calibration.virtual.pretests import MOST_RESPONSES, responses_for
 from calibration.virtual.results import Basis, correlation, root_mean_square
 from calibration.virtual.settings import FEWEST_RESPONSES
 from itembank.items.models import Parameters
-from itembank.items.parameters import best_parameters
+from itembank.items.selectors.content import best_parameters
 from itembank.plots import Plot
 
 PRECISIONS = (0.5, 0.3, 0.2, 0.1)

@@ -5,8 +5,8 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from calibration.predictions.models import Prediction, Predictor
 from calibration.virtual.questions import Question, split_options, stated_about
 from calibration.virtual.settings import FEWEST_RESPONSES
-from itembank.items.formats.item import ItemType
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
+from itembank.items.types import TYPES_WITH_OPTIONS
 
 # Imported parameters come with no count of responses.
 WELL_MEASURED = Q(responses=0) | Q(responses__gte=FEWEST_RESPONSES)
@@ -18,7 +18,7 @@ def current_predictor() -> Predictor | None:
 
 def readable_versions() -> QuerySet[ItemVersion]:
     """Right-or-wrong choice items with a key, ready for `question_of`."""
-    versions = ItemVersion.objects.exclude(type=ItemType.ESSAY).exclude(scoring_key=[])
+    versions = ItemVersion.objects.filter(type__in=TYPES_WITH_OPTIONS).exclude(scoring_key=[])
     return versions.select_related("item__subject", "passage").defer("stem", "options", "source")
 
 

@@ -8,10 +8,10 @@ from django.db.models import F
 from calibration.predictions import selectors
 from calibration.predictions.progress import proportion_correct
 from itembank.accounts.models import User
-from itembank.items.access import visible_items, visible_versions
 from itembank.items.models import ItemVersion, Parameters, Stage
-from itembank.items.parameters import best_parameters
-from itembank.items.search import search_vector
+from itembank.items.selectors.access import visible_items, visible_versions
+from itembank.items.selectors.content import best_parameters
+from itembank.items.selectors.search import search_vector
 
 SHOWN = 5
 CANDIDATES = 50

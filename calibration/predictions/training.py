@@ -23,7 +23,7 @@ from calibration.selectors import bank_responses
 from calibration.virtual.bank import MOST_ITEMS, Bank, Sample
 from calibration.virtual.results import Evaluation, root_mean_square
 from calibration.virtual.settings import BankTooSmall, ModelUnavailable, Settings
-from itembank.items.parameters import best_parameters
+from itembank.items.selectors.content import best_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
 

@@ -13,8 +13,8 @@ from calibration.models import KeyCorrection
 from calibration.selectors import newest_estimate
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest, require_role
-from itembank.items.access import READERS, manages_bank, visible_versions
 from itembank.items.models import ItemVersion
+from itembank.items.selectors.access import READERS, manages_bank, visible_versions
 from itembank.items.templatetags import item_tags
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
@@ -28,7 +28,7 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = get_object_or_404(visible_versions(request.user), pk=version_id)
     context = {
         "version": version,
-        "may_correct": manages_bank(request.user) and not version.is_draft and not version.is_essay,
+        "may_correct": manages_bank(request.user) and not version.is_draft and version.item_type.is_keyed,
         "corrections": version.key_corrections.all(),
     }
     if estimate := newest_estimate(version):

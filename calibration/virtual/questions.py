@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.item import ItemData
-from itembank.items.formats.plain import plain_text
 
 # An author knows these before anyone answers. Other columns may come from the responses.
 STATED = ("subject", "grade")

@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from itembank import limits
 from itembank.accounts.models import User
-from itembank.bulk import look_up
 from itembank.counts import Stored, counted
+from itembank.db.bulk import look_up
 from itembank.delivery.erased import SITTINGS, barred, file_sitting, pair
 from itembank.delivery.files import read_responses
 from itembank.delivery.files.reading import sitting_columns
@@ -24,8 +24,8 @@ from itembank.delivery.scoring import join_letters, to_bits
 from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
 from itembank.delivery.storing import NewResponse, store_responses
 from itembank.errors import InputError
-from itembank.items.access import MANAGERS, require
 from itembank.items.models import ItemVersion
+from itembank.items.selectors.access import MANAGERS, require
 from itembank.jobs.ledger import request
 from itembank.tables import Source
 from itembank.tables.table import clean_id

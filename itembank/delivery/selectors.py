@@ -11,6 +11,7 @@ from django.db.models.functions import Coalesce
 from itembank.delivery.models import Response, Session
 from itembank.delivery.scoring import NOT_REACHED, OMITTED, from_bits, to_bits
 from itembank.items.models import ItemVersion
+from itembank.items.types import Choice
 
 SESSIONS_A_PACKET = 1000
 PACKED = np.dtype(
@@ -45,7 +46,9 @@ def scored_frame(responses: QuerySet[Response]) -> pd.DataFrame:
     version, version_ids = pd.factorize(frame["version"])
     keys = dict(ItemVersion.objects.filter(pk__in=version_ids.tolist()).values_list("pk", "scoring_key"))
     key = np.array([to_bits(keys[pk]) for pk in version_ids.tolist()], np.int32)[version]
-    frame["score"] = np.where(frame["chosen"] > 0, frame["chosen"] == key, frame["score"]).astype(np.int8)
+    frame["score"] = np.where(
+        frame["chosen"] > 0, Choice.score(frame["chosen"].to_numpy(), key), frame["score"]
+    ).astype(np.int8)
     return frame
 
 

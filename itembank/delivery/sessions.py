@@ -7,8 +7,8 @@ from datetime import datetime
 from django.db import connection, transaction
 from django.utils import timezone
 
-from itembank.bulk import copy_rows, ids_by_code, look_up
 from itembank.counts import Stored
+from itembank.db.bulk import copy_rows, ids_by_code, look_up
 from itembank.delivery.erased import REGISTRATIONS, SITTINGS, barred, pair
 from itembank.delivery.models import CALIBRATION_JOB, Examinee, Session
 from itembank.errors import Conflict, InputError

@@ -9,8 +9,8 @@ from django.db import connection, transaction
 
 from itembank import limits
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows, look_up
 from itembank.counts import Stored
+from itembank.db.bulk import copy_rows, look_up
 from itembank.delivery.erased import ALIAS_PREFIX, SESSIONS, barred
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Response, Session
 from itembank.delivery.scoring import from_bits

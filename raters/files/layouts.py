@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from itembank.tables import Table
 from itembank.tables.columns import BACKGROUND, squash
-from itembank.tables.numbers import NUMBER, is_missing, plain
+from itembank.tables.numbers import is_missing, parse_number, plain
 from raters.analysis.rating_set import combine
 from raters.analysis.scales import MAX_POINTS
 from raters.files import roles
@@ -99,7 +99,7 @@ def score_like(table: Table, free: list[str]) -> list[str]:
 def marks_in(table: Table, name: str) -> dict[str, float]:
     """The value of each of a column's labels that is a number."""
     labels = table.cells[name].labels
-    return {label: float(plain(label).replace(",", ".")) for label in labels if NUMBER.fullmatch(plain(label))}
+    return {label: mark for label in labels if (mark := parse_number(label, decimal_comma=True)) is not None}
 
 
 def shares_scale(table: Table, name: str, others: list[str]) -> bool:

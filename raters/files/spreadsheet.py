@@ -9,7 +9,7 @@ from pandas.api.types import union_categoricals
 
 from itembank.errors import InputError
 from itembank.tables import Ids, Source, Table, read_table
-from itembank.tables.numbers import NUMBER
+from itembank.tables.numbers import parse_number
 from raters.analysis.rating_set import LAST_ATTEMPT, REASON_LENGTH
 from raters.analysis.slots import in_the_future
 from raters.files import roles
@@ -61,7 +61,7 @@ def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
     except InputError as error:
         error.message += " If it is a code for a script with no score, list it as a missing code (--missing)."
         raise
-    numbers = [float(code.replace(",", ".")) for code in missing if NUMBER.fullmatch(code)]
+    numbers = [number for code in missing if (number := parse_number(code, decimal_comma=True)) is not None]
     return np.where(np.isin(scores, numbers), np.nan, scores)
 
 

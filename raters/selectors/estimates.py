@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from itembank.bulk import look_up
+from itembank.db.bulk import look_up
 from itembank.delivery.models import Examinee
 from raters.analysis.rating_set import LAST_ATTEMPT, sitting_keys
 from raters.analysis.tabulation import Analysis

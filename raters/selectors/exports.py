@@ -3,7 +3,7 @@
 import pandas as pd
 from django.db.models import F
 
-from itembank.bulk import read_frame
+from itembank.db.bulk import read_frame
 from raters.models import Assessment
 from raters.selectors.ratings import seconds_of, times_from
 

@@ -7,7 +7,7 @@ import pandas as pd
 from django.db.models import F, FloatField, Func, Q, QuerySet
 from numpy.typing import NDArray
 
-from itembank.bulk import look_up, read_frame
+from itembank.db.bulk import look_up, read_frame
 from itembank.delivery.models import Examinee
 from raters.analysis.design import Design, make_design
 from raters.analysis.rating_set import Anchor, Item, RatingSet, codes, items_of, sitting_keys, tidy_labels

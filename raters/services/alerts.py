@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
-from itembank.bulk import look_up
+from itembank.db.bulk import look_up
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
 from raters.jobs import ALERT_MAIL

@@ -9,8 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows, ids_by_code, look_up
 from itembank.counts import Stored
+from itembank.db.bulk import copy_rows, ids_by_code, look_up
 from itembank.delivery.erased import barred
 from itembank.delivery.models import Examinee
 from itembank.errors import Conflict, InputError, ItembankError

@@ -1,7 +1,7 @@
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
-from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
+from itembank.items.types import Essay
 from raters.scoring.services.assigning import next_assignment
 from raters.scoring.services.panel import seat_rater
 from raters.scoring.services.plans import change_plan
@@ -18,7 +18,7 @@ WRITE, READ, RELEASE = [Scope.RATINGS], [Scope.RESULTS], [Scope.RELEASE]
 
 def table(users):
     essay, unfitted, file = make_assessment(), make_assessment("unfitted"), picture()
-    make_item("W1", status=Status.OPERATIONAL, type=ItemType.ESSAY, options=(), key=(), **showing(file))
+    make_item("W1", status=Status.OPERATIONAL, type=Essay(), options=(), key=(), **showing(file))
     change_plan(assessment=essay, cuts=PASS_AT_3)
     add_scripts(essay, "e1", "e2", task="W1")
     add_ratings(essay, ("e1", "a", 1), ("e1", "b", 4), task="W1")

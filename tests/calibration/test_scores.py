@@ -6,10 +6,10 @@ from calibration.irt import ItemParameters, estimate_abilities
 from calibration.parameter_files import read_parameters
 from calibration.scores import current_scores, finish_session
 from calibration.selectors import bank_responses
+from itembank.assembly.models import Blueprint, ExamForm, Use
 from itembank.delivery.models import Response, Session
-from itembank.items.assembly.models import Blueprint, ExamForm, Use
 from itembank.items.models import Item, Parameters, Stage, Status
-from itembank.items.parameters import store_parameters
+from itembank.items.services.parameters import store_parameters
 from itembank.tables import Source
 from tests.calibration.samples import approve_all, sit
 from tests.delivery.samples import upload

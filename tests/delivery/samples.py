@@ -1,6 +1,6 @@
 from itembank.delivery.importing import import_responses
-from itembank.items.bank import store_items
 from itembank.items.models import ItemVersion, Status
+from itembank.items.services.batches import store_items
 from itembank.tables import Source
 from tests.items.samples import sample
 

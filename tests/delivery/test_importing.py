@@ -7,8 +7,8 @@ from itembank.accounts.roles import Role
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Examinee, Response, Session
 from itembank.delivery.selectors import export_frame
 from itembank.errors import Conflict, InputError
-from itembank.items.bank import store_items
 from itembank.items.models import Status
+from itembank.items.services.batches import store_items
 from itembank.jobs.ledger import job_for
 from itembank.tables import table_bytes
 from tests.delivery.samples import make_bank, upload

@@ -4,9 +4,9 @@ from django.db.models import F
 from calibration.predictions.models import Prediction, Predictor
 from calibration.predictions.progress import more_responses, scorecard
 from calibration.predictions.selectors import standing_predictions
-from itembank.items.drafts import edit_item
-from itembank.items.keys import correct_key
 from itembank.items.models import Parameters, Stage, Status
+from itembank.items.services.drafts import edit_item
+from itembank.items.services.keys import correct_key
 from itembank.jobs.ledger import request
 from tests.items.samples import picture, sample, showing
 from tests.predictions.banks import EASY, HARD, pretest, submit

@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from itembank.errors import InputError
-from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
+from itembank.items.types import Essay
 from itembank.tables import Source, table_bytes
 from raters.scoring.models import Script, ScriptText, Task
 from raters.scoring.services.imports import import_scripts
@@ -89,7 +89,7 @@ def test_a_script_that_comes_after_its_ratings_is_not_rated_afresh(essay):
 def test_a_task_takes_an_essay_item_only_if_that_is_in_use(db):
     essay = make_assessment(scales=[{"criterion": "style", "min_score": 0, "max_score": 3}])
     for code, status in (("LIVE", Status.OPERATIONAL), ("SECRET", Status.SUBMITTED)):
-        make_item(code, status=status, type=ItemType.ESSAY, options=(), key=())
+        make_item(code, status=status, type=Essay(), options=(), key=())
         add_scripts(essay, "e1", task=code)
     tasks = Task.objects.order_by("code").values_list("version__item__code", "criteria")
     assert list(tasks) == [("LIVE", ["style"]), (None, ["style"])]

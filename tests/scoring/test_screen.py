@@ -7,8 +7,8 @@ from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
 from itembank.accounts.roles import Role
-from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
+from itembank.items.types import Essay
 from raters.models import Rating
 from raters.scoring.models import Assignment, Member, Task
 from raters.scoring.services.panel import set_paused
@@ -115,7 +115,7 @@ def test_nobody_else_and_no_paused_rater_can_read_or_rate_it(essay, rater, clien
 
 def test_the_items_prompt_rubric_and_pictures_reach_the_panel_only(essay, rater, client_for):
     file = picture()
-    essay_item = {"type": ItemType.ESSAY, "options": (), "key": (), "rubric": "<p>Five is flawless</p>"}
+    essay_item = {"type": Essay(), "options": (), "key": (), "rubric": "<p>Five is flawless</p>"}
     make_item("W1", status=Status.OPERATIONAL, **essay_item, **showing(file))
     add_scripts(essay, "e1", task="W1")
     html = rater.post(START, follow=True).text

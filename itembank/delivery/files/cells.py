@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, NOT_SHOWN, OMITTED, as_choice
 from itembank.tables.columns import squash
-from itembank.tables.numbers import NUMBER, is_missing, plain
+from itembank.tables.numbers import is_missing, parse_number
 
 # Beside the codes of `scoring`: a cell that is no score, and a customary code for a missing one.
 UNREADABLE = -4
@@ -61,8 +61,7 @@ class Codes:
 
 
 def as_number(cell: str) -> float | None:
-    cell = plain(cell)
-    return float(cell.replace(",", ".")) if len(cell) < 30 and NUMBER.fullmatch(cell) else None
+    return parse_number(cell, decimal_comma=True)  # no score reaches a thousand
 
 
 def _same(value: str, cell: str, number: float | None) -> bool:

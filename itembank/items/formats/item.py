@@ -3,15 +3,16 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import PurePosixPath
 from string import ascii_uppercase
 from typing import Self
 
 from itembank.errors import InputError
 from itembank.items.formats.limits import MAX_MEDIA_BYTES
+from itembank.items.types import ItemType
 from itembank.limits import MEGABYTE
 
+SEPARATOR = " / "  # between the levels of a subject
 MEDIA_TYPES = {
     "png": "image/png",
     "jpg": "image/jpeg",
@@ -25,11 +26,9 @@ MEDIA_TYPES = {
 }
 
 
-class ItemType(StrEnum):
-    SINGLE_CHOICE = "single_choice"
-    MULTIPLE_RESPONSE = "multiple_response"
-    TRUE_FALSE = "true_false"
-    ESSAY = "essay"
+def media_type(name: str) -> str:
+    """By the ending of a stored file's name. Empty if it is of no known kind."""
+    return MEDIA_TYPES.get(name.rpartition(".")[2], "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +47,6 @@ class MediaFile:
         if len(data) > MAX_MEDIA_BYTES:
             raise InputError(f"{filename} is larger than {MAX_MEDIA_BYTES // MEGABYTE} MB.")
         return cls(f"{hashlib.sha256(data).hexdigest()}.{extension}", data)
-
-    @property
-    def content_type(self) -> str:
-        return MEDIA_TYPES[self.name.rpartition(".")[2]]
 
     @property
     def src(self) -> str:
@@ -92,7 +87,7 @@ class ItemData:
 
     @property
     def needs_key(self) -> bool:
-        return self.type != ItemType.ESSAY and not self.key
+        return self.type.is_keyed and not self.key
 
     @property
     def texts(self) -> tuple[str, ...]:

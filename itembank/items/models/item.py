@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
-from itembank.items.models.catalogue import Subject
+from itembank.items.models.metadata import Subject
 
 if TYPE_CHECKING:
     from itembank.items.models.version import ItemVersion
@@ -26,7 +26,7 @@ class Status(models.TextChoices):
 
 
 class Item(models.Model):
-    """An item's identity and filing. What the examinee sees is in its versions."""
+    """An item's identity and metadata. What the examinee sees is in its versions."""
 
     code = models.CharField(max_length=200, unique=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)

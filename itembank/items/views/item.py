@@ -1,5 +1,6 @@
 """One item's page, and what can be done on it."""
 
+from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
@@ -8,18 +9,27 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
-from itembank.errors import InputError, ItembankError
-from itembank.items.access import READERS, REVIEWERS, WRITERS, editable_items, manages_bank, may_edit, visible_items
-from itembank.items.content import item_data
-from itembank.items.drafts import discard_draft
-from itembank.items.filing import mark_enemy, may_share, share_items
-from itembank.items.forms.actions import LinkForm, StepForm, first_error
-from itembank.items.keys import cosmetic_source, record_cosmetic_change
+from itembank.errors import ItembankError
+from itembank.items.formats.notation.differences import differences
+from itembank.items.forms.actions import LinkForm, StepForm, cleaned
 from itembank.items.models import Action, Item, ItemVersion, Stage, Status
-from itembank.items.review import add_comment, assign_reviewer, open_steps, review_queue, take_step
+from itembank.items.selectors.access import (
+    READERS,
+    REVIEWERS,
+    WRITERS,
+    editable_items,
+    manages_bank,
+    may_edit,
+    visible_items,
+)
+from itembank.items.selectors.content import item_data
+from itembank.items.selectors.review import cosmetic_source, open_steps, review_queue
+from itembank.items.services.drafts import discard_draft
+from itembank.items.services.keys import record_cosmetic_change
+from itembank.items.services.metadata import mark_enemy, may_share, share_items
+from itembank.items.services.review import add_comment, assign_reviewer, take_step
+from itembank.items.types.base import check_item
 from itembank.items.views.editor import SAVED
-from itembank.items.writing.checks import check_item
-from itembank.items.writing.differences import differences
 
 
 def _item(request: SignedInRequest, pk: int) -> Item:
@@ -73,11 +83,8 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
     item = _item(request, pk)
     if request.method != "POST":
         return _page(request, item)
-    form = StepForm(request.POST)
     try:
-        if not form.is_valid():
-            raise InputError(first_error(form))
-        action, revision, comment = (form.cleaned_data[name] for name in ("action", "revision", "comment"))
+        action, revision, comment = itemgetter("action", "revision", "comment")(cleaned(StepForm(request.POST)))
         if action == Action.COMMENTED:
             add_comment(item=item, text=comment, user=request.user)
         elif action == Action.COSMETIC:
@@ -104,11 +111,9 @@ def version(request: SignedInRequest, pk: int, number: int) -> HttpResponse:
 @require_POST
 @require_role(*READERS)
 def link(request: SignedInRequest, pk: int) -> HttpResponse:
-    item, user, form = _item(request, pk), request.user, LinkForm(request.POST)
+    item, user = _item(request, pk), request.user
     try:
-        if not form.is_valid():
-            raise InputError(first_error(form))
-        values = form.cleaned_data
+        values = cleaned(LinkForm(request.POST))
         match action := values["action"]:
             case "assign":
                 assign_reviewer(item_ids=[pk], reviewer=values["reviewer"], user=user)

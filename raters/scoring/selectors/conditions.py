@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from itembank.bulk import read_frame
+from itembank.db.bulk import read_frame
 from raters.analysis.rating_set import SITTING, sitting_keys
 from raters.analysis.scores.requirements import MISSING_CRITERION, MISSING_TASK, TOO_FEW_TASKS, Requirements
 from raters.models import Assessment, Rating

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import Exists, OuterRef
 
-from itembank.bulk import read_frame
+from itembank.db.bulk import read_frame
 from itembank.delivery.models import Examinee
 from raters.analysis.rating_set import SITTING, sitting_keys
 from raters.engine.inputs import Floats

@@ -11,8 +11,8 @@ from django.db.models.functions import Cast
 
 from itembank.accounts.models import Token, User
 from itembank.accounts.services import revoke_tokens
-from itembank.bulk import delete_rows
 from itembank.changes.models import Change
+from itembank.db.bulk import delete_rows
 from itembank.delivery.models import ErasedId, Examinee, Session
 from itembank.errors import Conflict
 from itembank.jobs.kinds import KINDS

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from itembank.errors import Conflict
-from itembank.items.formats.item import ItemType
 from itembank.items.models import ItemVersion, Status
+from itembank.items.types import RATED_TYPES
 from itembank.jobs.ledger import request
 from raters.analysis.rating_set import Item
 from raters.analysis.scales import LARGEST_SCORE, Scale
@@ -56,7 +56,7 @@ def change_plan(*, assessment: Assessment, cuts: Sequence[Mapping[str, Any]] | N
 def essay_versions() -> QuerySet[ItemVersion]:
     """Raters see only items that examinees see too."""
     in_use = (Status.PRETEST, Status.OPERATIONAL)
-    return ItemVersion.objects.filter(current_of__status__in=in_use, type=ItemType.ESSAY, submitted_at__isnull=False)
+    return ItemVersion.objects.filter(current_of__status__in=in_use, type__in=RATED_TYPES, submitted_at__isnull=False)
 
 
 def add_tasks(assessment: Assessment, codes: set[str]) -> None:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows, read_frame
+from itembank.db.bulk import copy_rows, read_frame
 from itembank.errors import Conflict
 from raters.analysis.scores.marksheet import SUBSCORE_COLUMNS, Marksheet
 from raters.analysis.scores.typical import TypicalRater

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.db import connection, transaction
 
-from itembank.bulk import copy_rows, ids_by_code
 from itembank.counts import Stored
+from itembank.db.bulk import copy_rows, ids_by_code
 from itembank.delivery.models import Examinee
 from itembank.errors import Conflict
 from raters.models import Assessment

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from itembank.accounts.models import User
-from itembank.bulk import copy_rows, read_frame
+from itembank.db.bulk import copy_rows, read_frame
 from itembank.errors import Conflict
 from itembank.privacy.models import Erasure
 from raters.analysis.rating_set import SITTING, sitting_keys

@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from itembank.bulk import copy_rows
+from itembank.db.bulk import copy_rows
 from itembank.jobs.kinds import Run
 from itembank.privacy.models import Erasure
 from raters.analysis.rating_set import Item

@@ -12,8 +12,8 @@ import pandas as pd
 from django.db import connection, transaction
 
 from itembank.accounts.models import User
-from itembank.bulk import ids_by_code
 from itembank.counts import Stored, counted
+from itembank.db.bulk import ids_by_code
 from itembank.delivery.erased import barred
 from itembank.delivery.models import Examinee
 from itembank.errors import Conflict, InputError, ItembankError
