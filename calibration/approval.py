@@ -11,7 +11,7 @@ from calibration.parameter_files import ParameterFile
 from calibration.selectors import is_stale
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB
-from itembank.delivery.versions import Versions
+from itembank.delivery.selectors.versions import Versions
 from itembank.errors import Conflict, InputError
 from itembank.items.models import Parameters, Stage
 from itembank.items.selectors.access import MANAGERS, require

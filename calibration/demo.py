@@ -13,8 +13,8 @@ from calibration.irt.simulation import simulate_scores
 from calibration.parameter_files import ParameterFile
 from itembank.accounts.demo import demo_user
 from itembank.accounts.roles import Role
-from itembank.delivery.importing import import_responses
 from itembank.delivery.models import Batch
+from itembank.delivery.services.imports import import_responses
 from itembank.items.demo import intended_difficulties
 from itembank.items.formats.item import ItemData
 from itembank.items.models import Action, Item, ItemVersion, Status

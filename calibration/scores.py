@@ -19,7 +19,7 @@ from calibration.summaries import as_json
 from itembank.assembly.models import Slot, Use
 from itembank.delivery.models import CALIBRATION_JOB, Response, Session
 from itembank.delivery.scoring import NOT_REACHED
-from itembank.delivery.storing import NewResponse, store_responses
+from itembank.delivery.services.responses import NewResponse, store_responses
 from itembank.errors import Conflict
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
 from itembank.items.types import KEYED_TYPES

@@ -17,7 +17,7 @@ from calibration.irt.review import Context
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
 from itembank.delivery.models import Response, Session
 from itembank.delivery.scoring import Treatment, counted_scores, join_letters
-from itembank.delivery.selectors import chosen_letters, scored_frame, session_frame
+from itembank.delivery.selectors.responses import chosen_letters, scored_frame, session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from calibration.models import Calibration
 from itembank.delivery.models import Session
-from itembank.delivery.selectors import session_frame
+from itembank.delivery.selectors.responses import session_frame
 
 
 def item_table(calibration: Calibration) -> pd.DataFrame:

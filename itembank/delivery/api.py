@@ -16,8 +16,8 @@ from itembank.api.parsing import ZonedDateTimeField
 from itembank.counts import Stored
 from itembank.delivery.models import Examinee, Session
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, to_bits
-from itembank.delivery.sessions import erased_registrations, register_examinees, store_sessions
-from itembank.delivery.storing import NewResponse, store_responses
+from itembank.delivery.services.responses import NewResponse, store_responses
+from itembank.delivery.services.sessions import erased_registrations, register_examinees, store_sessions
 from itembank.errors import InputError
 
 ABSENCES = {"omitted": OMITTED, "not_reached": NOT_REACHED}

@@ -54,10 +54,10 @@ newest_versions_option = click.option(
 @database()
 def import_responses(path: Path, **options: Any) -> None:
     """Store responses to the bank's items, from CSV or XLSX."""
-    from itembank.delivery import importing
+    from itembank.delivery.services import imports
     from itembank.tables import Source
 
-    result = importing.import_responses(source=Source.open(path), user=None, **options)
+    result = imports.import_responses(source=Source.open(path), user=None, **options)
     click.echo("\n".join([*result.notes, str(result)]))
 
 
@@ -66,7 +66,7 @@ def import_responses(path: Path, **options: Any) -> None:
 @database()
 def export_responses(path: Path) -> None:
     """Write every current response to CSV or XLSX."""
-    from itembank.delivery.selectors import export_frame
+    from itembank.delivery.selectors.responses import export_frame
     from itembank.tables import write_table
 
     frame = export_frame()

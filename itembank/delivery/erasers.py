@@ -8,8 +8,8 @@ from django.db.models.functions import Cast, Concat
 
 from itembank.changes.models import Change, Kind
 from itembank.counts import counted
-from itembank.delivery.erased import bar_from_delivery
 from itembank.delivery.models import Examinee, Response, Session
+from itembank.delivery.services.erased import bar_from_delivery
 from itembank.privacy.registry import ERASED, Eraser
 
 

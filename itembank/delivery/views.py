@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from itembank import limits
 from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.files import Codes
-from itembank.delivery.importing import import_responses
 from itembank.delivery.models import Batch, Session
+from itembank.delivery.services.imports import import_responses
 from itembank.web.forms import SourceField, errors_shown_on
 from itembank.web.paging import paginate
 

@@ -5,8 +5,8 @@ import secrets
 from django.db import transaction
 
 from itembank.accounts.models import User
-from itembank.delivery.erased import ALIAS_PREFIX
 from itembank.delivery.models import Examinee
+from itembank.delivery.services.erased import ALIAS_PREFIX
 from itembank.errors import Conflict
 from itembank.privacy.models import Erasure
 from itembank.privacy.registry import ERASERS

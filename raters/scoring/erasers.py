@@ -11,8 +11,8 @@ from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Now, Replace
 
 from itembank.counts import counted
-from itembank.delivery.erased import bar
 from itembank.delivery.models import Examinee
+from itembank.delivery.services.erased import bar
 from itembank.privacy.registry import ERASED, Eraser
 from raters.models import Anchor, Assessment, Fit, Rating
 from raters.scoring.models import Assignment, Referral, ScriptText

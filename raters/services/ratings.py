@@ -11,8 +11,8 @@ from django.utils import timezone
 from itembank.accounts.models import User
 from itembank.counts import Stored
 from itembank.db.bulk import copy_rows, ids_by_code, look_up
-from itembank.delivery.erased import barred
 from itembank.delivery.models import Examinee
+from itembank.delivery.services.erased import barred
 from itembank.errors import Conflict, InputError, ItembankError
 from itembank.jobs.ledger import request
 from raters.analysis.rating_set import CONDITIONS, Item

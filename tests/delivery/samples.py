@@ -1,4 +1,4 @@
-from itembank.delivery.importing import import_responses
+from itembank.delivery.services.imports import import_responses
 from itembank.items.models import ItemVersion, Status
 from itembank.items.services.batches import store_items
 from itembank.tables import Source

@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Examinee, Response, Session
-from itembank.delivery.selectors import export_frame
+from itembank.delivery.selectors.responses import export_frame
 from itembank.errors import Conflict, InputError
 from itembank.items.models import Status
 from itembank.items.services.batches import store_items

@@ -8,7 +8,7 @@ from calibration import irt
 from calibration.predictions.priors import pretest_priors
 from calibration.predictions.selectors import current_predictor
 from calibration.selectors import bank_responses
-from itembank.delivery.importing import import_responses
+from itembank.delivery.services.imports import import_responses
 from itembank.items.models import Status
 from itembank.tables import Source, table_bytes
 from tests.predictions.banks import HARD, import_bank, store_questions, submit

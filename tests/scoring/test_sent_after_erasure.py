@@ -2,7 +2,7 @@ import pytest
 
 from itembank.counts import Stored
 from itembank.delivery.models import Examinee, Response, Session
-from itembank.delivery.selectors import export_frame
+from itembank.delivery.selectors.responses import export_frame
 from itembank.privacy.services import erase_examinee
 from itembank.tables import table_bytes
 from raters.models import Rating

@@ -15,9 +15,10 @@ from raters.api.assessments import assessment_of
 from raters.scoring.models import Member, Plan
 from raters.scoring.models.plans import LARGEST_BENCHMARK_SHARE
 from raters.scoring.rules.grading import GRADE_LENGTH, MOST_CUTS
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.services.monitoring import set_counted
 from raters.scoring.services.panel import known_rater, set_paused
-from raters.scoring.services.plans import change_plan, plan_of
+from raters.scoring.services.plans import change_plan
 from raters.scoring.services.releases import RULES
 
 

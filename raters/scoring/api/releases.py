@@ -17,8 +17,8 @@ from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.models.releases import NOTE_LENGTH
 from raters.scoring.selectors.basis import latest_release
 from raters.scoring.selectors.outcomes import fit_to_release, obstacle, outcome_of
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.summaries import summarise
-from raters.scoring.services.plans import plan_of
 from raters.scoring.services.releases import COLUMNS, RULES, ratings_behind, release_scores
 from raters.scoring.services.tallying import catch_up
 

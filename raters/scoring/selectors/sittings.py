@@ -17,7 +17,7 @@ from raters.scoring.rules.scores import final_scores
 from raters.scoring.selectors.basis import Basis, scorable_fit
 from raters.scoring.selectors.conditions import requirements, script_conditions
 from raters.scoring.selectors.outcomes import outcome_of
-from raters.scoring.services.plans import plan_of
+from raters.scoring.selectors.plans import plan_of
 from raters.selectors.ratings import monitored_raters, scored_ratings
 
 GIVEN = {"rating": "int", "task": "str", "criterion": "str", "rater": "str", "score": "float", "adjudication": "bool"}

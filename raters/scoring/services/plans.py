@@ -19,11 +19,6 @@ from raters.scoring.jobs import TALLY
 from raters.scoring.models import Assignment, Plan, Task
 
 
-def plan_of(assessment: Assessment) -> Plan:
-    """The defaults, until something is stored."""
-    return Plan.objects.filter(assessment=assessment).first() or Plan(assessment=assessment)
-
-
 def lock_plan(assessment: Assessment) -> Plan:
     plan, _ = Plan.objects.select_for_update(no_key=True).get_or_create(assessment=assessment)
     plan.assessment = assessment

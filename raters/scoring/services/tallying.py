@@ -17,7 +17,8 @@ from raters.models import Assessment
 from raters.models.ratings import RatingQuerySet
 from raters.scoring.models import Plan, Referral
 from raters.scoring.rules.readings import SCRIPT, WITHDRAWN, Mark, Tally, is_discrepant, tally_of, usual_gap
-from raters.scoring.services.plans import lock_plan, plan_of
+from raters.scoring.selectors.plans import plan_of
+from raters.scoring.services.plans import lock_plan
 from raters.selectors.progress import current_counter
 from raters.services.deleted import unless_deleted
 

@@ -13,10 +13,11 @@ from raters.models import Assessment, Rater
 from raters.scoring.forms.marking import DesignForm, RaterForm, ScriptsForm, SeatForm, TaskForm
 from raters.scoring.models import Member, Referral, Task
 from raters.scoring.models.scripts import LIVE
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.stranded import stranded_scripts
 from raters.scoring.services.imports import import_scripts
 from raters.scoring.services.panel import seat_rater, set_paused
-from raters.scoring.services.plans import change_plan, change_task, plan_of
+from raters.scoring.services.plans import change_plan, change_task
 from raters.scoring.views import scoring_leads_only
 
 MOST_SUGGESTED = 2000  # raters; any other's id can still be typed

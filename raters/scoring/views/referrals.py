@@ -15,10 +15,10 @@ from itembank.web.paging import paginate
 from raters.models import Alert, Assessment
 from raters.scoring.forms.marking import CancelForm, SendBackForm
 from raters.scoring.models import Referral
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.stranded import stranded_scripts, with_causes, without_a_rater
 from raters.scoring.services.cancelling import cancel_send_backs
 from raters.scoring.services.panel import set_paused
-from raters.scoring.services.plans import plan_of
 from raters.scoring.services.send_backs import MOST_AT_ONCE, USUAL_SHARE, send_back, sent_back
 from raters.scoring.views import scoring_leads_only
 from raters.selectors.estimates import read_table, stored_analysis

@@ -26,8 +26,9 @@ from raters.scoring.models import Release
 from raters.scoring.rules.doubt import IN_DOUBT
 from raters.scoring.selectors.basis import latest_release, release_to_hold, scorable_fit, top_score
 from raters.scoring.selectors.outcomes import Outcome, failed_to_converge, fit_to_release, obstacle, outcome_of
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.summaries import summarise
-from raters.scoring.services.plans import change_plan, plan_of
+from raters.scoring.services.plans import change_plan
 from raters.scoring.services.releases import export_scores, export_subscores, release_scores
 from raters.scoring.services.score_rules import change_score_rules, known_items
 from raters.scoring.services.tallying import catch_up

@@ -14,9 +14,9 @@ from raters.scoring.models import Plan, Referral
 from raters.scoring.models.plans import ReportedScore
 from raters.scoring.selectors.conditions import REASONS
 from raters.scoring.selectors.explanations import explain, released_sheet
+from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.sittings import Sitting
 from raters.scoring.services.corrections import correct_rating, latest_version
-from raters.scoring.services.plans import plan_of
 from raters.scoring.services.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.releases import about_release, release_numbered

@@ -14,8 +14,8 @@ from django.db import connection, transaction
 from itembank.accounts.models import User
 from itembank.counts import Stored, counted
 from itembank.db.bulk import ids_by_code
-from itembank.delivery.erased import barred
 from itembank.delivery.models import Examinee
+from itembank.delivery.services.erased import barred
 from itembank.errors import Conflict, InputError, ItembankError
 from itembank.tables import Source
 from raters.analysis.rating_set import Item, RatingSet

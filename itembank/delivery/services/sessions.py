@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from itembank.counts import Stored
 from itembank.db.bulk import copy_rows, ids_by_code, look_up
-from itembank.delivery.erased import REGISTRATIONS, SITTINGS, barred, pair
 from itembank.delivery.models import CALIBRATION_JOB, Examinee, Session
+from itembank.delivery.services.erased import REGISTRATIONS, SITTINGS, barred, pair
 from itembank.errors import Conflict, InputError
 from itembank.jobs.ledger import request
 

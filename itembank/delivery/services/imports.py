@@ -16,13 +16,13 @@ from itembank import limits
 from itembank.accounts.models import User
 from itembank.counts import Stored, counted
 from itembank.db.bulk import look_up
-from itembank.delivery.erased import SITTINGS, barred, file_sitting, pair
 from itembank.delivery.files import read_responses
 from itembank.delivery.files.reading import sitting_columns
 from itembank.delivery.models import CALIBRATION_JOB, ErasedId, Session
 from itembank.delivery.scoring import join_letters, to_bits
-from itembank.delivery.sessions import NewSession, open_sessions, register_examinees
-from itembank.delivery.storing import NewResponse, store_responses
+from itembank.delivery.services.erased import SITTINGS, barred, file_sitting, pair
+from itembank.delivery.services.responses import NewResponse, store_responses
+from itembank.delivery.services.sessions import NewSession, open_sessions, register_examinees
 from itembank.errors import InputError
 from itembank.items.models import ItemVersion
 from itembank.items.selectors.access import MANAGERS, require

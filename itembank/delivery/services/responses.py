@@ -11,10 +11,10 @@ from itembank import limits
 from itembank.accounts.models import User
 from itembank.counts import Stored
 from itembank.db.bulk import copy_rows, look_up
-from itembank.delivery.erased import ALIAS_PREFIX, SESSIONS, barred
 from itembank.delivery.models import CALIBRATION_JOB, Batch, Response, Session
 from itembank.delivery.scoring import from_bits
-from itembank.delivery.versions import Version, Versions
+from itembank.delivery.selectors.versions import Version, Versions
+from itembank.delivery.services.erased import ALIAS_PREFIX, SESSIONS, barred
 from itembank.errors import Conflict, InputError
 from itembank.jobs.ledger import request
 
