@@ -56,11 +56,11 @@ def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
     rater_steps = parameters.rater_steps[pair_rater, parameters.item_scale[pair_item]]
     pair_steps = graph.add(rater_steps, parameters.item_steps[pair_item])
     natural = graph.size
-    graph.add(np.hstack([parameters.log_spread, parameters.log_halo, parameters.cohort_mean, ZERO]))
+    graph.add(np.hstack([parameters.log_spread, parameters.log_halo, parameters.cohorts.mean, ZERO]))
     graph.add(parameters.severity[cell_visit], parameters.difficulty[cell_item], ability[example], weights=[1, 1, -1])
     block = _add_blocks(graph, parameters, pair_rater, pair_item, pair_steps)
 
-    cohorts = len(parameters.cohort_mean) + 1
+    cohorts = len(parameters.cohorts.mean) + 1
     cell_row = cohorts + np.append(0, np.array([len(scale) for scale in ratings.scales])[cell_item].cumsum())
     unit_examinee = examinee[reading_start[unit_start[:-1]]]
     layout = Layout(
@@ -73,7 +73,7 @@ def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
         most_readings=int(np.diff(unit_start).max()),
         cell_pair=cell_pair.astype(np.int32),
         cell_row=cell_row.astype(np.int32),
-        unit_cohort=np.where(design.pinned, cohorts - 1, parameters.examinee_cohort)[unit_examinee].astype(np.int32),
+        unit_cohort=np.where(design.pinned, cohorts - 1, parameters.cohorts.of_examinee)[unit_examinee].astype(np.int32),
         unit_reading=unit_start.astype(np.int32),
         reading_rating=reading_start.astype(np.int32),
         rating_row=(cell_row[cell] + ratings.category[order]).astype(np.int32),

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from raters.engine.batch_doubt import BatchDoubt
 from raters.engine.design import Design, sums
 from raters.engine.inputs import Floats, Indices
+from raters.engine.predicting import Forecasts
 from raters.engine.results import Alert, Predictions
 from raters.engine.uncertainty import Uncertain
 
@@ -30,27 +32,27 @@ class _Change:
     after: float
 
 
-def rater_drift(design: Design, steady: Predictions, severity: Floats, unit: float) -> list[Alert]:
+def rater_drift(design: Design, forecasts: Forecasts, doubt: BatchDoubt | None, severity: Floats, unit: float) -> list[Alert]:
     """`severity` is each rater's mean. Each alert is for the rater's latest change."""
     ratings = design.ratings
-    weight = steady.slope / steady.variance
     moment = ratings.slot if ratings.time is None else ratings.time
     # Readings of one moment are shuffled: in a file sorted by score, neighbours would look too much alike.
     shuffled = np.random.default_rng(0).permutation(ratings.examinees)[ratings.examinee]
     order = np.lexsort([key[design.reading_first] for key in (shuffled, moment, ratings.rater)])
-    pull, information, slope, marks = (
-        sums(design.reading, values)[order]
-        for values in (weight * (steady.expected - ratings.score), weight * steady.slope, steady.slope, None)
-    )
+    pull, information = _scores(design, forecasts.steady)
+    slope, marks = (sums(design.reading, values)[order] for values in (forecasts.steady.slope, None))
     first = design.reading_first[order]
     ends = np.bincount(ratings.rater[first]).cumsum()
     starts = np.append(0, ends[:-1])
-    dispersion = _dispersion(pull, information, starts, ends)
+    dispersion = _dispersion(pull[order], information[order], starts, ends)[ratings.rater[design.reading_first]]
+    pull, information = pull / dispersion, information / dispersion
+    if doubt:
+        pull, information = doubt.discount(pull, information, _scores(design, forecasts.own)[0] / dispersion)
 
     alerts = []
     for rater, (start, end) in enumerate(zip(starts, ends, strict=True)):
-        own = slice(start, end)
-        change = _latest(pull[own] / dispersion[rater], information[own] / dispersion[rater], moment[first[own]], unit)
+        own = order[start:end]
+        change = _latest(pull[own], information[own], moment[first[start:end]], unit)
         if change:
             since, size = slice(start + change.split, end), change.after - change.before
             alert = Alert(
@@ -66,6 +68,13 @@ def rater_drift(design: Design, steady: Predictions, severity: Floats, unit: flo
             )
             alerts.append(alert)
     return alerts
+
+
+def _scores(design: Design, predicted: Predictions) -> tuple[Floats, Floats]:
+    """By reading: the log-likelihood's slope in severity, and its information."""
+    weight = predicted.slope / predicted.variance
+    residual = predicted.expected - design.ratings.score
+    return sums(design.reading, weight * residual), sums(design.reading, weight * predicted.slope)
 
 
 def _dispersion(pull: Floats, information: Floats, starts: Indices, ends: Indices) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from raters.engine import quick, scores, severity
+from raters.engine.batch_doubt import BatchDoubt
 from raters.engine.changes import panel_drift, rater_drift
 from raters.engine.design import describe
 from raters.engine.habits import Habits
@@ -47,13 +48,14 @@ def fit(
     posterior = Posterior(design, model)
     laplace = quick.approximate(posterior, warm_start or {}, random, progress)
     if tier == "full":
-        values, diagnostics = full.draw(posterior, laplace, random, progress)
+        values, scales, diagnostics = full.draw(posterior, laplace, random, progress)
         mean = values.mean(axis=0, dtype=float)
         known = Knowledge(posterior, mean, ((row - mean) / np.sqrt(len(values)) for row in values), sampled=True)
         progress("Scoring examinees", 0)
         ability = scores.abilities_from_draws(posterior, full.spread_out(values, len(ratings)))
     else:
         known, diagnostics = Knowledge(posterior, laplace.mode, laplace.deviations, sampled=False), None
+        scales = laplace.scales[posterior.family_scales()]
         ability = scores.abilities_at_mode(posterior, laplace, random)
 
     parameters, nodes = posterior.parameters, known.nodes
@@ -62,12 +64,13 @@ def fit(
     reference, relative_severity = severity.against_reference(design, visits)
     steps, usual_steps = _steps(posterior, nodes)
     difficulty = known.of(parameters.difficulty).estimate()
+    cohorts, sds = parameters.cohorts, posterior.family_sds(scales)
     cohort_means = np.full(len(design.linked), np.nan)
-    cohort_means[design.first_period] = natural.cohort_mean[parameters.examinee_cohort]
+    cohort_means[design.first_period] = nodes[cohorts.period_mean]
 
     forecasts = forecast(posterior, nodes, usual_steps)
     unit = min(1.0, float(np.sqrt(np.mean(ability.sd**2) + ability.mean.var())) / ORDINARY_SPREAD)
-    alerts = rater_drift(design, forecasts.steady, mean_severity.mean, unit)
+    alerts = rater_drift(design, forecasts, BatchDoubt.of(posterior, nodes, sds), mean_severity.mean, unit)
     if SETTINGS[model].adaptive and design.linked.any():
         alerts += panel_drift(design, panel, forecasts.own.slope, unit)
     alerts += Habits(design, forecasts).alerts(mean_severity, unit)
@@ -91,6 +94,8 @@ def fit(
         spread=posterior.population(natural)[1],
         halo=natural.halo if design.has_halo else 0.0,
         cohort_means=cohort_means,
+        batch_spread=cohorts.batch_spread(sds),
+        batch_spread_assumed=cohorts.batches is not None and cohorts.batches.spread_assumed,
         shift_separable=design.shift_separable,
         predictions=forecasts.own,
         usual_predictions=forecasts.usual,

@@ -25,8 +25,11 @@ SCORED_RATINGS, FEWEST_SCORED_DRAWS = 10_000_000, 200
 
 def draw(
     posterior: Posterior, laplace: Laplace, random: np.random.Generator, progress: Progress
-) -> tuple[Floats, Diagnostics]:
-    """Returns (draws, free nodes). Chains that have not mixed are doubled; any that diverged start again, slower."""
+) -> tuple[Floats, Floats, Diagnostics]:
+    """Returns (draws, free nodes) and the means of the families' scales.
+
+    Chains that have not mixed are doubled; any that diverged start again, slower.
+    """
     network = posterior.with_free_scales(
         laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
     )
@@ -56,7 +59,8 @@ def draw(
 
     values = chains[..., : posterior.size].reshape(-1, posterior.size)
     waic, loo, unreliable = information_criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
-    return values, Diagnostics(
+    scales = chains[..., posterior.size :].mean(axis=(0, 1), dtype=float)
+    return values, scales, Diagnostics(
         converged=converged,
         rhat_max=rhat_max,
         ess_min=ess_min,
@@ -82,7 +86,7 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     parameters = posterior.parameters
     steps = posterior.step_nodes()
     main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
-    rest = [parameters.difficulty, parameters.cohort_mean, parameters.log_spread, parameters.log_halo]
+    rest = [parameters.difficulty, np.unique(parameters.cohorts.period_mean), parameters.log_spread, parameters.log_halo]
     watched = np.hstack([main, *rest, parameters.ability[posterior.design.pinned]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):

@@ -9,6 +9,7 @@ from raters.engine.inputs import Floats, Indices
 
 ZERO = 0  # the constant node 0
 NOBODY = -1
+KEY_STRIDE = 2**20  # joins two indices into one key
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Roughly how much the ratings say about each parameter. That sets the grid and the likelihood's normal stand-ins."""
 
 import numpy as np
+from scipy import sparse
 
 from raters.engine.cells import Natural
 from raters.engine.inputs import Floats
@@ -133,8 +134,30 @@ def _node_precision(posterior: Posterior, natural: Natural, location: Floats) ->
     view.location[:], view.log_slope[:] = location * kept, shape[:, 0]
     view.cohort_mean[:] = np.bincount(layout.unit_cohort, unit / (1 + natural.spread**2 * unit), layout.cohorts)
     precision[cells.pair_steps] = shape[:, 1:]
+    _uncouple_batches(posterior, precision, blurred / (1 + natural.spread**2 * (blurred + others)))
     hand_back_precision(posterior.address, precision)
     return np.maximum(precision, 1e-6)
+
+
+def _uncouple_batches(posterior: Posterior, precision: Floats, cross: Floats) -> None:
+    """At a given apparent severity, a rater's severity and their batch's mean rise together, and partly cancel.
+
+    `cross` is each reading's information on its severity and its examinee's prior mean jointly.
+    """
+    cohorts, design = posterior.parameters.cohorts, posterior.design
+    if cohorts.batches is None or cohorts.batch_parent is None:
+        return
+    first = posterior.cells.order[posterior.cells.layout.reading_rating[:-1]]
+    shape = (design.ratings.examinees, len(design.visit_rater))
+    by_visit = sparse.csr_array((cross, (design.ratings.examinee[first], design.visit[first])), shape=shape)
+    precision[cohorts.batch_parent] -= 2 * (by_visit[:, cohorts.batches.visit] * cohorts.batches.shares).sum(axis=0)
+
+
+def ability_information(posterior: Posterior, natural: Natural) -> Floats:
+    """By reading: what it says about ability, its halo allowed for."""
+    location = _location_information(posterior, natural) @ _WEIGHTS
+    first = posterior.cells.order[posterior.cells.layout.reading_rating[:-1]]
+    return _reading_information(posterior, natural.halo, location)[1][np.argsort(posterior.design.reading[first])]
 
 
 def _apart(posterior: Posterior, information: Floats) -> Floats:

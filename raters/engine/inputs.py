@@ -38,6 +38,8 @@ class Ratings:
     period: Indices | None = None  # calendar period; None when the slots are the calendar
     time: Floats | None = None  # seconds from any origin; None when only the slot is known
     sets_standard: NDArray[np.bool_] | None = None  # the ratings whose mean severity is the reference; None for all
+    group: Indices | None = None  # by examinee: a school, say, or -1 for none
+    dealt_at_random: NDArray[np.bool_] | None = None  # by examinee; None when nobody is known to have been
 
     def __len__(self) -> int:
         return len(self.category)

@@ -6,14 +6,15 @@ from typing import Literal
 
 import numpy as np
 
+from raters.engine.batches import find_batches
+from raters.engine.cohorts import Cohorts, by_batch, by_period
 from raters.engine.design import ENOUGH_REPEATS, Design
-from raters.engine.graph import ZERO, Graph, Scale
+from raters.engine.graph import KEY_STRIDE, ZERO, Graph, Scale
 from raters.engine.inputs import Floats, Indices, Model
 
 D = 1.7
 UNIT, WIDE = Scale(median=D), Scale(median=3.0)
 PUBLISHED_CONSISTENCY, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
-KEY_STRIDE = 2**20
 NO_HALO = -30.0  # as a log
 
 
@@ -24,7 +25,7 @@ class Settings:
     walk: Scale = PUBLISHED_WALK
     consistency: Scale | None = PUBLISHED_CONSISTENCY
     rater_steps: Scale | None = UNIT
-    adaptive: bool = False  # raters are pooled; spread, cohort means and the panel's walk are estimated
+    adaptive: bool = False  # raters are pooled; spread, cohort and batch means and the panel's walk are estimated
 
 
 SETTINGS: dict[Model, Settings] = {
@@ -61,8 +62,7 @@ class Parameters:
     item_steps: Indices  # (items, coordinates)
     item_scale: Indices  # not nodes: each item's position among the scale lengths
     step_basis: Floats  # not nodes: (items, steps, coordinates), padded with zeros
-    cohort_mean: Indices  # by cohort
-    examinee_cohort: Indices  # not nodes
+    cohorts: Cohorts
     ability: Indices  # by examinee; ZERO unless pinned
     log_spread: Indices
     log_halo: Indices
@@ -71,10 +71,10 @@ class Parameters:
 def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     settings, ratings = SETTINGS[model], design.ratings
     panel = _panel_walk(graph, design) if settings.adaptive else np.full(len(design.linked), ZERO)
-    severity, visit_panel = _severity(graph, design, settings, panel)
+    severity, visit_panel, walk = _severity(graph, design, settings, panel)
     lengths, item_scale = np.unique([len(scale) for scale in ratings.scales], return_inverse=True)
     rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
-    cohort_mean, examinee_cohort = _cohorts(graph, design, settings, panel)
+    cohorts = _cohorts(graph, design, settings, panel, walk)
     log_spread, log_halo = _spreads(graph, design, settings)
     return Parameters(
         severity=severity,
@@ -85,8 +85,7 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
         item_steps=item_steps,
         item_scale=item_scale,
         step_basis=np.array([_step_basis(length, lengths[-1]) for length in lengths])[item_scale],
-        cohort_mean=cohort_mean,
-        examinee_cohort=examinee_cohort,
+        cohorts=cohorts,
         ability=_pinned_abilities(graph, design, settings),
         log_spread=log_spread,
         log_halo=log_halo,
@@ -109,7 +108,8 @@ def _panel_walk(graph: Graph, design: Design) -> Indices:
     return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
 
 
-def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
+def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices, Indices]:
+    """By visit: severity, the part that the panel shares, and the rater's own part (ZERO if anchored)."""
     anchors = design.anchors
     moving = ~np.isin(design.visit_rater, list(anchors.severity))
     rater, slot = design.visit_rater[moving].astype(np.int64), design.visit_slot[moving]
@@ -132,12 +132,14 @@ def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) 
         time = (slot + 1) / design.ratings.slots
         own = graph.add(own, slope, weights=np.column_stack([np.ones_like(time), time]))
 
+    walk = np.full(len(moving), ZERO)
+    walk[moving] = own
     shared = np.where(moving, panel[design.visit_period], ZERO)
     if centre or shared.any():
         own = graph.add(own, shared[moving], graph.mean(level, hidden=True) if centre else ZERO, weights=[1, 1, -1])
     severity = _anchored(graph, design.ratings.raters, anchors.severity)[design.visit_rater]
     severity[moving] = own
-    return severity, shared
+    return severity, shared, walk
 
 
 def _anchored(graph: Graph, count: int, values: Mapping[int, float]) -> Indices:
@@ -193,22 +195,23 @@ def _steps(
     return rater_steps, item_steps
 
 
-def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
-    """A period's mean ability is a free amount plus the panel's walk, so it soaks up all that they could share."""
-    first_period = design.first_period if settings.adaptive else np.zeros_like(design.first_period)
-    periods, cohort = np.unique(first_period, return_inverse=True)
-    if len(periods) == 1 and not design.anchors:
-        return np.full(1, ZERO), cohort
-    means = graph.normal("cohort", periods, WIDE)
-    if design.anchors:
-        return graph.add(means, panel[periods]), cohort
-    sizes = np.bincount(cohort)
-    return graph.add(graph.centred(means, sizes), graph.centred(panel[periods], sizes, hidden=False)), cohort
+def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices, walk: Indices) -> Cohorts:
+    if not settings.adaptive:
+        return by_period(graph, design, np.zeros_like(design.first_period), panel)
+    periods, batches = by_period(graph, design, design.first_period, panel), find_batches(design)
+    if batches is None:
+        return periods
+    # A spread of ability that is assumed is the same on every scale, and so is the batches' part of it.
+    return by_batch(graph, design, periods, batches, walk, _coarseness(design) if _shows_spread(design) else 1.0)
+
+
+def _shows_spread(design: Design) -> bool:
+    return design.rereadings >= ENOUGH_REPEATS or design.has_halo
 
 
 def _spreads(graph: Graph, design: Design, settings: Settings) -> tuple[Indices, Indices]:
     reread = design.rereadings >= ENOUGH_REPEATS
-    if settings.adaptive and (reread or design.has_halo):
+    if settings.adaptive and _shows_spread(design):
         log_spread = graph.normal("spread", 0, LOG_SPREAD[1], mean=LOG_SPREAD[0], probed=True)
     else:
         log_spread = graph.constant(np.log(D))

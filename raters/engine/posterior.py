@@ -68,6 +68,14 @@ class Posterior:
         counts = np.array([group.max() + 1 for family, _ in self.families for group, _ in family.levels], dtype=int)
         return np.flatnonzero(np.repeat(counts, counts) == 1)
 
+    def family_sds(self, scales: Floats) -> dict[str, float]:
+        """By family: its prior's SD, given the standardised `family_scales` and leaving out any finer ones."""
+        sds, remaining = {}, iter(scales)
+        for family, _ in self.families:
+            shared = sum(sd * next(remaining) for group, sd in family.levels if not group.any())
+            sds[family.name] = float(np.exp(family.log_sd.mean() + shared))
+        return sds
+
     def nodes(self, values: Floats) -> Floats:
         return density.all_nodes(self.address, values)
 
@@ -100,7 +108,7 @@ class Posterior:
 
     def population(self, natural: Natural) -> tuple[float, float]:
         """The mean and SD of ability over all cohorts: the one prior under which abilities are reported."""
-        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.examinee_cohort)
+        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.cohorts.of_examinee)
         mean = float(means @ sizes / sizes.sum())
         return mean, float(np.sqrt(natural.spread**2 + (means - mean) ** 2 @ sizes / sizes.sum()))
 

@@ -107,6 +107,8 @@ class Fit:
     spread: float  # standard deviation of ability
     halo: float  # standard deviation of what one reading's marks share; 0 with one mark a reading
     cohort_means: Floats  # (periods,): mean ability by period of first rating; NaN where there is nobody
+    batch_spread: float  # SD of a batch's mean ability around its period's; 0 where the model has no such means
+    batch_spread_assumed: bool  # too few scripts were read twice to estimate it
     shift_separable: bool  # whether these ratings can tell an abler cohort from a more lenient panel
 
     predictions: Predictions  # with each rater's own consistency and steps: for bias tables

@@ -13,7 +13,11 @@ SECONDS_A_SLOT = 86_400
 
 @dataclass(frozen=True, kw_only=True)
 class Season:
-    """Scripts are marked at an even pace, a slot is a day, and raters are paired at random. Sizes are in logits."""
+    """Scripts are marked at an even pace, a slot is a day, and sizes are in logits.
+
+    Raters are paired at random, unless `school_slots` is set. Then each team of `readings` raters reads one school's
+    scripts for that many slots, and goes on to another school.
+    """
 
     examinees: int = 1000
     raters: int = 20
@@ -21,6 +25,9 @@ class Season:
     slots: int = 10
     tasks: int = 1
     categories: tuple[int, ...] = (5,)  # by criterion; scores count from 1
+    second_share: float = 0.0  # of scripts, which a random other rater reads once more, later in the slot
+    school_slots: float | None = None
+    school_sd: float = 0.0  # of the schools' mean abilities; it is part of `spread`
     spread: float = 1.7
     severity_sd: float = 0.4
     consistency_sd: float = 0.15  # of log α
@@ -42,6 +49,7 @@ class Season:
 class Simulated:
     ratings: Ratings  # in order of time
     ability: Floats  # (examinees,)
+    school_level: Floats  # (examinees,): the part of ability that their school shares
     severity: Floats  # (raters, slots): the mean over each slot
     consistency: Floats  # (raters,)
     difficulty: Floats  # (items,)
@@ -50,7 +58,9 @@ class Simulated:
 def simulate(season: Season, *, seed: int = 0) -> Simulated:
     random = np.random.default_rng(seed)
     examinee, task, rater, moment = _readings(season, random)
-    ability = random.normal(0, season.spread, examinee.max() + 1)
+    ability = random.normal(0, np.sqrt(season.spread**2 - season.school_sd**2), examinee.max() + 1)
+    school, school_level = _schools(season, len(ability), random)
+    ability += school_level
     ability[: season.examinees] += season.cohort_shift * np.where(_moments(season.examinees) < 0.5, -0.5, 0.5)
 
     moves = random.normal(0, season.walk_sd, (season.raters, season.slots))
@@ -84,23 +94,27 @@ def simulate(season: Season, *, seed: int = 0) -> Simulated:
         scales=tuple(np.arange(1.0, size + 1) for size in season.categories) * season.tasks,
         item_task=np.arange(season.tasks).repeat(criteria),
         time=(moment * season.slots * SECONDS_A_SLOT).repeat(criteria),
+        group=school,
     )
     return Simulated(
-        ratings=ratings, ability=ability, severity=severity, consistency=consistency, difficulty=difficulty
+        ratings=ratings, ability=ability, school_level=school_level, severity=severity, consistency=consistency, difficulty=difficulty
     )
 
 
 def so_far(ratings: Ratings, count: int) -> Ratings:
     """The first ratings of a simulated season, as a live fit would see them."""
     assert ratings.time is not None
+    seen, examinee = np.unique(ratings.examinee[:count], return_inverse=True)
     return replace(
         ratings,
-        examinee=np.unique(ratings.examinee[:count], return_inverse=True)[1],
+        examinee=examinee,
         rater=ratings.rater[:count],
         item=ratings.item[:count],
         slot=ratings.slot[:count],
         category=ratings.category[:count],
         time=ratings.time[:count],
+        group=None if ratings.group is None else ratings.group[seen],
+        dealt_at_random=None if ratings.dealt_at_random is None else ratings.dealt_at_random[seen],
     )
 
 
@@ -113,6 +127,12 @@ def _readings(season: Season, random: np.random.Generator) -> tuple[Indices, Ind
     rater = random.random((shuffles, season.raters)).argsort(axis=1)[:, :dealt].ravel()[: scripts * season.readings]
     examinee, task = np.divmod(np.arange(scripts).repeat(season.readings), season.tasks)
     moment = _moments(season.examinees)[examinee]
+    if season.school_slots:
+        rater = (examinee * season.readings + np.arange(len(rater)) % season.readings) % dealt
+    if season.second_share:
+        again, other, later = _second_readings(season, rater, moment, random)
+        examinee, task = np.append(examinee, examinee[again]), np.append(task, task[again])
+        rater, moment = np.append(rater, other), np.append(moment, later)
 
     extra = round(len(rater) * season.benchmark_share / (1 - season.benchmark_share))
     examinee = np.append(examinee, season.examinees + np.arange(extra) % season.benchmarks)
@@ -121,6 +141,30 @@ def _readings(season: Season, random: np.random.Generator) -> tuple[Indices, Ind
     moment = np.append(moment, _moments(extra))
     order = moment.argsort(kind="stable")
     return examinee[order], task[order], rater[order], moment[order]
+
+
+def _second_readings(
+    season: Season, rater: Indices, moment: Floats, random: np.random.Generator
+) -> tuple[Indices, Indices, Floats]:
+    """A reading of each script that is read once more, who does so, and when."""
+    readers = rater.reshape(-1, season.readings)
+    scripts = np.flatnonzero(random.random(len(readers)) < season.second_share)
+    other = random.integers(season.raters - season.readings, size=len(scripts))
+    for reader in np.sort(readers[scripts], axis=1).T:
+        other += other >= reader
+    again = scripts * season.readings
+    left = 1 - moment[again] * season.slots % 1
+    return again, other, moment[again] + random.uniform(0.01, 0.2, len(again)) * left / season.slots
+
+
+def _schools(season: Season, examinees: int, random: np.random.Generator) -> tuple[Indices | None, Floats]:
+    """Each examinee's school and its mean ability. Benchmark scripts have none."""
+    if not season.school_slots:
+        return None, np.zeros(examinees)
+    teams, school = season.raters // season.readings, np.full(examinees, -1)
+    turn = (_moments(season.examinees) * season.slots / season.school_slots).astype(np.int64)
+    school[: season.examinees] = turn * teams + np.arange(season.examinees) % teams
+    return school, np.append(random.normal(0, season.school_sd, school.max() + 1), 0)[school]
 
 
 def _moments(count: int) -> Floats:

@@ -44,7 +44,7 @@ class Plain:
 
     def joint(self, examinee, *, without=None):
         """The log of prior times likelihood, over the grid."""
-        mean = self.nodes[self.parameters.cohort_mean[self.parameters.examinee_cohort[examinee]]]
+        mean = self.nodes[self.parameters.cohorts.mean[self.parameters.cohorts.of_examinee[examinee]]]
         prior = stats.norm.logpdf(self.grid - mean / self.spread) + np.log(self.grid[1] - self.grid[0])
         return prior + sum(self.reading(each, self.abilities) for each in self.readings(examinee) if each != without)
 
