@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from raters.engine.cells import Natural
+from raters.engine.graph import ZERO
 from raters.engine.inputs import Floats
 from raters.engine.kernel.density import hand_back_precision
 from raters.engine.kernel.lanes import WIDTH
@@ -136,7 +137,9 @@ def _node_precision(posterior: Posterior, natural: Natural, location: Floats) ->
     precision[cells.pair_steps] = shape[:, 1:]
     _uncouple_batches(posterior, precision, blurred / (1 + natural.spread**2 * (blurred + others)))
     hand_back_precision(posterior.address, precision)
-    return np.maximum(precision, 1e-6)
+    precision = np.maximum(precision, 1e-6)
+    _discount_groups(posterior, precision)
+    return precision
 
 
 def _uncouple_batches(posterior: Posterior, precision: Floats, cross: Floats) -> None:
@@ -151,6 +154,24 @@ def _uncouple_batches(posterior: Posterior, precision: Floats, cross: Floats) ->
     shape = (design.ratings.examinees, len(design.visit_rater))
     by_visit = sparse.csr_array((cross, (design.ratings.examinee[first], design.visit[first])), shape=shape)
     precision[cohorts.batch_parent] -= 2 * (by_visit[:, cohorts.batches.visit] * cohorts.batches.shares).sum(axis=0)
+
+
+def _discount_groups(posterior: Posterior, precision: Floats) -> None:
+    """A group's or a caseload's mean is known no better than its batches' means and its raters' severities.
+
+    Taking those as known would make the estimate of its prior's SD collapse.
+    """
+    cohorts, design = posterior.parameters.cohorts, posterior.design
+    if cohorts.batches is None or cohorts.batch_parent is None or len(cohorts.effects) < 2:
+        return
+    batches, wider = cohorts.effects
+    variance = {family.name: np.exp(2 * posterior.network.log_sd[span].mean()) for family, span in posterior.families}
+    rater, free = design.visit_rater[cohorts.batches.visit], cohorts.batch_parent != ZERO
+    in_batch = wider.shares.T @ batches.shares / wider.shares.sum(axis=0)[:, None]
+    by_rater = in_batch @ sparse.csr_array((free.astype(float), (np.arange(len(rater)), rater)))
+    severity = 1 / (1 / variance.get("level", 1.0) + np.bincount(rater, precision[cohorts.batch_parent]))
+    unknown = variance["batch"] * (in_batch**2).sum(axis=1) + by_rater**2 @ severity
+    precision[wider.nodes] /= 1 + precision[wider.nodes] * unknown
 
 
 def ability_information(posterior: Posterior, natural: Natural) -> Floats:

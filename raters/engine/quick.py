@@ -16,6 +16,7 @@ PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 3, 8
 FAR, MOST_DIRECTIONS = 2.0, 96
 FEW_RATINGS = 50_000  # gradients are cheap enough for twice the probes
 MANY_RATERS = 1000  # their errors average out, so that half the probes do
+BATCH_PAIRS = 2  # batches hardly interact, so that few random moves show their curvature
 TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
 
@@ -31,8 +32,11 @@ class Laplace:
 def approximate(posterior: Posterior, start: WarmStart, random: np.random.Generator, progress: Progress) -> Laplace:
     values, scales = _resume(posterior, start), Scales(posterior)
     first_round = 2 if "level keys" in start else 0
+    signs = _batch_signs(posterior, random)
     for number in range(first_round, ROUNDS):
         progress("Finding the mode", number / ROUNDS)
+        if number:
+            _integrate_batches(posterior, values, signs)
         values, settled = _round(posterior, scales if number else None, values, probe=number in (0, 2, 5))
         if settled:
             break
@@ -72,6 +76,36 @@ def _round(
     return values, change < SETTLED and gain < 0.5 + posterior.size / 1000
 
 
+def _batch_signs(posterior: Posterior, random: np.random.Generator) -> Floats:
+    """Rows of random signs for the batches' and groups' nodes, with 0 for all others."""
+    names = {effects.family for effects in posterior.parameters.cohorts.effects}
+    signs = np.zeros((BATCH_PAIRS if names else 0, posterior.size))
+    for family, span in posterior.families:
+        if family.name in names:
+            signs[:, span] = random.choice([-1.0, 1.0], signs[:, span].shape)
+    return signs
+
+
+def _integrate_batches(posterior: Posterior, values: Floats, signs: Floats) -> None:
+    """Tilts the likelihood as integrating over the batches' means would.
+
+    Where few scripts are read twice, little fixes the size of a logit, and the joint mode would shrink it by a third
+    to bring hundreds of means closer to their prior.
+    """
+    if len(signs):
+        if not posterior.network.precision.any():  # a warm start's first round
+            refresh(posterior, values, probe=False)
+        network = posterior.network
+        sd = (network.precision + np.exp(-2 * network.log_sd)) ** -0.5
+        network.tilt[:] = _mean_tilt(posterior, values, signs * sd)
+
+
+def _mean_tilt(posterior: Posterior, values: Floats, moves: Floats) -> Floats:
+    """The likelihood's mean gradient around these values, less that at them. Each move is of one posterior SD."""
+    gradients = [posterior.likelihood(values + reach * move)[1] for move in moves for reach in (-TILT_REACH, TILT_REACH)]
+    return np.asarray((np.mean(gradients, axis=0) - posterior.likelihood(values)[1]) / TILT_REACH**2)
+
+
 def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np.random.Generator) -> Floats:
     """Tilts the likelihood so that its gradient at the mode is its mean gradient around it, and descends again.
 
@@ -80,18 +114,18 @@ def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np
     """
     network, origin = posterior.network, posterior.values(np.zeros(posterior.size))
     signs = random.choice([-1.0, 1.0], (TILT_PAIRS, posterior.size))
-    moves = [TILT_REACH * (posterior.values(row) - origin) for row in signs]
-    around = np.mean([posterior.likelihood(mode + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
-    tilt, log_sd = (around - posterior.likelihood(mode)[1]) / TILT_REACH**2, network.log_sd.copy()
+    tilt = _mean_tilt(posterior, mode, np.array([posterior.values(row) - origin for row in signs]))
+    before = network.tilt.copy(), network.log_sd.copy()
     for family, span in posterior.families:
         # Consistency is left alone: its skew comes from a correlation with the steps that these moves do not have.
-        network.tilt[span] = tilt[span] * (family.name != "consistency")
+        if family.name != "consistency":
+            network.tilt[span] = tilt[span]
     values = _descend(posterior, mode, iterations=20)[0]
     if np.abs(values - mode).max() < MOST_CORRECTION:
         values = _round(posterior, scales, values, probe=True, iterations=40)[0]
     if np.abs(values - mode).max() < MOST_CORRECTION:
         return values
-    network.tilt[:], network.log_sd[:] = 0, log_sd
+    network.tilt[:], network.log_sd[:] = before
     return _round(posterior, None, mode, probe=True, iterations=60)[0]
 
 

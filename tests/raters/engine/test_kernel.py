@@ -76,7 +76,10 @@ def test_abilities_and_predictions_match_the_plain_version():
     nodes = posterior.nodes(np.random.default_rng(4).normal(0, 0.3, posterior.size))
     plain, natural = Plain(posterior, nodes, GRID), posterior.natural(nodes)
 
-    weights = special.softmax(plain.joint(5))
+    # Abilities are reported under one prior: that of all examinees, whatever their batch.
+    means = nodes[posterior.parameters.cohorts.mean[posterior.parameters.cohorts.of_examinee]]
+    prior = stats.norm.logpdf(plain.abilities, means.mean(), np.hypot(plain.spread, means.std()))
+    weights = special.softmax(prior + sum(plain.reading(each, plain.abilities) for each in plain.readings(5)))
     mean, variance = posterior.abilities(nodes)
     assert mean[5] == pytest.approx(weights @ plain.abilities, abs=1e-4)
     assert variance[5] == pytest.approx(weights @ (plain.abilities - mean[5]) ** 2, abs=1e-4)
