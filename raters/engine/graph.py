@@ -54,6 +54,7 @@ class Graph:
     constants: list[tuple[Indices, Floats]] = field(default_factory=list)
     sums: list[tuple[Indices, Indices, Floats]] = field(default_factory=list)  # nodes, and a row of terms for each
     held: list[tuple[int, Indices, Floats]] = field(default_factory=list)  # a hidden mean, its terms and weights
+    capped: list[tuple[int, float, float]] = field(default_factory=list)  # a node, its ceiling and the SD beyond it
 
     def upcoming(self, count: int) -> Indices:
         return np.arange(self.size, self.size + count)
@@ -118,6 +119,10 @@ class Graph:
         if hidden:
             self.held.append((int(mean), nodes, shares))
         return mean
+
+    def cap(self, nodes: Indices, ceiling: float, *, sd: float) -> None:
+        """Multiplies the prior by a normal tail above the ceiling."""
+        self.capped += [(int(node), ceiling, sd) for node in nodes]
 
     def centred(self, nodes: Indices, weights: ArrayLike = 1.0, *, hidden: bool = True) -> Indices:
         return self.add(nodes, self.mean(nodes, weights, hidden=hidden), weights=[1, -1])

@@ -48,6 +48,9 @@ PANEL_WALK = Scale(median=0.035, family=0.5, own=1.3)
 LOG_SPREAD = (float(np.log(1.5)), Scale(median=0.8))
 LOG_HALO = (float(np.log(0.4)), Scale(median=0.8))
 ASSUMED_HALO_SHARE = 0.3  # of the spread, where no script is read twice to show it
+# Ratings set no upper limit to the α of a rater who keeps to two or three scores, and the pooled prior's tail is heavy.
+# Far out in it the likelihood is a staircase, on which the sampler diverges however small its steps.
+LOG_CONSISTENCY_CEILING, BEYOND_CEILING = float(np.log(2)), 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +82,7 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     return Parameters(
         severity=severity,
         panel=visit_panel,
-        log_consistency=_log_consistency(graph, ratings.raters, settings.consistency),
+        log_consistency=_log_consistency(graph, ratings.raters, settings),
         difficulty=_difficulty(graph, design),
         rater_steps=rater_steps,
         item_steps=item_steps,
@@ -158,10 +161,13 @@ def _difficulty(graph: Graph, design: Design) -> Indices:
     return nodes
 
 
-def _log_consistency(graph: Graph, raters: int, scale: Scale | None) -> Indices:
-    if scale is None or raters == 1:
+def _log_consistency(graph: Graph, raters: int, settings: Settings) -> Indices:
+    if settings.consistency is None or raters == 1:
         return np.full(raters, ZERO)
-    return graph.centred(graph.normal("consistency", np.arange(raters), scale, rater=np.arange(raters)))
+    nodes = graph.centred(graph.normal("consistency", np.arange(raters), settings.consistency, rater=np.arange(raters)))
+    if settings.adaptive:
+        graph.cap(nodes, LOG_CONSISTENCY_CEILING, sd=BEYOND_CEILING)
+    return nodes
 
 
 def _step_basis(categories: int, most: int) -> Floats:

@@ -47,6 +47,9 @@ class Network(NamedTuple):
     term_weight: Doubles
     held: Positions  # means that centring hides from the likelihood, which a penalty holds near 0
     held_precision: Doubles
+    capped: Positions  # nodes whose prior falls away above a ceiling, as a normal density of that precision does
+    ceiling: Doubles
+    ceiling_precision: Doubles
     tilt: Doubles  # by free node: a slope that the quick tier adds to the log-likelihood
     log_sd: Doubles  # by free node: of its prior, when all scales are 0
     scales: int
@@ -97,6 +100,10 @@ def likelihood_at(address: int, values: Array, gradient: Array, space: Array) ->
     for i in range(len(network.held)):
         value -= 0.5 * network.held_precision[i] * nodes[network.held[i]] ** 2
         slopes[network.held[i]] -= network.held_precision[i] * nodes[network.held[i]]
+    for i in range(len(network.capped)):
+        excess = max(nodes[network.capped[i]] - network.ceiling[i], 0.0)
+        value -= 0.5 * network.ceiling_precision[i] * excess**2
+        slopes[network.capped[i]] -= network.ceiling_precision[i] * excess
     _hand_back(network, slopes, False)
     for i in range(len(network.free)):
         value += network.tilt[i] * values[i]
