@@ -16,7 +16,7 @@ from raters.engine.inputs import Floats, Indices
 
 PERIOD = Scale(median=3.0)
 BATCH = GROUP = Scale(median=0.3, family=1.0)
-CASELOAD = Scale(median=0.15, family=1.0)  # what all of one rater's batches share
+CASELOAD = Scale(median=0.15, family=0.7)  # what all of one rater's batches share
 # Half the spread of 1.7 that is assumed within a batch, so that a fifth of the variance lies between batches.
 ASSUMED_BATCH = Scale(median=0.85)
 

@@ -28,13 +28,14 @@ def draw(
 ) -> tuple[Floats, Floats, Diagnostics]:
     """Returns (draws, free nodes) and the means of the families' scales.
 
-    Chains that have not mixed are doubled; any that diverged start again, slower.
+    Chains that have not mixed are doubled; any that diverged start again, slower. Each run is as long as all before
+    it, dropped or not: one that follows a divergence has fewer chances left to be doubled.
     """
     network = posterior.with_free_scales(
         laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
     )
     runs: list[Run] = []
-    rejection, seconds = 0.2, 0.0
+    rejection, seconds, drawn = 0.2, 0.0, 0
     first_draws = DRAWS * 3 // 2 if posterior.size > MANY_PARAMETERS else DRAWS
     for attempt in range(ATTEMPTS):
         run = sample(
@@ -42,13 +43,13 @@ def draw(
             scales=laplace.scales,
             kept_scales=posterior.family_scales(),
             tune=TUNE * (attempt + 1),
-            draws=max(first_draws, sum(earlier.draws.shape[1] for earlier in runs)),
+            draws=max(first_draws, drawn),
             target_accept=1 - rejection,
             seed=int(random.integers(2**63)),
             report=partial(progress, "Sampling longer" if attempt else "Sampling"),
         )
         runs.append(run)
-        seconds += run.seconds
+        seconds, drawn = seconds + run.seconds, drawn + run.draws.shape[1]
         chains = np.concatenate([each.draws for each in runs], axis=1)
         rhat_max, ess_min = _mixing(posterior, chains)
         converged = rhat_max <= MOST_RHAT and ess_min >= LEAST_ESS and not run.divergences
