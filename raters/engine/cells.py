@@ -73,7 +73,9 @@ def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
         most_readings=int(np.diff(unit_start).max()),
         cell_pair=cell_pair.astype(np.int32),
         cell_row=cell_row.astype(np.int32),
-        unit_cohort=np.where(design.pinned, cohorts - 1, parameters.cohorts.of_examinee)[unit_examinee].astype(np.int32),
+        unit_cohort=np.where(design.pinned, cohorts - 1, parameters.cohorts.of_examinee)[unit_examinee].astype(
+            np.int32
+        ),
         unit_reading=unit_start.astype(np.int32),
         reading_rating=reading_start.astype(np.int32),
         rating_row=(cell_row[cell] + ratings.category[order]).astype(np.int32),

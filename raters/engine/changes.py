@@ -32,7 +32,9 @@ class _Change:
     after: float
 
 
-def rater_drift(design: Design, forecasts: Forecasts, doubt: BatchDoubt | None, severity: Floats, unit: float) -> list[Alert]:
+def rater_drift(
+    design: Design, forecasts: Forecasts, doubt: BatchDoubt | None, severity: Floats, unit: float
+) -> list[Alert]:
     """`severity` is each rater's mean. Each alert is for the rater's latest change."""
     ratings = design.ratings
     moment = ratings.slot if ratings.time is None else ratings.time

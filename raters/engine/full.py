@@ -61,18 +61,22 @@ def draw(
     values = chains[..., : posterior.size].reshape(-1, posterior.size)
     waic, loo, unreliable = information_criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
     scales = chains[..., posterior.size :].mean(axis=(0, 1), dtype=float)
-    return values, scales, Diagnostics(
-        converged=converged,
-        rhat_max=rhat_max,
-        ess_min=ess_min,
-        divergences=run.divergences,
-        draws=len(values),
-        sampling_seconds=seconds,
-        waic=float(waic.sum()),
-        loo=float(loo.sum()),
-        waic_terms=waic,
-        loo_terms=loo,
-        unreliable_loo_terms=unreliable,
+    return (
+        values,
+        scales,
+        Diagnostics(
+            converged=converged,
+            rhat_max=rhat_max,
+            ess_min=ess_min,
+            divergences=run.divergences,
+            draws=len(values),
+            sampling_seconds=seconds,
+            waic=float(waic.sum()),
+            loo=float(loo.sum()),
+            waic_terms=waic,
+            loo_terms=loo,
+            unreliable_loo_terms=unreliable,
+        ),
     )
 
 
@@ -87,7 +91,12 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     parameters = posterior.parameters
     steps = posterior.step_nodes()
     main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
-    rest = [parameters.difficulty, np.unique(parameters.cohorts.period_mean), parameters.log_spread, parameters.log_halo]
+    rest = [
+        parameters.difficulty,
+        np.unique(parameters.cohorts.period_mean),
+        parameters.log_spread,
+        parameters.log_halo,
+    ]
     watched = np.hstack([main, *rest, parameters.ability[posterior.design.pinned]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):

@@ -8,6 +8,7 @@ from scipy import linalg, optimize
 from raters.engine.design import rank_within
 from raters.engine.information import refresh
 from raters.engine.inputs import Floats, Progress, WarmStart
+from raters.engine.objective import Objective, batch_nodes
 from raters.engine.posterior import Posterior
 from raters.engine.scales import Scales
 
@@ -16,7 +17,6 @@ PROBES, FEWEST_KRYLOV_STEPS, KRYLOV_STEPS = 32, 3, 8
 FAR, MOST_DIRECTIONS = 2.0, 96
 FEW_RATINGS = 50_000  # gradients are cheap enough for twice the probes
 MANY_RATERS = 1000  # their errors average out, so that half the probes do
-BATCH_PAIRS = 2  # batches hardly interact, so that few random moves show their curvature
 TILT_PAIRS, TILT_REACH, MOST_CORRECTION = 10, 0.3, 0.5  # the last two in posterior SDs and in logits
 
 
@@ -32,11 +32,8 @@ class Laplace:
 def approximate(posterior: Posterior, start: WarmStart, random: np.random.Generator, progress: Progress) -> Laplace:
     values, scales = _resume(posterior, start), Scales(posterior)
     first_round = 2 if "level keys" in start else 0
-    signs = _batch_signs(posterior, random)
     for number in range(first_round, ROUNDS):
         progress("Finding the mode", number / ROUNDS)
-        if number:
-            _integrate_batches(posterior, values, signs)
         values, settled = _round(posterior, scales if number else None, values, probe=number in (0, 2, 5))
         if settled:
             break
@@ -76,36 +73,6 @@ def _round(
     return values, change < SETTLED and gain < 0.5 + posterior.size / 1000
 
 
-def _batch_signs(posterior: Posterior, random: np.random.Generator) -> Floats:
-    """Rows of random signs for the batches' and groups' nodes, with 0 for all others."""
-    names = {effects.family for effects in posterior.parameters.cohorts.effects}
-    signs = np.zeros((BATCH_PAIRS if names else 0, posterior.size))
-    for family, span in posterior.families:
-        if family.name in names:
-            signs[:, span] = random.choice([-1.0, 1.0], signs[:, span].shape)
-    return signs
-
-
-def _integrate_batches(posterior: Posterior, values: Floats, signs: Floats) -> None:
-    """Tilts the likelihood as integrating over the batches' means would.
-
-    Where few scripts are read twice, little fixes the size of a logit, and the joint mode would shrink it by a third
-    to bring hundreds of means closer to their prior.
-    """
-    if len(signs):
-        if not posterior.network.precision.any():  # a warm start's first round
-            refresh(posterior, values, probe=False)
-        network = posterior.network
-        sd = (network.precision + np.exp(-2 * network.log_sd)) ** -0.5
-        network.tilt[:] = _mean_tilt(posterior, values, signs * sd)
-
-
-def _mean_tilt(posterior: Posterior, values: Floats, moves: Floats) -> Floats:
-    """The likelihood's mean gradient around these values, less that at them. Each move is of one posterior SD."""
-    gradients = [posterior.likelihood(values + reach * move)[1] for move in moves for reach in (-TILT_REACH, TILT_REACH)]
-    return np.asarray((np.mean(gradients, axis=0) - posterior.likelihood(values)[1]) / TILT_REACH**2)
-
-
 def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np.random.Generator) -> Floats:
     """Tilts the likelihood so that its gradient at the mode is its mean gradient around it, and descends again.
 
@@ -113,19 +80,21 @@ def _towards_mean(posterior: Posterior, scales: Scales, mode: Floats, random: np
     is of second order: where it comes out large, the posterior is far from normal and it is not to be trusted.
     """
     network, origin = posterior.network, posterior.values(np.zeros(posterior.size))
-    signs = random.choice([-1.0, 1.0], (TILT_PAIRS, posterior.size))
-    tilt = _mean_tilt(posterior, mode, np.array([posterior.values(row) - origin for row in signs]))
-    before = network.tilt.copy(), network.log_sd.copy()
+    # The objective allows for the batches' means already.
+    signs = random.choice([-1.0, 1.0], (TILT_PAIRS, posterior.size)) * ~batch_nodes(posterior)
+    moves = [TILT_REACH * (posterior.values(row) - origin) for row in signs]
+    around = np.mean([posterior.likelihood(mode + sign * move)[1] for move in moves for sign in (-1, 1)], axis=0)
+    tilt, log_sd = (around - posterior.likelihood(mode)[1]) / TILT_REACH**2, network.log_sd.copy()
     for family, span in posterior.families:
         # Consistency is left alone: its skew comes from a correlation with the steps that these moves do not have.
-        if family.name != "consistency":
-            network.tilt[span] = tilt[span]
-    values = _descend(posterior, mode, iterations=20)[0]
-    if np.abs(values - mode).max() < MOST_CORRECTION:
+        network.tilt[span] = tilt[span] * (family.name != "consistency")
+    # Where the logit's size is corrected, the steps move in proportion to their own size.
+    values, reach = _descend(posterior, mode, iterations=20)[0], MOST_CORRECTION * np.maximum(1, np.abs(mode))
+    if (np.abs(values - mode) < reach).all():
         values = _round(posterior, scales, values, probe=True, iterations=40)[0]
-    if np.abs(values - mode).max() < MOST_CORRECTION:
+    if (np.abs(values - mode) < reach).all():
         return values
-    network.tilt[:], network.log_sd[:] = before
+    network.tilt[:], network.log_sd[:] = 0, log_sd
     return _round(posterior, None, mode, probe=True, iterations=60)[0]
 
 
@@ -135,19 +104,22 @@ def _with_wider_walks(posterior: Posterior, scales: Scales, mode: Floats) -> Flo
     All of a rater's steps then grow together, which widening them one by one leaves out of a severity's variance.
     """
     log_sd = posterior.network.log_sd
+    before = log_sd.copy()
     log_sd += scales.walk_doubt
     moved = _descend(posterior, mode, iterations=10)[0] if scales.walk_doubt.any() else mode
-    log_sd -= scales.walk_doubt
+    log_sd[:] = before
     return moved - mode
 
 
 def _descend(posterior: Posterior, values: Floats, *, iterations: int) -> tuple[Floats, float]:
     """Returns better values, and the gain in log density."""
-    start = posterior.coordinates(values)
-    before = posterior.energy(start)[0]
+    start, objective = posterior.coordinates(values), Objective(posterior, values)
+    before = objective.energy(start)[0]
     options = {"maxiter": iterations, "maxls": 8, "ftol": 0, "gtol": 0.005}
-    found = optimize.minimize(posterior.energy, start, jac=True, method="L-BFGS-B", options=options)
-    return posterior.values(found.x), before - found.fun
+    found = optimize.minimize(objective.energy, start, jac=True, method="L-BFGS-B", options=options)
+    better = posterior.values(found.x)
+    objective.rescale_priors(better)
+    return better, before - found.fun
 
 
 def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.random.Generator) -> Laplace:
@@ -156,12 +128,12 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
     The space holds the few directions, common to many raters, whose variance is far from 1. The rest of the covariance
     is carried by the probes, which are exact within a rater and random only between raters.
     """
-    centre = posterior.coordinates(values)
-    gradient = posterior.energy(centre)[1]
+    centre, objective = posterior.coordinates(values), Objective(posterior, values)
+    gradient = objective.energy(centre)[1]
     whole = posterior.size <= 2 * PROBES * KRYLOV_STEPS
     probes = np.eye(posterior.size) if whole else _probes(posterior, random)
     steps = 1 if whole else min(KRYLOV_STEPS, posterior.size // len(probes))
-    basis, variances, rotation = _krylov(posterior, centre, gradient, probes, steps=steps)
+    basis, variances, rotation = _krylov(objective, centre, gradient, probes, steps=steps)
 
     ranked = np.argsort(-np.abs(np.log(variances)))[:MOST_DIRECTIONS]
     far = ranked[(variances[ranked] > FAR) | (variances[ranked] < 1 / FAR)]
@@ -169,7 +141,7 @@ def _curvature(posterior: Posterior, values: Floats, scales: Floats, random: np.
     weights[:, far] = 0
     weights = np.vstack([np.eye(len(variances))[far], weights]) * np.sqrt(variances)
     newton = basis.T @ (rotation @ (variances * (rotation.T @ (basis @ gradient))))
-    mode = min(centre, centre - newton, key=lambda point: posterior.energy(point)[0])
+    mode = min(centre, centre - newton, key=lambda point: objective.energy(point)[0])
     return Laplace(
         mode=posterior.values(mode),
         deviations=np.array([posterior.values(centre + row) - values for row in weights @ rotation.T @ basis]),
@@ -202,14 +174,14 @@ def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
 
 
 def _krylov(
-    posterior: Posterior, centre: Floats, gradient: Floats, block: Floats, *, steps: int
+    objective: Objective, centre: Floats, gradient: Floats, block: Floats, *, steps: int
 ) -> tuple[Floats, Floats, Floats]:
     """Block Lanczos, with the Hessian's products from differences of gradients, until the wide directions are found.
 
     Returns an orthonormal basis as rows, and the inverse Hessian's eigenvalues and eigenvectors in that basis.
     """
-    step, width = float(np.clip(0.005 * np.sqrt(posterior.size), 0.05, 1)), len(block)
-    basis, projected, largest = np.empty((steps * width, posterior.size)), np.zeros((steps * width,) * 2), 0.0
+    step, width = float(np.clip(0.005 * np.sqrt(len(centre)), 0.05, 1)), len(block)
+    basis, projected, largest = np.empty((steps * width, len(centre))), np.zeros((steps * width,) * 2), 0.0
     for end in range(width, len(basis) + 1, width):
         earlier = basis[: end - width]
         for _ in range(2):
@@ -217,7 +189,7 @@ def _krylov(
             lengths, rotation = np.linalg.eigh(block @ block.T)
             block = (rotation / np.sqrt(np.maximum(lengths, 1e-20))).T @ block
         basis[end - width : end] = block
-        block = np.array([(posterior.energy(centre + step * row)[1] - gradient) / step for row in block])
+        block = np.array([(objective.energy(centre + step * row)[1] - gradient) / step for row in block])
         projected[end - width : end, :end] = block @ basis[:end].T
         curvatures, rotation = np.linalg.eigh(projected[:end, :end], UPLO="L")
         variances = 1 / np.maximum(np.abs(curvatures), 1e-4)

@@ -97,7 +97,12 @@ def simulate(season: Season, *, seed: int = 0) -> Simulated:
         group=school,
     )
     return Simulated(
-        ratings=ratings, ability=ability, school_level=school_level, severity=severity, consistency=consistency, difficulty=difficulty
+        ratings=ratings,
+        ability=ability,
+        school_level=school_level,
+        severity=severity,
+        consistency=consistency,
+        difficulty=difficulty,
     )
 
 
