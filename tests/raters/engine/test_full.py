@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import arviz
 import numpy as np
 import pytest
@@ -86,6 +88,31 @@ def test_chains_that_have_not_mixed_run_longer_and_are_then_marked(monkeypatch):
     diagnostics = fit(SMALL, model="static").diagnostics
     assert diagnostics.draws > 40
     assert not diagnostics.converged
+
+
+def test_a_rater_whose_consistency_has_no_upper_limit_does_not_make_the_sampler_diverge(monkeypatch):
+    simulated = simulate(Season(examinees=150, raters=5, slots=1, readings=3, categories=(2,)))
+    ratings = simulated.ratings
+    exact = ratings.rater < 2
+    ratings.category[exact] = simulated.ability[ratings.examinee[exact]] > 0
+    monkeypatch.setattr(full, "ATTEMPTS", 1)
+    fitted = fit(ratings)
+    assert fitted.diagnostics.divergences == 0
+    assert 1.5 < fitted.consistency.mean[0] < fitted.consistency.upper[0] < 4
+
+
+def test_a_run_that_diverged_is_dropped_and_the_next_is_slower_and_no_shorter(monkeypatch):
+    asked, sample = [], full.sample
+
+    def diverging(network, **options):
+        asked.append((options["draws"], options["target_accept"]))
+        return replace(sample(network, **options), divergences=int(len(asked) < 3))
+
+    monkeypatch.setattr(full, "sample", diverging)
+    diagnostics = fit(SMALL, model="linear").diagnostics
+    assert [draws for draws, _ in asked] == [1000, 1000, 2000]
+    assert asked[0][1] < asked[1][1] < asked[2][1]
+    assert (diagnostics.converged, diagnostics.draws) == (True, 4000)
 
 
 def test_waic_and_loo_match_arviz_on_the_plain_likelihood():

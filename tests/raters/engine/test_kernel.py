@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,12 +10,14 @@ from raters.engine import MODELS, Anchors
 from raters.engine.design import describe
 from raters.engine.information import refresh
 from raters.engine.kernel import density
+from raters.engine.objective import Objective
 from raters.engine.posterior import Posterior
 from raters.engine.simulation import Season, simulate
 from tests.raters.engine.plain import Plain
 
 ESSAYS = Season(examinees=12, raters=4, slots=3)
 RUBRIC = Season(examinees=10, raters=3, slots=2, categories=(4, 2, 4), halo=0.5, benchmark_share=0.4, benchmarks=1)
+SCHOOLS = Season(examinees=36, raters=3, slots=3, readings=1, second_share=0.5, school_slots=1.5, school_sd=1)
 GRID = np.linspace(-14, 14, 160)
 
 
@@ -24,7 +28,9 @@ def posterior_of(season, model="adaptive", anchors=None):
 
 
 def plain_likelihood(posterior, values, grid=GRID):
-    return Plain(posterior, posterior.nodes(values), grid).log_likelihood()
+    nodes = posterior.nodes(values)
+    excess = np.maximum(nodes[posterior.parameters.log_consistency] - np.log(2), 0) * (posterior.model == "adaptive")
+    return Plain(posterior, nodes, grid).log_likelihood() - ((excess / 0.15) ** 2).sum() / 2
 
 
 def assert_matches_plain(posterior, values, random, tolerance):
@@ -46,6 +52,25 @@ def test_halos_mixed_scales_and_pinned_scripts_match_the_plain_version(anchors):
     posterior, random = posterior_of(RUBRIC, anchors=anchors), np.random.default_rng(2)
     assert posterior.design.pinned[-1]
     assert_matches_plain(posterior, random.normal(posterior.network.root_mean, 0.3), random, 1e-5)
+
+
+@pytest.mark.parametrize(("unknown", "family"), [("time", "group"), ("group", "caseload")])
+def test_batches_and_the_ceiling_on_consistency_match_the_plain_version(unknown, family):
+    posterior = Posterior(describe(replace(simulate(SCHOOLS).ratings, **{unknown: None}), Anchors()), "adaptive")
+    posterior.use_grid(GRID)
+    spans, random = {each.name: span for each, span in posterior.families}, np.random.default_rng(8)
+    assert {"batch", family} <= spans.keys()
+    values = random.normal(0, 0.5, posterior.size)
+    values[spans["consistency"]] = [1.0, -0.4, -0.6]
+    assert_matches_plain(posterior, values, random, 1e-5)
+
+
+def test_the_quick_tier_s_gradient_is_its_objective_s():
+    posterior, random = posterior_of(SCHOOLS), np.random.default_rng(9)
+    refresh(posterior, start := random.normal(0, 0.3, posterior.size), probe=True)
+    energy, point = Objective(posterior, start).energy, random.normal(size=posterior.size)
+    differences = [(energy(point + step)[0] - energy(point - step)[0]) / 0.02 for step in 0.01 * np.eye(len(point))]
+    assert energy(point)[1] == pytest.approx(differences, rel=1e-3, abs=3e-3)
 
 
 @settings(max_examples=12)
