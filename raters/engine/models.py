@@ -11,6 +11,7 @@ from raters.engine.cohorts import Cohorts, by_batch, by_period
 from raters.engine.design import ENOUGH_REPEATS, Design
 from raters.engine.graph import KEY_STRIDE, ZERO, Graph, Scale
 from raters.engine.inputs import Floats, Indices, Model
+from raters.engine.steps import step_basis, used_steps
 
 D = 1.7
 UNIT, WIDE = Scale(median=D), Scale(median=3.0)
@@ -76,7 +77,12 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     panel = _panel_walk(graph, design) if settings.adaptive else np.full(len(design.linked), ZERO)
     severity, visit_panel, walk = _severity(graph, design, settings, panel)
     lengths, item_scale = np.unique([len(scale) for scale in ratings.scales], return_inverse=True)
-    rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
+    usual_steps, rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
+    used = [used_steps(ratings, length) if settings.adaptive else range(length - 1) for length in lengths]
+    bases = np.array([step_basis(length, lengths[-1], steps) for length, steps in zip(lengths, used, strict=True)])
+    if not design.anchors:
+        used_means = np.array([basis[steps].mean(axis=0) for basis, steps in zip(bases, used, strict=True)])
+        severity = _from_used_steps(graph, severity, usual_steps[item_scale], used_means[item_scale])
     cohorts = _cohorts(graph, design, settings, panel, walk)
     log_spread, log_halo = _spreads(graph, design, settings)
     return Parameters(
@@ -87,7 +93,7 @@ def declare(graph: Graph, design: Design, model: Model) -> Parameters:
         rater_steps=rater_steps,
         item_steps=item_steps,
         item_scale=item_scale,
-        step_basis=np.array([_step_basis(length, lengths[-1]) for length in lengths])[item_scale],
+        step_basis=bases[item_scale],
         cohorts=cohorts,
         ability=_pinned_abilities(graph, design, settings),
         log_spread=log_spread,
@@ -170,18 +176,23 @@ def _log_consistency(graph: Graph, raters: int, settings: Settings) -> Indices:
     return nodes
 
 
-def _step_basis(categories: int, most: int) -> Floats:
-    """Orthonormal cosines that sum to 0: as coordinates for steps they are nearly uncorrelated in the posterior."""
-    steps, basis = categories - 1, np.zeros((most - 1, most - 2))
-    angles = np.outer(np.arange(steps) + 0.5, np.arange(1, steps)) * np.pi / steps
-    basis[:steps, : steps - 1] = np.sqrt(2 / steps) * np.cos(angles)
-    return basis
+def _from_used_steps(graph: Graph, severity: Indices, usual_steps: Indices, used_means: Floats) -> Indices:
+    """Severities whose free nodes count from the mean of the steps in use, which is what the ratings show.
+
+    Steps sum to 0, so an unused one would otherwise drag every rater's node along with it, and the sampler would crawl.
+    Both arrays are (items, coordinates).
+    """
+    weights = np.where(np.abs(used_means) > 1e-9, used_means, 0) / len(used_means)
+    if not weights.any():
+        return severity
+    return graph.add(severity, graph.weighted(usual_steps.ravel(), weights.ravel()), weights=[1, -1])
 
 
 def _steps(
     graph: Graph, settings: Settings, raters: int, lengths: Indices, item_scale: Indices
-) -> tuple[Indices, Indices]:
+) -> tuple[Indices, Indices, Indices]:
     """A rater has steps for each length of scale. The items of that length differ from them by amounts of mean 0."""
+    usual_steps = np.full((len(lengths), lengths[-1] - 2), ZERO)
     rater_steps = np.full((raters, len(lengths), lengths[-1] - 2), ZERO)
     item_steps = np.full((len(item_scale), lengths[-1] - 2), ZERO)
     rater = np.arange(raters)[:, None]
@@ -190,6 +201,7 @@ def _steps(
         steps = np.full(length - 2, ZERO)
         if settings.adaptive or settings.rater_steps is None:
             steps = graph.normal(f"usual steps {length}", coordinates, USUAL_STEPS if settings.adaptive else UNIT)
+        usual_steps[scale, coordinates] = steps
         if settings.rater_steps is not None:
             keys = rater * KEY_STRIDE + coordinates
             steps = graph.normal(f"steps {length}", keys, settings.rater_steps, parent=steps, rater=rater)
@@ -198,7 +210,7 @@ def _steps(
             own = graph.normal(f"item steps {length}", items[:, None] * KEY_STRIDE + coordinates, UNIT)
             for coordinate in coordinates:
                 item_steps[items, coordinate] = graph.centred(own[:, coordinate])
-    return rater_steps, item_steps
+    return usual_steps, rater_steps, item_steps
 
 
 def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices, walk: Indices) -> Cohorts:
