@@ -49,5 +49,5 @@ def follows_dealing(group: Indices, batch: Indices, period: Indices) -> bool:
     chances = []
     for unit in batch[named], period[named]:
         alike, size = sums(groups(unit, group[named])[0]), sums(unit)
-        chances.append(alike @ (alike - 1) / max(size @ (size - 1), 1))
+        chances.append(alike @ (alike - 1) / max(float(size @ (size - 1)), 1))
     return bool(chances[0] - chances[1] > LEAST_EXCESS)

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from benchmarks.drift_schools import CASES, SCHOOLS, UNLIKE, flagged, put_down_to_rater, severity_error
-from raters.engine import MODELS, Anchors
+from raters.engine import MODELS, Anchors, Ratings
 from raters.engine.fitting import fit
 from raters.engine.simulation import Season, simulate
 
@@ -88,3 +90,26 @@ def test_random_dealing_shows_little_spread_and_keeps_severities():
 def test_the_published_models_have_no_batches(model):
     fitted = quick_fit(simulate(SMALL).ratings, model=model)
     assert (fitted.batch_spread, fitted.batch_spread_assumed) == (0, False)
+
+
+@settings(max_examples=40)
+@given(seed=st.integers(0, 10_000), count=st.integers(2, 80), anchored=st.booleans(), timed=st.booleans())
+def test_any_groups_and_dealing_give_finite_estimates(seed, count, anchored, timed):
+    random = np.random.default_rng(seed)
+    examinee, rater, item = (np.unique(random.integers(top, size=count), return_inverse=True)[1] for top in (40, 4, 2))
+    first = np.unique(examinee, return_index=True)[1]
+    ratings = Ratings(
+        examinee=examinee,
+        rater=rater,
+        item=item,
+        slot=random.integers(3, size=count),
+        category=random.integers(1, 4, size=count),
+        scales=(np.arange(5.0),) * (item.max() + 1),
+        time=random.random(count) if timed else None,
+        group=np.where(random.random(len(first)) < 0.2, -1, rater[first] // 2),
+        dealt_at_random=random.random(len(first)) < random.choice([0, 0.5]),
+    )
+    fitted = quick_fit(ratings, anchors=Anchors(severity={0: 0.5} if anchored else {}))
+    for estimate in fitted.relative_severity, fitted.ability:
+        assert np.isfinite([estimate.mean, estimate.sd]).all()
+    assert 0 <= fitted.batch_spread < 5
