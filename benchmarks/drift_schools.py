@@ -51,9 +51,12 @@ CASES = {
     "all season, named": Case(replace(SCHOOLS, school_slots=10), named=True),
     "2.5 slots": Case(replace(SCHOOLS, school_slots=2.5)),
     "2.5 slots, named": Case(replace(SCHOOLS, school_slots=2.5), named=True),
+    "5 slots": Case(replace(SCHOOLS, school_slots=5)),
+    "5 slots, named": Case(replace(SCHOOLS, school_slots=5), named=True),
     "unlike": Case(UNLIKE),
     "unlike, slots only": Case(UNLIKE, timed=False),
     "unlike, all season": Case(replace(UNLIKE, school_slots=10)),
+    "unlike, one slot": Case(replace(UNLIKE, examinees=1200, slots=1)),
     "none read twice": Case(replace(SCHOOLS, second_share=0)),
     "dealt at random": Case(replace(SCHOOLS, school_slots=None, school_sd=0)),
 }
@@ -125,7 +128,7 @@ def main() -> None:
             for name in options.cases or names:
                 steady(name, tier, seeds)
     if options.jump_seeds:
-        for name in options.cases or ("unnamed", "slots only", "dealt at random"):
+        for name in options.cases or ("unnamed", "dealt at random"):
             jumps(name, options.jump_seeds)
 
 
