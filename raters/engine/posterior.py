@@ -68,6 +68,14 @@ class Posterior:
         counts = np.array([group.max() + 1 for family, _ in self.families for group, _ in family.levels], dtype=int)
         return np.flatnonzero(np.repeat(counts, counts) == 1)
 
+    def family_sds(self, scales: Floats) -> dict[str, float]:
+        """By family: its prior's SD, given the standardised `family_scales` and leaving out any finer ones."""
+        sds, remaining = {}, iter(scales)
+        for family, _ in self.families:
+            shared = sum(sd * next(remaining) for group, sd in family.levels if not group.any())
+            sds[family.name] = float(np.exp(family.log_sd.mean() + shared))
+        return sds
+
     def nodes(self, values: Floats) -> Floats:
         return density.all_nodes(self.address, values)
 
@@ -100,7 +108,7 @@ class Posterior:
 
     def population(self, natural: Natural) -> tuple[float, float]:
         """The mean and SD of ability over all cohorts: the one prior under which abilities are reported."""
-        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.examinee_cohort)
+        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.cohorts.of_examinee)
         mean = float(means @ sizes / sizes.sum())
         return mean, float(np.sqrt(natural.spread**2 + (means - mean) ** 2 @ sizes / sizes.sum()))
 
@@ -151,6 +159,9 @@ def _network(graph: Graph, natural: int) -> Network:
         term_weight=np.concatenate([rows[rows != 0] for rows in weights]),
         held=np.array([mean for mean, _, _ in graph.held]),
         held_precision=np.zeros(len(graph.held)),
+        capped=np.array([node for node, _, _ in graph.capped]),
+        ceiling=np.array([ceiling for _, ceiling, _ in graph.capped]),
+        ceiling_precision=np.array([sd**-2 for _, _, sd in graph.capped]),
         tilt=np.zeros(len(free)),
         log_sd=by_free_node([family.log_sd for family in graph.families]),
         scales=0,
