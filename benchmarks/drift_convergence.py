@@ -12,11 +12,11 @@ import numpy as np
 
 from benchmarks.drift_data import SHARED
 from itembank.tables import Source
-from raters.design import make_design
+from raters.analysis.design import make_design
+from raters.analysis.scales import Scale
 from raters.engine import Ratings
 from raters.engine.fitting import fit
 from raters.files import read_ratings
-from raters.scales import Scale
 
 
 def files(pattern: str, *, unused: int = 0) -> Iterator[tuple[str, Ratings]]:

@@ -115,6 +115,8 @@ def _design(source: RatingSet, slots: Slots, reference: float | None) -> Design:
     if (category < 0).any():
         at = int(category.argmin())
         raise InputError(f"A score of {score[at]:g} is not on its scale, which is {source.scales[items[item[at]]]}.")
+    # A group that is filled in on any of an examinee's rows holds for them all.
+    group = frame["group"].where(frame["group"] != "").groupby(examinee).first()
     standard = _live(source) & ~flags(frame, "adjudication")
     ratings = Ratings(
         examinee=examinee,
@@ -126,10 +128,10 @@ def _design(source: RatingSet, slots: Slots, reference: float | None) -> Design:
         item_task=np.unique([each.task for each in items], return_inverse=True)[1],
         period=slots.period,
         time=slots.time,
+        group=np.asarray(group.cat.codes, dtype=np.int64) if group.notna().any() else None,
+        dealt_at_random=np.bincount(examinee, ~flags(frame, "dealt_at_random")) == 0,
         sets_standard=standard if standard.any() else None,
     )
-    # A group that is filled in on any of an examinee's rows holds for them all.
-    group = frame["group"].where(frame["group"] != "").groupby(examinee).first()
     examinees = frame[["examinee", "attempt"]].iloc[first_rows].reset_index(drop=True).assign(group=group)
     anchors, unused = _place_anchors(source.anchors, raters, items, examinees, reference)
     return Design(source, ratings, anchors, slots, raters, items, examinees, unused)

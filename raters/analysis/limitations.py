@@ -39,6 +39,8 @@ def limitations(design: Design, fit: Fit, groups: Indices, weighting: Weighting)
             yield {"code": "task_teams"}
     if ratings.slots > 1 and not fit.shift_separable:
         yield {"code": "panel_or_cohort"}
+    if fit.batch_spread_assumed:
+        yield {"code": "batch_spread_assumed", "spread": fit.batch_spread}
     if design.unused_anchors:
         yield {
             "code": "unused_anchors",

@@ -46,7 +46,7 @@ class RatingSet:
 
     Its columns are `examinee`, `rater`, `task`, `criterion` and `group` (categoricals without unused categories),
     `attempt` and `score`; and, where known, `rated_at` (in the assessment's time zone) and `slot` (a categorical);
-    `adjudication` and `benchmark` (booleans); and `rating`, the primary key of a stored one.
+    `adjudication`, `benchmark` and `dealt_at_random` (booleans); and `rating`, the primary key of a stored one.
     `notes` say how the ratings were read.
     """
 

@@ -82,6 +82,7 @@ def tabulate(design: Design, fit: Fit, weighting: Weighting | None = None, monit
         "slot_rule": design.slots.description,
         "spread": fit.spread,
         "halo": fit.halo,
+        "batch_spread": fit.batch_spread,
         "reference_severity": fit.reference_severity,
         "anchored": bool(design.anchors),
         "shift_separable": fit.shift_separable,

@@ -36,6 +36,11 @@ FINDINGS = {
         "Too few scripts were rated in more than one period, so a shift of the whole panel cannot be told apart "
         "from a change in the examinees. Benchmark scripts that are rated again over time would show it."
     ),
+    "batch_spread_assumed": (
+        "Too few scripts were read twice to show whether raters were handed abler or weaker batches, as they are when "
+        "scripts go out by school or class. Batches are assumed to differ by {spread:.2f} logits, so only large "
+        "differences between raters are corrected or flagged. Have some scripts rated twice."
+    ),
     "unused_anchors": (
         "Anchors with no ratings, or on only one of an item's task and criterion, were not used: {names}."
     ),

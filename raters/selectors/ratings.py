@@ -61,6 +61,9 @@ def load_design(assessment: Assessment, counter: int) -> Design:
     names = dict(Rater.objects.filter(pk__in=rater.cat.categories.tolist()).values_list("pk", "code"))
     frame = frame.assign(
         benchmark=are_of(frame, assessment.scripts.filter(benchmark=True)),
+        dealt_at_random=are_of(
+            frame, assessment.scripts.filter(assignments__purpose="first", assignments__state="rated")
+        ),
         examinee=frame["examinee"].astype("category"),
         rater=rater.cat.rename_categories(names),
         rated_at=times_from(frame["seconds"], assessment.time_zone),

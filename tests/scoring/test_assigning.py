@@ -129,3 +129,10 @@ def test_raters_working_at_once_never_get_the_same_first_reading():
         list(pool.map(work, [seat(essay, name) for name in "abcd"]))
     firsts = Assignment.objects.filter(purpose="first", state="rated").values_list("script__examinee__code", flat=True)
     assert sorted(firsts) == sorted(names(12))
+
+
+def test_a_fit_knows_which_scripts_were_dealt_at_random(essay):
+    add_scripts(essay, "here")
+    score_next(seat(essay, "kim"))
+    add_ratings(essay, ("here", "a", 3), ("elsewhere", "a", 3))
+    assert load_design(essay, current_counter(essay)).ratings.dealt_at_random.tolist() == [True, False]

@@ -26,6 +26,7 @@ CONFOUNDED = (
 TASKS_DIFFER = (
     "Examinees did not all take the same tasks. Scores are corrected for raters, not for how hard a task was."
 )
+ABOUT_SCORES = ("tasks_apart", "batch_spread_assumed")  # the limitations of a fit that a release repeats
 FEWEST_REPEATS = 10  # examinees with more than one mark, to show reliability
 
 
@@ -92,7 +93,7 @@ def _about_scores(outcome: Outcome, summary: dict[str, Any]) -> Iterator[str]:
         yield f"Reliability is unknown, as fewer than {FEWEST_REPEATS} examinees have more than one mark."
     if plan.reported_score != ReportedScore.RAW and fit.summary["slots"] > 1 and not fit.summary["shift_separable"]:
         yield CONFOUNDED
-    yield from (sentence(each) for each in fit.summary["limitations"] if each["code"] == "tasks_apart")
+    yield from (sentence(each) for each in fit.summary["limitations"] if each["code"] in ABOUT_SCORES)
     graded = outcome.scores[outcome.scores["level"] != NO_GRADE]
     if len(outcome.basis.usual_work["criteria"]) > summary["least_tasks"] and _tasks_differ(outcome, graded):
         yield TASKS_DIFFER

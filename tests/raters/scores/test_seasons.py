@@ -10,6 +10,7 @@ from benchmarks import fair_scores
 from raters.analysis.design import make_design
 from raters.analysis.estimation import fit_design, fit_monitored
 from raters.analysis.tabulation import tabulate
+from raters.reporting.sentences import in_words
 from tests.raters.samples import read, simulated
 
 SEASON = replace(fair_scores.SEASON, raters=10, slots=3)
@@ -53,3 +54,26 @@ def test_a_monitored_rater_is_described_and_moves_nothing():
     assert row["severity"] < alone.summary["reference_severity"] - 1
     assert ("machine", "severity") in beside.tables["alerts"][["rater", "kind"]].itertuples(index=False)
     assert set(beside.tables["severity"]["slot"]) == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_good_school_keeps_its_marks(named):
+    random, school = np.random.default_rng(0), np.arange(4800) // 40
+    level = random.normal(0, 0.6, 120)[school]
+    ability, twice = level + random.normal(0, 1.15, len(school)), np.flatnonzero(random.random(len(school)) < 0.2)
+    script = np.r_[np.arange(len(school)), twice]
+    rater = np.r_[school % 30, (school[twice] + random.integers(1, 30, len(twice))) % 30]
+    logits = np.insert((ability[script, None] - np.linspace(-2, 2, 4)).cumsum(axis=1), 0, 0, axis=1)
+    score = (logits + random.gumbel(size=logits.shape)).argmax(axis=1) + 1
+    marks = pd.DataFrame({"examinee": script, "rater": rater, "day": school[script] // 30, "score": score})
+    analysis = analysed(marks.assign(school=[f"s{n}" for n in school[script]]) if named else marks)
+    scores = analysis.tables["abilities"].astype({"examinee": int}).sort_values("examinee")
+    raw, fair = np.polyfit(level, scores[["raw_mean", "fair_score"]], 1)[0]
+    assert fair >= 0.9 * raw
+    assert analysis.summary["batch_spread"] == pytest.approx(0.6, abs=0.2)
+    assert (analysis.tables["alerts"]["kind"] == "drift").sum() <= 1
+
+
+def test_where_nothing_can_show_how_batches_differ_it_says_what_it_assumes():
+    summary = in_words(analysed(simulated(examinees=300, raters=4, readings=1, slots=2))).summary
+    assert any("Batches are assumed to differ" in caution for caution in summary["cautions"])
