@@ -41,11 +41,11 @@ def timed(label: str, action: Callable[[], Any], rounds: int = 1) -> Any:
 
 def fill(scripts: int, api: Any) -> None:
     """All but a fiftieth of the scripts are rated, and a fifth of those twice."""
-    from raters.assessments import create_assessment
     from raters.engine.simulation import Season, simulate
-    from raters.scoring.plans import change_plan
-    from raters.scoring.tallying import catch_up
-    from raters.storing import NewRating, store_ratings
+    from raters.scoring.services.plans import change_plan
+    from raters.scoring.services.tallying import catch_up
+    from raters.services.assessments import create_assessment
+    from raters.services.ratings import NewRating, store_ratings
 
     assessment, _ = create_assessment(slug="large", name="Large (simulated)", min_score=1, max_score=5)
     change_plan(assessment=assessment, cuts=[{"grade": "Pass", "score": 3}])
@@ -83,7 +83,7 @@ def signed_in(name: str, role: str) -> Any:
 
 
 def score(assessment: Any, label: str) -> None:
-    from raters.scoring.panel import seat_rater
+    from raters.scoring.services.panel import seat_rater
 
     raters = [signed_in(f"r{n}", "rater") for n in range(RATERS)]
     for rater in raters:
@@ -101,20 +101,23 @@ def score(assessment: Any, label: str) -> None:
 
 def measure(api: Any) -> None:
     from itembank.jobs.kinds import Run
+    from itembank.privacy.services import erase_examinee
     from raters.models import Assessment
-    from raters.refitting import quick_fit
-    from raters.scoring.erasing import erase_examinee
-    from raters.selectors import current_counter
+    from raters.selectors.progress import current_counter
+    from raters.services.fits import quick_fit
 
     assessment, lead = Assessment.objects.get(slug="large"), signed_in("lead", "scoring_lead")
 
     def page(label: str, url: str, client: Any = lead) -> None:
         timed(label, lambda: client.get(url), rounds=3)
 
+    def refit() -> Any:
+        timed("Quick fit (a job)", lambda: quick_fit(Run(str(assessment.pk), current_counter(assessment))))
+        assessment.fits.filter(pk=assessment.fits.latest("pk").pk).update(tier="full", converged=True)
+        return assessment.fits.latest("pk")
+
     score(assessment, "Save a rating and show the next script")
-    quick_fit(Run(str(assessment.pk), current_counter(assessment)))
-    fit = assessment.fits.latest("pk")
-    assessment.fits.filter(pk=fit.pk).update(tier="full", converged=True)
+    fit = refit()
     alert = assessment.alerts.standing().filter(rater__code="r1").earliest("pk")
     disputed = assessment.referrals.open().disputed().earliest("pk")
     page("Home page of the lead", "/")
@@ -140,6 +143,15 @@ def measure(api: Any) -> None:
     page("GET scores/, 1,000 rows", f"/api/v1{ONE}scores/", api)
     for ending in ("csv", "xlsx"):
         timed(f"Export as {ending.upper()}", lambda ending=ending: lead.get(f"{ONE}releases/{number}/scores.{ending}"))
+    examinee, rating = f"{ONE}examinees/{last.examinee_id}/", f"{ONE}ratings/{last.examinee.ratings.first().pk}/"
+    page("Release page, once released", f"{ONE}releases/")
+    page("An examinee's page", examinee)
+    page("The page that corrects a rating", rating)
+    timed("Withdraw the rating", lambda: lead.post(rating, {"score": "withdrawn", "reason": "On appeal"}))
+    fit = refit()
+    page("Release page, with estimates held", f"{ONE}releases/")
+    page("An examinee's page, with estimates held", f"{ONE}examinees/{disputed.script.examinee_id}/")
+    timed("Release again", lambda: api.post(f"/api/v1{ONE}releases/", {"fit": fit.pk}))
     timed("Erase an examinee", lambda: erase_examinee(code=last.examinee.code, user=None))
     score(assessment, "The same, while scripts wait to be rated again")
 

@@ -9,8 +9,8 @@ from rest_framework import generics, serializers
 from calibration.predictions.models import Prediction, Predictor
 from calibration.predictions.selectors.bank import valid_predictions
 from itembank.accounts.scopes import Scope
-from itembank.items.access import visible_versions
-from itembank.items.api import acting_user
+from itembank.items.api.items import acting_user
+from itembank.items.selectors.access import visible_versions
 
 
 class AccuracySerializer(serializers.Serializer[Any]):

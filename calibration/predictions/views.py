@@ -18,8 +18,8 @@ from calibration.predictions.services.requests import TRAINABLE, request_trainin
 from calibration.virtual.results import Evaluation
 from calibration.virtual.settings import FEWEST_ITEMS, BankTooSmall
 from itembank.accounts.roles import Role, SignedInRequest, require_role
-from itembank.items.access import READERS, visible_versions
 from itembank.items.models import ItemVersion, Stage
+from itembank.items.selectors.access import READERS, visible_versions
 from itembank.jobs.ledger import job_for
 from itembank.jobs.models import Job
 
@@ -64,7 +64,7 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
 @readers_only
 def similar(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = _version(request, version_id)
-    items = [] if version.is_essay else similar_items(version=version, user=request.user)
+    items = similar_items(version=version, user=request.user) if version.item_type.has_options else []
     return render(request, "predictions/similar.html", {"version": version, "similar": items})
 
 

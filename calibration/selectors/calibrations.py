@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
 from itembank.delivery.models import Session
-from itembank.delivery.selectors import session_frame
+from itembank.delivery.selectors.responses import session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
 
 RECOMMENDED_RESPONSES = 100

@@ -11,11 +11,11 @@ from calibration.predictions.jobs import BANK, TRAINING
 from calibration.selectors.calibrations import approval_obstacle, proposed_changes
 from itembank.accounts.models import User
 from itembank.delivery.models import CALIBRATION_JOB
-from itembank.delivery.versions import Versions
+from itembank.delivery.selectors.versions import Versions
 from itembank.errors import Conflict, InputError
-from itembank.items.access import MANAGERS, require
 from itembank.items.models import Parameters, Stage
-from itembank.items.parameters import store_parameters
+from itembank.items.selectors.access import MANAGERS, require
+from itembank.items.services.parameters import store_parameters
 from itembank.jobs.ledger import request
 
 

@@ -18,7 +18,7 @@ from calibration.selectors.calibrations import calibrations
 from calibration.selectors.responses import approved_parameters, bank_responses_and_covariates
 from calibration.services.approval import parameters_from_estimate
 from itembank.items.models import ItemVersion, Parameters, Stage
-from itembank.items.parameters import remove_parameters, store_parameters
+from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
 from itembank.json_values import json_value

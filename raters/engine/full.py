@@ -25,13 +25,17 @@ SCORED_RATINGS, FEWEST_SCORED_DRAWS = 10_000_000, 200
 
 def draw(
     posterior: Posterior, laplace: Laplace, random: np.random.Generator, progress: Progress
-) -> tuple[Floats, Diagnostics]:
-    """Returns (draws, free nodes). Chains that have not mixed are doubled; any that diverged start again, slower."""
+) -> tuple[Floats, Floats, Diagnostics]:
+    """Returns (draws, free nodes) and the means of the families' scales.
+
+    Chains that have not mixed are doubled; any that diverged start again, slower. Each run is as long as all before
+    it, dropped or not: one that follows a divergence has fewer chances left to be doubled.
+    """
     network = posterior.with_free_scales(
         laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
     )
     runs: list[Run] = []
-    rejection, seconds = 0.2, 0.0
+    rejection, seconds, drawn = 0.2, 0.0, 0
     first_draws = DRAWS * 3 // 2 if posterior.size > MANY_PARAMETERS else DRAWS
     for attempt in range(ATTEMPTS):
         run = sample(
@@ -39,13 +43,13 @@ def draw(
             scales=laplace.scales,
             kept_scales=posterior.family_scales(),
             tune=TUNE * (attempt + 1),
-            draws=max(first_draws, sum(earlier.draws.shape[1] for earlier in runs)),
+            draws=max(first_draws, drawn),
             target_accept=1 - rejection,
             seed=int(random.integers(2**63)),
             report=partial(progress, "Sampling longer" if attempt else "Sampling"),
         )
         runs.append(run)
-        seconds += run.seconds
+        seconds, drawn = seconds + run.seconds, drawn + run.draws.shape[1]
         chains = np.concatenate([each.draws for each in runs], axis=1)
         rhat_max, ess_min = _mixing(posterior, chains)
         converged = rhat_max <= MOST_RHAT and ess_min >= LEAST_ESS and not run.divergences
@@ -56,18 +60,23 @@ def draw(
 
     values = chains[..., : posterior.size].reshape(-1, posterior.size)
     waic, loo, unreliable = information_criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
-    return values, Diagnostics(
-        converged=converged,
-        rhat_max=rhat_max,
-        ess_min=ess_min,
-        divergences=run.divergences,
-        draws=len(values),
-        sampling_seconds=seconds,
-        waic=float(waic.sum()),
-        loo=float(loo.sum()),
-        waic_terms=waic,
-        loo_terms=loo,
-        unreliable_loo_terms=unreliable,
+    scales = chains[..., posterior.size :].mean(axis=(0, 1), dtype=float)
+    return (
+        values,
+        scales,
+        Diagnostics(
+            converged=converged,
+            rhat_max=rhat_max,
+            ess_min=ess_min,
+            divergences=run.divergences,
+            draws=len(values),
+            sampling_seconds=seconds,
+            waic=float(waic.sum()),
+            loo=float(loo.sum()),
+            waic_terms=waic,
+            loo_terms=loo,
+            unreliable_loo_terms=unreliable,
+        ),
     )
 
 
@@ -82,7 +91,12 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     parameters = posterior.parameters
     steps = posterior.step_nodes()
     main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
-    rest = [parameters.difficulty, parameters.cohort_mean, parameters.log_spread, parameters.log_halo]
+    rest = [
+        parameters.difficulty,
+        np.unique(parameters.cohorts.period_mean),
+        parameters.log_spread,
+        parameters.log_halo,
+    ]
     watched = np.hstack([main, *rest, parameters.ability[posterior.design.pinned]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):

@@ -6,14 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from raters.engine.batches import find_batches
+from raters.engine.cohorts import Cohorts, by_batch, by_period
 from raters.engine.design import ENOUGH_REPEATS, Design
-from raters.engine.graph import ZERO, Graph, Scale
+from raters.engine.graph import KEY_STRIDE, ZERO, Graph, Scale
 from raters.engine.inputs import Floats, Indices, Model
+from raters.engine.steps import step_basis, used_steps
 
 D = 1.7
 UNIT, WIDE = Scale(median=D), Scale(median=3.0)
 PUBLISHED_CONSISTENCY, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
-KEY_STRIDE = 2**20
 NO_HALO = -30.0  # as a log
 
 
@@ -24,7 +26,7 @@ class Settings:
     walk: Scale = PUBLISHED_WALK
     consistency: Scale | None = PUBLISHED_CONSISTENCY
     rater_steps: Scale | None = UNIT
-    adaptive: bool = False  # raters are pooled; spread, cohort means and the panel's walk are estimated
+    adaptive: bool = False  # raters are pooled; spread, cohort and batch means and the panel's walk are estimated
 
 
 SETTINGS: dict[Model, Settings] = {
@@ -47,6 +49,9 @@ PANEL_WALK = Scale(median=0.035, family=0.5, own=1.3)
 LOG_SPREAD = (float(np.log(1.5)), Scale(median=0.8))
 LOG_HALO = (float(np.log(0.4)), Scale(median=0.8))
 ASSUMED_HALO_SHARE = 0.3  # of the spread, where no script is read twice to show it
+# Ratings set no upper limit to the α of a rater who keeps to two or three scores, and the pooled prior's tail is heavy.
+# Far out in it the likelihood is a staircase, on which the sampler diverges however small its steps.
+LOG_CONSISTENCY_CEILING, BEYOND_CEILING = float(np.log(2)), 0.15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +66,7 @@ class Parameters:
     item_steps: Indices  # (items, coordinates)
     item_scale: Indices  # not nodes: each item's position among the scale lengths
     step_basis: Floats  # not nodes: (items, steps, coordinates), padded with zeros
-    cohort_mean: Indices  # by cohort
-    examinee_cohort: Indices  # not nodes
+    cohorts: Cohorts
     ability: Indices  # by examinee; ZERO unless pinned
     log_spread: Indices
     log_halo: Indices
@@ -71,22 +75,26 @@ class Parameters:
 def declare(graph: Graph, design: Design, model: Model) -> Parameters:
     settings, ratings = SETTINGS[model], design.ratings
     panel = _panel_walk(graph, design) if settings.adaptive else np.full(len(design.linked), ZERO)
-    severity, visit_panel = _severity(graph, design, settings, panel)
+    severity, visit_panel, walk = _severity(graph, design, settings, panel)
     lengths, item_scale = np.unique([len(scale) for scale in ratings.scales], return_inverse=True)
-    rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
-    cohort_mean, examinee_cohort = _cohorts(graph, design, settings, panel)
+    usual_steps, rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
+    used = [used_steps(ratings, length) if settings.adaptive else range(length - 1) for length in lengths]
+    bases = np.array([step_basis(length, lengths[-1], steps) for length, steps in zip(lengths, used, strict=True)])
+    if not design.anchors:
+        used_means = np.array([basis[steps].mean(axis=0) for basis, steps in zip(bases, used, strict=True)])
+        severity = _from_used_steps(graph, severity, usual_steps[item_scale], used_means[item_scale])
+    cohorts = _cohorts(graph, design, settings, panel, walk)
     log_spread, log_halo = _spreads(graph, design, settings)
     return Parameters(
         severity=severity,
         panel=visit_panel,
-        log_consistency=_log_consistency(graph, ratings.raters, settings.consistency),
+        log_consistency=_log_consistency(graph, ratings.raters, settings),
         difficulty=_difficulty(graph, design),
         rater_steps=rater_steps,
         item_steps=item_steps,
         item_scale=item_scale,
-        step_basis=np.array([_step_basis(length, lengths[-1]) for length in lengths])[item_scale],
-        cohort_mean=cohort_mean,
-        examinee_cohort=examinee_cohort,
+        step_basis=bases[item_scale],
+        cohorts=cohorts,
         ability=_pinned_abilities(graph, design, settings),
         log_spread=log_spread,
         log_halo=log_halo,
@@ -109,7 +117,8 @@ def _panel_walk(graph: Graph, design: Design) -> Indices:
     return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
 
 
-def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
+def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices, Indices]:
+    """By visit: severity, the part that the panel shares, and the rater's own part (ZERO if anchored)."""
     anchors = design.anchors
     moving = ~np.isin(design.visit_rater, list(anchors.severity))
     rater, slot = design.visit_rater[moving].astype(np.int64), design.visit_slot[moving]
@@ -132,12 +141,14 @@ def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) 
         time = (slot + 1) / design.ratings.slots
         own = graph.add(own, slope, weights=np.column_stack([np.ones_like(time), time]))
 
+    walk = np.full(len(moving), ZERO)
+    walk[moving] = own
     shared = np.where(moving, panel[design.visit_period], ZERO)
     if centre or shared.any():
         own = graph.add(own, shared[moving], graph.mean(level, hidden=True) if centre else ZERO, weights=[1, 1, -1])
     severity = _anchored(graph, design.ratings.raters, anchors.severity)[design.visit_rater]
     severity[moving] = own
-    return severity, shared
+    return severity, shared, walk
 
 
 def _anchored(graph: Graph, count: int, values: Mapping[int, float]) -> Indices:
@@ -156,24 +167,32 @@ def _difficulty(graph: Graph, design: Design) -> Indices:
     return nodes
 
 
-def _log_consistency(graph: Graph, raters: int, scale: Scale | None) -> Indices:
-    if scale is None or raters == 1:
+def _log_consistency(graph: Graph, raters: int, settings: Settings) -> Indices:
+    if settings.consistency is None or raters == 1:
         return np.full(raters, ZERO)
-    return graph.centred(graph.normal("consistency", np.arange(raters), scale, rater=np.arange(raters)))
+    nodes = graph.centred(graph.normal("consistency", np.arange(raters), settings.consistency, rater=np.arange(raters)))
+    if settings.adaptive:
+        graph.cap(nodes, LOG_CONSISTENCY_CEILING, sd=BEYOND_CEILING)
+    return nodes
 
 
-def _step_basis(categories: int, most: int) -> Floats:
-    """Orthonormal cosines that sum to 0: as coordinates for steps they are nearly uncorrelated in the posterior."""
-    steps, basis = categories - 1, np.zeros((most - 1, most - 2))
-    angles = np.outer(np.arange(steps) + 0.5, np.arange(1, steps)) * np.pi / steps
-    basis[:steps, : steps - 1] = np.sqrt(2 / steps) * np.cos(angles)
-    return basis
+def _from_used_steps(graph: Graph, severity: Indices, usual_steps: Indices, used_means: Floats) -> Indices:
+    """Severities whose free nodes count from the mean of the steps in use, which is what the ratings show.
+
+    Steps sum to 0, so an unused one would otherwise drag every rater's node along with it, and the sampler would crawl.
+    Both arrays are (items, coordinates).
+    """
+    weights = np.where(np.abs(used_means) > 1e-9, used_means, 0) / len(used_means)
+    if not weights.any():
+        return severity
+    return graph.add(severity, graph.weighted(usual_steps.ravel(), weights.ravel()), weights=[1, -1])
 
 
 def _steps(
     graph: Graph, settings: Settings, raters: int, lengths: Indices, item_scale: Indices
-) -> tuple[Indices, Indices]:
+) -> tuple[Indices, Indices, Indices]:
     """A rater has steps for each length of scale. The items of that length differ from them by amounts of mean 0."""
+    usual_steps = np.full((len(lengths), lengths[-1] - 2), ZERO)
     rater_steps = np.full((raters, len(lengths), lengths[-1] - 2), ZERO)
     item_steps = np.full((len(item_scale), lengths[-1] - 2), ZERO)
     rater = np.arange(raters)[:, None]
@@ -182,6 +201,7 @@ def _steps(
         steps = np.full(length - 2, ZERO)
         if settings.adaptive or settings.rater_steps is None:
             steps = graph.normal(f"usual steps {length}", coordinates, USUAL_STEPS if settings.adaptive else UNIT)
+        usual_steps[scale, coordinates] = steps
         if settings.rater_steps is not None:
             keys = rater * KEY_STRIDE + coordinates
             steps = graph.normal(f"steps {length}", keys, settings.rater_steps, parent=steps, rater=rater)
@@ -190,25 +210,26 @@ def _steps(
             own = graph.normal(f"item steps {length}", items[:, None] * KEY_STRIDE + coordinates, UNIT)
             for coordinate in coordinates:
                 item_steps[items, coordinate] = graph.centred(own[:, coordinate])
-    return rater_steps, item_steps
+    return usual_steps, rater_steps, item_steps
 
 
-def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices]:
-    """A period's mean ability is a free amount plus the panel's walk, so it soaks up all that they could share."""
-    first_period = design.first_period if settings.adaptive else np.zeros_like(design.first_period)
-    periods, cohort = np.unique(first_period, return_inverse=True)
-    if len(periods) == 1 and not design.anchors:
-        return np.full(1, ZERO), cohort
-    means = graph.normal("cohort", periods, WIDE)
-    if design.anchors:
-        return graph.add(means, panel[periods]), cohort
-    sizes = np.bincount(cohort)
-    return graph.add(graph.centred(means, sizes), graph.centred(panel[periods], sizes, hidden=False)), cohort
+def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices, walk: Indices) -> Cohorts:
+    if not settings.adaptive:
+        return by_period(graph, design, np.zeros_like(design.first_period), panel)
+    periods, batches = by_period(graph, design, design.first_period, panel), find_batches(design)
+    if batches is None:
+        return periods
+    # A spread of ability that is assumed is the same on every scale, and so is the batches' part of it.
+    return by_batch(graph, design, periods, batches, walk, _coarseness(design) if _shows_spread(design) else 1.0)
+
+
+def _shows_spread(design: Design) -> bool:
+    return design.rereadings >= ENOUGH_REPEATS or design.has_halo
 
 
 def _spreads(graph: Graph, design: Design, settings: Settings) -> tuple[Indices, Indices]:
     reread = design.rereadings >= ENOUGH_REPEATS
-    if settings.adaptive and (reread or design.has_halo):
+    if settings.adaptive and _shows_spread(design):
         log_spread = graph.normal("spread", 0, LOG_SPREAD[1], mean=LOG_SPREAD[0], probed=True)
     else:
         log_spread = graph.constant(np.log(D))

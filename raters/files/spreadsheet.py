@@ -9,13 +9,13 @@ from pandas.api.types import union_categoricals
 
 from itembank.errors import InputError
 from itembank.tables import Ids, Source, Table, read_table
-from itembank.tables.numbers import NUMBER
+from itembank.tables.numbers import parse_number
+from raters.analysis.rating_set import LAST_ATTEMPT, REASON_LENGTH
+from raters.analysis.slots import in_the_future
 from raters.files import roles
 from raters.files.finding import find_roles, holds_dates
 from raters.files.layouts import ScoreColumn, find_scores
 from raters.files.options import ReadingOptions
-from raters.rating_set import LAST_ATTEMPT, REASON_LENGTH
-from raters.slots import in_the_future
 
 
 def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFrame, list[str]]:
@@ -24,7 +24,8 @@ def read_spreadsheet(source: Source, options: ReadingOptions) -> tuple[pd.DataFr
         raise InputError(f"“{min(unknown)}” is not one of {', '.join(role.name for role in roles.ROLES)}.")
     table = read_table(source, roles.ROLES, options.columns, options.ignore)
     found = find_roles(table)
-    columns, layout = find_scores(table, found, [name for name in table.columns if name not in found.values()])
+    free = [name for name in table.columns if name not in found.values()]
+    columns, layout = find_scores(table, found, free, options.criteria)
 
     scores = {column.name: _scores(table, column.name, options) for column in columns}
     scored = ~np.isnan(np.column_stack(list(scores.values()))).all(axis=1)
@@ -60,7 +61,7 @@ def _scores(table: Table, name: str, options: ReadingOptions) -> np.ndarray:
     except InputError as error:
         error.message += " If it is a code for a script with no score, list it as a missing code (--missing)."
         raise
-    numbers = [float(code.replace(",", ".")) for code in missing if NUMBER.fullmatch(code)]
+    numbers = [number for code in missing if (number := parse_number(code, decimal_comma=True)) is not None]
     return np.where(np.isin(scores, numbers), np.nan, scores)
 
 

@@ -1,11 +1,11 @@
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
-from itembank.items.formats.item import ItemType
 from itembank.items.models import Status
-from raters.scoring.assigning import next_assignment
-from raters.scoring.panel import seat_rater
-from raters.scoring.plans import change_plan
-from raters.scoring.releasing import release_scores
+from itembank.items.types import Essay
+from raters.scoring.services.assigning import next_assignment
+from raters.scoring.services.panel import seat_rater
+from raters.scoring.services.plans import change_plan
+from raters.scoring.services.releases import release_scores
 from tests.access import Rule
 from tests.items.samples import make_item, picture, showing
 from tests.raters.samples import make_assessment
@@ -18,7 +18,7 @@ WRITE, READ, RELEASE = [Scope.RATINGS], [Scope.RESULTS], [Scope.RELEASE]
 
 def table(users):
     essay, unfitted, file = make_assessment(), make_assessment("unfitted"), picture()
-    make_item("W1", status=Status.OPERATIONAL, type=ItemType.ESSAY, options=(), key=(), **showing(file))
+    make_item("W1", status=Status.OPERATIONAL, type=Essay(), options=(), key=(), **showing(file))
     change_plan(assessment=essay, cuts=PASS_AT_3)
     add_scripts(essay, "e1", "e2", task="W1")
     add_ratings(essay, ("e1", "a", 1), ("e1", "b", 4), task="W1")
@@ -58,9 +58,9 @@ def table(users):
         "scoring:released": Rule(ONLOOKERS, (*one, 1)),
         "scoring:trace": Rule(ONLOOKERS, (*one, 1, score)),
         "scoring:download": Rule(ONLOOKERS, (*one, 1, "scores", "csv")),
-        "scoring:erase": [Rule([]), Rule([], method="POST")],
+        "erase": [Rule([]), Rule([], method="POST")],
         **{f"admin:scoring_{name}_changelist": Rule(ONLOOKERS) for name in models},
-        "admin:scoring_erasure_changelist": Rule([]),
+        "admin:privacy_erasure_changelist": Rule([]),
         "api:scripts": Rule(WRITE, method="POST"),
         "api:scoring_plan": [Rule(WRITE + READ, one), Rule(WRITE, one, "PATCH")],
         **{f"api:{name}": [Rule(WRITE + READ, one), Rule(WRITE, one, "POST")] for name in ("members", "referrals")},

@@ -7,10 +7,10 @@ from calibration.selectors.scores import change_table, current_scores
 from calibration.services.approval import import_parameters
 from calibration.services.corrections import correct_key, rescore_with_item
 from calibration.services.scoring import finish_session
+from itembank.assembly.models import Blueprint, ExamForm, Use
 from itembank.delivery.models import Response, Session
-from itembank.items.assembly.models import Blueprint, ExamForm, Use
 from itembank.items.models import Item, Parameters, Stage, Status
-from itembank.items.parameters import store_parameters
+from itembank.items.services.parameters import store_parameters
 from itembank.tables import Source
 from tests.calibration.samples import approve_all, sit
 from tests.delivery.samples import upload

@@ -1,8 +1,8 @@
 """Simulated banks in the database."""
 
-from itembank.items.bank import store_items
 from itembank.items.models import ItemVersion, Parameters, Stage, Status
-from itembank.items.parameters import store_parameters
+from itembank.items.services.batches import store_items
+from itembank.items.services.parameters import store_parameters
 from tests.items.samples import make_item, sample
 from tests.virtual.banks import STEM
 

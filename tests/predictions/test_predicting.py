@@ -4,9 +4,9 @@ from django.db.models import F
 from calibration.predictions.models import Prediction, Predictor
 from calibration.predictions.selectors.bank import valid_predictions
 from calibration.predictions.selectors.pretests import more_responses, pretest_accuracy
-from itembank.items.drafts import edit_item
-from itembank.items.keys import correct_key
 from itembank.items.models import Parameters, Stage, Status
+from itembank.items.services.drafts import edit_item
+from itembank.items.services.keys import correct_key
 from itembank.jobs.ledger import request
 from tests.items.samples import picture, sample, showing
 from tests.predictions.banks import EASY, HARD, pretest, submit

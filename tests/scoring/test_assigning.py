@@ -8,14 +8,14 @@ from django.db.models import F
 
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict
-from raters.loading import load_design
+from raters.analysis.statistics.linking import linked_groups
 from raters.models import Rater, Rating
-from raters.scoring.assigning import next_assignment, put_back
 from raters.scoring.models import Assignment, Script
-from raters.scoring.panel import seat_rater, set_paused
-from raters.scoring.plans import change_plan
-from raters.selectors import current_counter
-from raters.tables.linking import linked_groups
+from raters.scoring.services.assigning import next_assignment, put_back
+from raters.scoring.services.panel import seat_rater, set_paused
+from raters.scoring.services.plans import change_plan
+from raters.selectors.progress import current_counter
+from raters.selectors.ratings import load_design
 from tests.raters.samples import make_assessment
 from tests.scoring.samples import add_ratings, add_scripts, score_next, seat
 
@@ -129,3 +129,10 @@ def test_raters_working_at_once_never_get_the_same_first_reading():
         list(pool.map(work, [seat(essay, name) for name in "abcd"]))
     firsts = Assignment.objects.filter(purpose="first", state="rated").values_list("script__examinee__code", flat=True)
     assert sorted(firsts) == sorted(names(12))
+
+
+def test_a_fit_knows_which_scripts_were_dealt_at_random(essay):
+    add_scripts(essay, "here")
+    score_next(seat(essay, "kim"))
+    add_ratings(essay, ("here", "a", 3), ("elsewhere", "a", 3))
+    assert load_design(essay, current_counter(essay)).ratings.dealt_at_random.tolist() == [True, False]

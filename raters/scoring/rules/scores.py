@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from raters.rating_set import sitting_keys
-from raters.scores.requirements import TOO_FEW_TASKS
+from raters.analysis.rating_set import sitting_keys
+from raters.analysis.scores.requirements import TOO_FEW_TASKS
 from raters.scoring.rules.grading import Grading, rounded
 
 NO_GRADE = -1
@@ -25,6 +25,7 @@ def final_scores(scores: pd.DataFrame, *, reported: str, conditions: pd.DataFram
     scores = scores.assign(
         score=rounded(np.where(adjusted, scores[COLUMN_OF[reported]], scores["raw_mean"])),
         adjusted=adjusted,
+        out_of=rounded(scores["out_of"]),
         raw_mean=rounded(scores["raw_mean"]),
         fair_score=rounded(scores["fair_score"].where(adjusted)),
         condition=pd.Series(condition, index=scores.index, dtype=object),

@@ -1,0 +1,137 @@
+"""A response file into the bank."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.conf import settings
+from django.db import transaction
+from numpy.typing import NDArray
+
+from itembank import limits
+from itembank.accounts.models import User
+from itembank.counts import Stored, counted
+from itembank.db.bulk import look_up
+from itembank.delivery.files import read_responses
+from itembank.delivery.files.reading import sitting_columns
+from itembank.delivery.models import CALIBRATION_JOB, ErasedId, Session
+from itembank.delivery.scoring import join_letters, to_bits
+from itembank.delivery.services.erased import SITTINGS, barred, file_sitting, pair
+from itembank.delivery.services.responses import NewResponse, store_responses
+from itembank.delivery.services.sessions import NewSession, open_sessions, register_examinees
+from itembank.errors import InputError
+from itembank.items.models import ItemVersion
+from itembank.items.selectors.access import MANAGERS, require
+from itembank.jobs.ledger import request
+from itembank.tables import Source
+from itembank.tables.table import clean_id
+
+# More would keep a browser waiting for minutes.
+MOST_UPLOADED = 1_000_000
+
+
+@dataclass(frozen=True)
+class Imported(Stored):
+    notes: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return self.report("response")
+
+
+def import_responses(
+    *, source: Source, user: User | None, cohort: str = "", newest_versions: bool = False, **reading: Any
+) -> Imported:
+    """`reading` is passed to `read_responses`.
+
+    An examinee has one session for each cohort and session that is stated, so a file is stored once under any name.
+    """
+    require(user, MANAGERS, "import responses")
+    if len(cohort := clean_id(cohort)) > limits.ID_LENGTH:
+        raise InputError(f"A cohort's name may have {limits.ID_LENGTH} characters at most.", field="cohort")
+    submitted = ItemVersion.objects.filter(submitted_at__isnull=False).order_by("number")
+    keys = {code: join_letters(key) for code, key in submitted.values_list("item__code", "scoring_key")}
+    file = read_responses(source, bank_keys=keys, zone=settings.TIME_ZONE, **reading)
+    if user and len(file.frame) > MOST_UPLOADED:
+        message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
+        raise InputError(message, source=source.name)
+    with transaction.atomic():
+        request(*CALIBRATION_JOB)  # before any other lock, as every writer of responses does
+        frame = _without_erased(file.frame, cohort)
+        if erased := len(file.frame) - len(frame):
+            file.notes.append("If an erased examinee's id is somebody else's here, give the file a cohort of its own.")
+        if frame.empty:
+            transaction.set_rollback(True)  # nothing to recalibrate
+            return Imported(0, 0, erased, file.notes)
+        frame["session"] = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
+        result = store_responses(
+            responses=_responses(frame), user=user, source=source.name, newest_versions=newest_versions
+        )
+    return Imported(result.stored, result.already_stored, erased + result.erased, file.notes)
+
+
+def _sittings(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each distinct sitting, in the order in which `_sitting_numbers` counts them."""
+    sittings = frame[sitting_columns(frame)].drop_duplicates().astype(str)
+    return sittings.reindex(columns=["examinee", "cohort", "session"], fill_value="")
+
+
+def _sitting_numbers(frame: pd.DataFrame) -> NDArray[np.integer]:
+    return frame.groupby(sitting_columns(frame), sort=False).ngroup().to_numpy()
+
+
+def _without_erased(frame: pd.DataFrame, cohort: str) -> pd.DataFrame:
+    if not ErasedId.objects.filter(scope=SITTINGS).exists():
+        return frame
+    # A file names a sitting by its cohort and session, or, as an export does, by the session's own id.
+    names = [
+        {pair(code, file_sitting(own_cohort or cohort, session)), *[pair(code, session)] * bool(session)}
+        for code, own_cohort, session in _sittings(frame).itertuples(index=False)
+    ]
+    erased = barred(SITTINGS, chain.from_iterable(names))
+    kept = np.array([erased.isdisjoint(each) for each in names])
+    return frame.loc[kept[_sitting_numbers(frame)]].copy() if erased else frame
+
+
+def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> "pd.Categorical[str]":
+    """Each row's session code. Codes hold the examinee's number, not their name, which may be erased."""
+    people = frame[[name for name in ("examinee", "group") if name in frame]].drop_duplicates()
+    groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)
+    ids = register_examinees(codes=people["examinee"].tolist(), groups=groups)
+
+    sittings = _sittings(frame)
+    stored = look_up(Session, "code", set(sittings["session"]), ["examinee"])
+    sessions = []
+    for code, own_cohort, session in sittings.itertuples(index=False):
+        if stored.get(session) == (ids[code],):
+            sessions.append(NewSession(session, ids[code]))
+        else:
+            name = f"file {ids[code]}{file_sitting(own_cohort or cohort, session)}"
+            sessions.append(NewSession(name, ids[code], own_cohort or cohort))
+    new = open_sessions(sessions=sessions, default_cohort=default_cohort)
+    if new and not cohort and "cohort" not in frame:
+        notes.append(f"No cohort was named, so the new sessions are in the cohort “{default_cohort}”.")
+    if new < len(sessions):
+        notes.append(
+            f"{counted(len(sessions) - new, 'examinee')} already had this session, and their responses join it."
+        )
+    return pd.Categorical([session.code for session in sessions])[_sitting_numbers(frame)]
+
+
+def _responses(frame: pd.DataFrame) -> Iterator[NewResponse]:
+    """By session, so that storing looks at each session's earlier responses about once."""
+    order = np.argsort(frame["session"].cat.codes, kind="stable")
+    for start in range(0, len(frame), limits.BATCH_ROWS):
+        part = frame.iloc[order[start : start + limits.BATCH_ROWS]]
+        none: list[Any] = [None] * len(part)
+        yield from map(
+            NewResponse,
+            *(part[name].tolist() for name in ("row", "session", "item")),
+            [number or None for number in part["version"].tolist()] if "version" in part else none,
+            part["chosen"].map(to_bits).tolist() if "chosen" in part else [0] * len(part),
+            part["score"].tolist(),
+            part["time"].dt.to_pydatetime().where(part["time"].notna(), None).tolist() if "time" in part else none,
+        )

@@ -1,0 +1,1 @@
+"""The Markdown-like notation that authors type in the editor."""

@@ -1,1 +1,0 @@
-"""What an author types, and the checks on it. Nothing here imports Django."""
