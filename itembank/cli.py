@@ -18,8 +18,8 @@ COMMANDS = {
     "erase": "itembank.privacy.commands:erase",
     "drift": "raters.commands:drift",
     "calibrate": "calibration.commands:calibrate",
-    "predict": "calibration.virtual.commands:predict",
-    "evaluate": "calibration.virtual.commands:evaluate",
+    "predict": "calibration.predictions.commands:predict",
+    "evaluate": "calibration.predictions.commands:evaluate",
     "convert": "itembank.items.commands:convert",
 }
 IMPORTS = {

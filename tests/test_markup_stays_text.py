@@ -10,7 +10,7 @@ import pandas as pd
 from click.testing import CliRunner
 from django.urls import resolve, reverse
 
-from calibration.corrections import correct_key
+from calibration.services.corrections import correct_key
 from itembank.accounts.models import User
 from itembank.accounts.services import issue_token
 from itembank.assembly.models import Blueprint
