@@ -12,7 +12,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calibration.models import Calibration, Estimate, Score
-from calibration.selectors.calibrations import calibrations
 from calibration.selectors.scores import current_scores
 from calibration.services.scoring import finish_session
 from itembank.accounts.scopes import Scope
@@ -134,7 +133,7 @@ class Calibrations(generics.ListAPIView[Calibration]):
 
     scopes = {"GET": [Scope.RESULTS]}
     serializer_class = CalibrationSerializer
-    queryset = calibrations()
+    queryset = Calibration.objects.all()
 
 
 class Estimates(generics.ListAPIView[Estimate]):
@@ -145,7 +144,7 @@ class Estimates(generics.ListAPIView[Estimate]):
     queryset = Estimate.objects.select_related("version__item")
 
     def get_queryset(self) -> QuerySet[Estimate]:
-        return super().get_queryset().filter(calibration=get_object_or_404(calibrations(), pk=self.kwargs["id"]))
+        return super().get_queryset().filter(calibration=get_object_or_404(Calibration, pk=self.kwargs["id"]))
 
 
 urlpatterns = [

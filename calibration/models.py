@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
+from itembank.db.tables import Part
 from itembank.delivery.models import Session, only_added
 from itembank.items.models import ItemVersion
 
@@ -16,12 +17,11 @@ SCORED_SESSIONS = "SELECT code, '' FROM changed JOIN delivery_session session ON
 
 
 class Calibration(models.Model):
-    """One fit of the whole bank, to the responses stamped up to `counter`."""
+    """One fit of the whole bank, to the responses as they stood at `counter`."""
 
     counter = models.BigIntegerField(unique=True)
     converged = models.BooleanField()
     summary = models.JSONField()  # as fit.json, but with flags by kind, and the settings and library versions
-    abilities = models.BinaryField()  # a Parquet table by session
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:
@@ -32,6 +32,15 @@ class Calibration(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("calibration:detail", args=[self.pk])
+
+
+class CalibrationPart(Part):
+    calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="parts", db_index=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["calibration", "table", "last_key"], name="one_calibration_part_a_key")
+        ]
 
 
 class Estimate(models.Model):

@@ -1,22 +1,21 @@
-"""Each job's key is an assessment's primary key. The quick fit's counter is the one that stamps ratings."""
+"""Each job's key is an assessment's primary key. Ratings take the quick fit's counter."""
 
 from datetime import timedelta
 from functools import partial
 
 from itembank.jobs.kinds import JobKind, Queue
 
-assessment_job = partial(JobKind, subject="raters.Assessment")
+_assessment_job = partial(JobKind, subject="raters.Assessment")
 
-QUICK_FIT = assessment_job(
-    "quick_fit", "Quick rater fit", Queue.QUICK, "raters.services.fits.quick_fit", timedelta(minutes=10)
-)
-FULL_FIT = assessment_job(
-    "full_fit", "Full rater fit", Queue.FULL, "raters.services.fits.full_fit", timedelta(hours=12)
-)
-COMPARISON = assessment_job(
-    "comparison", "Rater model comparison", Queue.FULL, "raters.services.fits.compare", timedelta(hours=24)
-)
+QUICK_FIT = _assessment_job("quick_fit", "Quick rater fit", Queue.QUICK, timedelta(minutes=10))
+FULL_FIT = _assessment_job("full_fit", "Full rater fit", Queue.FULL, timedelta(hours=12))
+COMPARISON = _assessment_job("comparison", "Rater model comparison", Queue.FULL, timedelta(hours=24))
 # Not on the quick queue, where a slow mail server would hold up the estimates.
-ALERT_MAIL = assessment_job(
-    "alert_mail", "Alert mail", Queue.PREDICT, "raters.services.alerts.send_mail", timedelta(minutes=5)
-)
+ALERT_MAIL = _assessment_job("alert_mail", "Alert mail", Queue.PREDICT, timedelta(minutes=5))
+# Asked for with each quick fit. The scoring app does the work.
+TALLY = _assessment_job("tally", "Tally of scripts", Queue.QUICK, timedelta(minutes=10))
+
+QUICK_FIT.handled_by("raters.services.fits.quick_fit")
+FULL_FIT.handled_by("raters.services.fits.full_fit")
+COMPARISON.handled_by("raters.services.fits.compare")
+ALERT_MAIL.handled_by("raters.services.alerts.send_mail")

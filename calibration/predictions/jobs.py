@@ -1,17 +1,10 @@
 from datetime import timedelta
 
+from itembank.items.jobs import PREDICTION
 from itembank.jobs.kinds import JobKind, Queue
 
-# The key of routine work. A training's other keys are methods to compare with the one in use.
-BANK = "bank"
+# Its key is `BANK` for routine work, or else a method to compare with the one in use.
+TRAINING = JobKind("training", "Train virtual examinees", Queue.TRAIN, timedelta(hours=24))
 
-TRAINING = JobKind(
-    "training",
-    "Train virtual examinees",
-    Queue.TRAIN,
-    "calibration.predictions.services.training.run",
-    timedelta(hours=24),
-)
-PREDICTION = JobKind(
-    "prediction", "Predict items", Queue.PREDICT, "calibration.predictions.services.predicting.run", timedelta(hours=12)
-)
+TRAINING.handled_by("calibration.predictions.services.training.run")
+PREDICTION.handled_by("calibration.predictions.services.predicting.run")

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from calibration.predictions import reporting
-from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.models import Predictor
 from calibration.predictions.selectors import bank
 from calibration.predictions.selectors.pretests import PRECISIONS, more_responses, pretest_accuracy
@@ -18,6 +18,7 @@ from calibration.predictions.services.requests import TRAINABLE, request_trainin
 from calibration.virtual.results import Evaluation
 from calibration.virtual.settings import FEWEST_ITEMS, BankTooSmall
 from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import ItemVersion, Stage
 from itembank.items.selectors.access import READERS, visible_versions
 from itembank.jobs.ledger import job_for
@@ -110,11 +111,11 @@ def _version(request: SignedInRequest, version_id: int) -> ItemVersion:
 def _readiness() -> dict[str, object]:
     """What stands between an item and its prediction."""
     if Predictor.objects.filter(is_current=True).exists():
-        return {"job": job_for(PREDICTION.name, BANK)}
+        return {"job": job_for(PREDICTION)}
     calibrated = bank.calibrated_versions().count()
     if calibrated < FEWEST_ITEMS:
         return {"missing": BankTooSmall(calibrated).message}
-    return {"job": job_for(TRAINING.name, BANK), "training": True}
+    return {"job": job_for(TRAINING), "training": True}
 
 
 def _with_codes(evaluation: Evaluation) -> Evaluation:

@@ -1,11 +1,10 @@
 """Stored calibrations: what each proposes, and its tables as `itembank calibrate` writes them."""
 
-import io
-
 import pandas as pd
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
+from itembank.db.tables import read_table
 from itembank.delivery.models import Session
 from itembank.delivery.selectors.responses import session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
@@ -14,13 +13,8 @@ RECOMMENDED_RESPONSES = 100
 RECOMMENDED = Q(flags=[], record__responses__gte=RECOMMENDED_RESPONSES)
 
 
-def calibrations() -> QuerySet[Calibration]:
-    """Newest first."""
-    return Calibration.objects.defer("abilities")
-
-
 def newest_estimate(version: ItemVersion) -> Estimate | None:
-    estimates = version.estimates.select_related("calibration").defer("calibration__abilities", "calibration__summary")
+    estimates = version.estimates.select_related("calibration").defer("calibration__summary")
     return estimates.order_by("calibration__counter").last()
 
 
@@ -72,5 +66,5 @@ def item_table(calibration: Calibration) -> pd.DataFrame:
 
 
 def ability_table(calibration: Calibration) -> pd.DataFrame:
-    abilities = pd.read_parquet(io.BytesIO(calibration.abilities))
+    abilities = read_table(calibration, "abilities").set_index("key")
     return session_frame(Session.objects.all())[["examinee", "session", "cohort"]].join(abilities, how="inner")

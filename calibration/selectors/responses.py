@@ -49,7 +49,7 @@ def under_another_key(frame: pd.DataFrame) -> "pd.Series[bool]":
     """Responses that came as scores while a key since corrected was in force. Nothing can rescore them."""
     outdated = pd.Series(False, frame.index)
     for correction in KeyCorrection.objects.select_related("version").order_by("-counter"):
-        earlier = (frame["version"] == correction.version_id) & (frame["stamp"] < correction.counter)
+        earlier = (frame["version"] == correction.version_id) & (frame["counter"] < correction.counter)
         outdated[earlier] = correction.old_key != join_letters(correction.version.scoring_key)
     return outdated & (frame["chosen"] == 0) & (frame["score"] >= 0)
 

@@ -7,10 +7,10 @@ from django.db import transaction
 
 from calibration.irt.parameter_files import ParameterFile
 from calibration.models import Approval, Calibration, Equivalence, Estimate
-from calibration.predictions.jobs import BANK, TRAINING
+from calibration.predictions.jobs import TRAINING
 from calibration.selectors.calibrations import approval_obstacle, proposed_changes
 from itembank.accounts.models import User
-from itembank.delivery.models import CALIBRATION_JOB
+from itembank.delivery.jobs import CALIBRATION
 from itembank.delivery.selectors.versions import Versions
 from itembank.errors import Conflict, InputError
 from itembank.items.models import Parameters, Stage
@@ -22,7 +22,7 @@ from itembank.jobs.ledger import request
 @transaction.atomic
 def approve(*, calibration: Calibration, version_ids: Collection[int], user: User | None) -> Approval:
     require(user, MANAGERS, "approve parameters")
-    counter = request(*CALIBRATION_JOB)
+    counter = request(CALIBRATION)
     if reason := approval_obstacle(calibration):
         raise Conflict(reason)
     wanted = set(version_ids)
@@ -39,7 +39,7 @@ def approve(*, calibration: Calibration, version_ids: Collection[int], user: Use
 def import_parameters(*, file: ParameterFile, user: User | None, newest_versions: bool = False) -> Approval:
     """Another system's values become approved, and so anchor the bank's scale."""
     require(user, MANAGERS, "import parameters")
-    counter = request(*CALIBRATION_JOB)
+    counter = request(CALIBRATION)
     parameters, source = file.parameters, f"Imported from {file.name}"
     known = Versions(parameters.items, file.name, newest=newest_versions)
     versions = [known.find(item, None, row) for item, row in zip(parameters.items, file.rows, strict=True)]
@@ -62,7 +62,7 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
         for at, version in enumerate(versions)
     ]
     approval = _record(rows, Approval(counter=counter, user=user, source=source))
-    request(TRAINING.name, BANK)
+    request(TRAINING)
     return approval
 
 
@@ -75,7 +75,7 @@ def assume_equivalent_groups(*, calibration: Calibration, reason: str, user: Use
         raise Conflict("Every item of this calibration is already on the bank's scale.")
     if not reason.strip():
         raise InputError("Say why the groups are equivalent.", field="reason")
-    return Equivalence.objects.create(counter=request(*CALIBRATION_JOB), user=user, versions=versions, reason=reason)
+    return Equivalence.objects.create(counter=request(CALIBRATION), user=user, versions=versions, reason=reason)
 
 
 def parameters_from_estimate(estimate: Estimate, stage: Stage) -> Parameters:

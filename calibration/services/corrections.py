@@ -9,7 +9,8 @@ from calibration.selectors.responses import counted_frame
 from calibration.selectors.scores import awaiting_rescore, scores_counting
 from calibration.services.scoring import rescore
 from itembank.accounts.models import User
-from itembank.delivery.models import CALIBRATION_JOB, Response
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Response
 from itembank.delivery.scoring import join_letters
 from itembank.errors import Conflict
 from itembank.items.models import ItemVersion, Stage
@@ -23,7 +24,7 @@ SMALLEST_MOVE = 0.0005
 
 @transaction.atomic
 def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user: User | None) -> KeyCorrection:
-    counter = request(*CALIBRATION_JOB)
+    counter = request(CALIBRATION)
     version.refresh_from_db()
     old_key, raw_before = join_letters(version.scoring_key), _raw_scores(version)
     scores = list(scores_counting(version))
@@ -69,7 +70,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], reason: str, user
 def rescore_with_item(*, correction: KeyCorrection, user: User | None) -> int:
     """Once a corrected item has approved parameters again, bring it back into its sessions' scores."""
     require(user, MANAGERS, "rescore sessions")
-    counter = request(*CALIBRATION_JOB)
+    counter = request(CALIBRATION)
     scores = list(awaiting_rescore(correction))
     if not scores:
         raise Conflict("No score is waiting for this item's new parameters.")

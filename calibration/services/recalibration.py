@@ -5,18 +5,19 @@ from importlib.metadata import version as library_version
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from django.conf import settings
 from django.db import connection, transaction
 
 from calibration import irt
 from calibration.irt.review import review_items
 from calibration.models import Calibration, Equivalence, Estimate
-from calibration.predictions.jobs import BANK, TRAINING
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.selectors.pretests import pretest_priors
 from calibration.reporting.summaries import summarise
-from calibration.selectors.calibrations import calibrations
 from calibration.selectors.responses import approved_parameters, bank_responses_and_covariates
 from calibration.services.approval import parameters_from_estimate
+from itembank.db.tables import store_table
 from itembank.items.models import ItemVersion, Parameters, Stage
 from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
@@ -68,10 +69,10 @@ def recalibrate(run: Run) -> None:
         "columns": list(review.table.columns),
         "libraries": {name: library_version(name) for name in ("numpy", "scipy", "numba")},
     }
-    # Indexed by session id, so that no name is kept where erasing cannot reach it.
-    abilities = found.ability_table().astype({"examinee": int}).set_index("examinee").to_parquet()
-    calibration = Calibration(counter=run.counter, converged=found.converged, summary=summary, abilities=abilities)
-    _publish(calibration, estimates)
+    # Keyed by session id, so that no name is kept where erasing cannot reach it.
+    abilities = found.ability_table().rename(columns={"examinee": "key"}).astype({"key": int}).sort_values("key")
+    calibration = Calibration(counter=run.counter, converged=found.converged, summary=summary)
+    _publish(calibration, estimates, abilities)
 
 
 def _impact(
@@ -94,17 +95,18 @@ def _impact(
 
 
 @transaction.atomic
-def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
+def _publish(calibration: Calibration, estimates: list[Estimate], abilities: pd.DataFrame) -> None:
     with connection.cursor() as cursor:
         cursor.execute("LOCK TABLE calibration_calibration IN SHARE ROW EXCLUSIVE MODE")
     if Calibration.objects.filter(counter__gte=calibration.counter).exists():
         return
     calibration.save()
+    store_table(calibration, "abilities", abilities)
     for estimate in estimates:
         estimate.calibration = calibration
     Estimate.objects.bulk_create(estimates, batch_size=500)
-    surplus = calibrations().filter(approvals=None).values_list("pk", flat=True)[KEPT_UNAPPROVED:]
-    calibrations().filter(pk__in=list(surplus)).delete()
+    surplus = Calibration.objects.filter(approvals=None).values_list("pk", flat=True)[KEPT_UNAPPROVED:]
+    Calibration.objects.filter(pk__in=list(surplus)).delete()
     if not calibration.converged:
         return
 
@@ -114,4 +116,4 @@ def _publish(calibration: Calibration, estimates: list[Estimate]) -> None:
     outdated = set(earlier.values_list("version", flat=True)) - {row.version_id for row in rows}
     remove_parameters(version_ids=outdated, stages=[Stage.PRETEST])
     store_parameters(rows=rows)
-    request(TRAINING.name, BANK)
+    request(TRAINING)

@@ -17,7 +17,8 @@ from calibration.models import Approval, KeyCorrection, Score
 from calibration.selectors.responses import as_item_parameters, as_responses, counted_frame
 from calibration.selectors.scores import current_scores
 from itembank.assembly.models import Slot, Use
-from itembank.delivery.models import CALIBRATION_JOB, Response, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Response, Session
 from itembank.delivery.scoring import NOT_REACHED
 from itembank.delivery.services.responses import NewResponse, store_responses
 from itembank.errors import Conflict
@@ -30,18 +31,18 @@ from itembank.json_values import json_value
 @transaction.atomic
 def finish_session(*, session: Session) -> Score:
     """Close the session to new responses and score it. Asked again, it rescores only after a corrected response."""
-    request(*CALIBRATION_JOB)
+    request(CALIBRATION)
     score = current_scores().filter(session=session).first()
-    if score and not session.responses.filter(stamp__gt=score.counter).exists():
+    if score and not session.responses.filter(counter__gt=score.counter).exists():
         transaction.set_rollback(True)
         return score
     if score:
-        scores = rescore(scores=[score], counter=request(*CALIBRATION_JOB), reason="A response was corrected.")
+        scores = rescore(scores=[score], counter=request(CALIBRATION), reason="A response was corrected.")
     else:
         _record_unanswered(session)
         approval_counter = Approval.objects.values_list("counter", flat=True).first() or 0
         # The counter is later than every response that the score rests on.
-        scores = _score({session.pk: _pretest_versions(session)}, approval_counter, request(*CALIBRATION_JOB), "")
+        scores = _score({session.pk: _pretest_versions(session)}, approval_counter, request(CALIBRATION), "")
     if not scores:
         raise Conflict("No response in this session is to an item with approved parameters, so it cannot be scored.")
     Session.objects.filter(pk=session.pk, finished_at=None).update(finished_at=Now())

@@ -8,9 +8,9 @@ from django_htmx.http import HttpResponseClientRefresh
 from calibration.models import Approval, Calibration, KeyCorrection
 from calibration.reporting.figures import summary_context
 from calibration.reporting.flags import FLAG_LABELS, labelled_counts, labelled_flags
-from calibration.selectors.calibrations import ability_table, approvable_count, calibrations, item_table
+from calibration.selectors.calibrations import ability_table, approvable_count, item_table
 from itembank.accounts.roles import Role, SignedInRequest, require_role
-from itembank.delivery.models import CALIBRATION_JOB
+from itembank.delivery.jobs import CALIBRATION
 from itembank.jobs.ledger import job_for
 from itembank.web.downloads import table_download
 from itembank.web.paging import paginate
@@ -20,9 +20,9 @@ psychometricians_only = require_role(Role.PSYCHOMETRICIAN)
 
 @psychometricians_only
 def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpResponse:
-    newest = calibrations().first()
-    calibration = newest if calibration_id is None else get_object_or_404(calibrations(), pk=calibration_id)
-    context: dict[str, object] = {"calibration": calibration, "newest": newest, "job": job_for(*CALIBRATION_JOB)}
+    newest = Calibration.objects.first()
+    calibration = newest if calibration_id is None else get_object_or_404(Calibration, pk=calibration_id)
+    context: dict[str, object] = {"calibration": calibration, "newest": newest, "job": job_for(CALIBRATION)}
     if calibration is None:
         return render(request, "calibration/detail.html", context)
 
@@ -51,17 +51,17 @@ def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpR
 @psychometricians_only
 def state(request: SignedInRequest) -> HttpResponse:
     """Polled by the page, which reloads when a newer calibration lands."""
-    newest = calibrations().only("pk").first()
+    newest = Calibration.objects.only("pk").first()
     if newest and request.GET.get("shown") != str(newest.pk):
         return HttpResponseClientRefresh()
-    return render(request, "calibration/_state.html", {"calibration": newest, "job": job_for(*CALIBRATION_JOB)})
+    return render(request, "calibration/_state.html", {"calibration": newest, "job": job_for(CALIBRATION)})
 
 
 @psychometricians_only
 def history(request: SignedInRequest) -> HttpResponse:
     approved = Exists(Approval.objects.filter(calibration=OuterRef("pk")))
     context = {
-        "page": paginate(request, calibrations().annotate(approved=approved), 25),
+        "page": paginate(request, Calibration.objects.annotate(approved=approved), 25),
         "approvals": Approval.objects.select_related("user")[:25],
         "corrections": KeyCorrection.objects.select_related("user", "version__item")[:25],
     }
@@ -70,8 +70,8 @@ def history(request: SignedInRequest) -> HttpResponse:
 
 @psychometricians_only
 def home_panel(request: SignedInRequest) -> HttpResponse:
-    newest = calibrations().first()
-    context: dict[str, object] = {"calibration": newest, "job": None if newest else job_for(*CALIBRATION_JOB)}
+    newest = Calibration.objects.first()
+    context: dict[str, object] = {"calibration": newest, "job": None if newest else job_for(CALIBRATION)}
     if newest:
         context |= {"flags": labelled_counts(newest.summary["flags"]), "proposed": approvable_count(newest)}
     return render(request, "calibration/home_panel.html", context)
@@ -79,7 +79,7 @@ def home_panel(request: SignedInRequest) -> HttpResponse:
 
 @psychometricians_only
 def items_csv(request: SignedInRequest, calibration_id: int) -> FileResponse:
-    return table_download("items.csv", item_table(get_object_or_404(calibrations(), pk=calibration_id)))
+    return table_download("items.csv", item_table(get_object_or_404(Calibration, pk=calibration_id)))
 
 
 @psychometricians_only

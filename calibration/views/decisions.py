@@ -7,12 +7,12 @@ from django.views.decorators.http import require_POST
 
 from calibration.forms import ParameterImportForm
 from calibration.irt.parameter_files import read_parameters
+from calibration.models import Calibration
 from calibration.reporting.flags import labelled_flags
 from calibration.selectors.calibrations import (
     RECOMMENDED,
     RECOMMENDED_RESPONSES,
     approval_obstacle,
-    calibrations,
     proposed_changes,
 )
 from calibration.services import approval
@@ -26,7 +26,7 @@ CHANGES_A_PAGE = 500
 
 @psychometricians_only
 def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
-    calibration = get_object_or_404(calibrations(), pk=calibration_id)
+    calibration = get_object_or_404(Calibration, pk=calibration_id)
     changes = proposed_changes(calibration)
     recommended = changes.filter(RECOMMENDED).values_list("version", flat=True)
     if request.method == "POST":
@@ -58,7 +58,7 @@ def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
 @require_POST
 @psychometricians_only
 def assume_equivalent(request: SignedInRequest, calibration_id: int) -> HttpResponse:
-    calibration = get_object_or_404(calibrations(), pk=calibration_id)
+    calibration = get_object_or_404(Calibration, pk=calibration_id)
     approval.assume_equivalent_groups(calibration=calibration, reason=request.POST.get("reason", ""), user=request.user)
     messages.success(request, "Recorded the assumption. The next calibration joins these forms.")
     return redirect("calibration:newest")

@@ -26,7 +26,16 @@ class SessionAdmin(ReadOnlyAdmin[Session]):
 @admin.register(Response)
 class ResponseAdmin(ReadOnlyAdmin[Response]):
     roles = (Role.PSYCHOMETRICIAN,)
-    list_display = ("session", "session__examinee", "version", "__str__", "answered_at", "revision", "reason", "stamp")
+    list_display = (
+        "session",
+        "session__examinee",
+        "version",
+        "__str__",
+        "answered_at",
+        "revision",
+        "reason",
+        "counter",
+    )
     list_select_related = ("session__examinee", "version__item")
     search_fields = ("session__examinee__code__exact",)
     search_help_text = "An examinee's id."
@@ -36,5 +45,5 @@ class ResponseAdmin(ReadOnlyAdmin[Response]):
 @admin.register(Batch)
 class BatchAdmin(ReadOnlyAdmin[Batch]):
     roles = (Role.PSYCHOMETRICIAN,)
-    list_display = ("stamp", "source", "responses", "user", "stored_at")
+    list_display = ("counter", "source", "responses", "user", "stored_at")
     list_select_related = ("user",)

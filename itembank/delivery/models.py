@@ -10,8 +10,6 @@ from itembank import limits
 from itembank.delivery.scoring import MAX_SCORE, NOT_REACHED, OMITTED, from_bits
 from itembank.items.models import Item, ItemVersion
 
-CALIBRATION_JOB = ("calibration", "bank")
-
 # Foreign keys would be checked row by row, which takes longer than storing the rows. This checks each distinct value
 # of a statement once. It stays true, as neither a session nor a submitted version can be deleted.
 REFERENCES_EXIST = """
@@ -70,9 +68,9 @@ class Session(models.Model):
 
 
 class Batch(models.Model):
-    """Who stored the responses that bear this stamp, and from where."""
+    """Who stored the responses that bear this counter, and from where."""
 
-    stamp = models.BigIntegerField(unique=True)
+    counter = models.BigIntegerField(unique=True, db_column="stamp")
     source = models.TextField()
     responses = models.PositiveIntegerField()
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
@@ -89,15 +87,15 @@ class Batch(models.Model):
 class ResponseQuerySet(models.QuerySet["Response"]):
     def current(self, counter: int | None = None) -> Self:
         """Those not superseded, now or when the ledger stood at `counter`."""
-        stamped = Q() if counter is None else Q(stamp__lte=counter)
+        so_far = Q() if counter is None else Q(counter__lte=counter)
         later = Response.objects.filter(
-            stamped,
+            so_far,
             Q(revision__gt=1),
             session=OuterRef("session"),
             item=OuterRef("item"),
             revision__gt=OuterRef("revision"),
         )
-        return self.filter(stamped, ~Exists(later))
+        return self.filter(so_far, ~Exists(later))
 
 
 class Response(models.Model):
@@ -114,7 +112,7 @@ class Response(models.Model):
     answered_at = models.DateTimeField(null=True)
     revision = models.SmallIntegerField(db_default=1)
     reason = models.TextField(blank=True, db_default="", help_text="Why this revision supersedes the one before.")
-    stamp = models.BigIntegerField()
+    counter = models.BigIntegerField(db_column="stamp")
 
     objects = ResponseQuerySet.as_manager()
 

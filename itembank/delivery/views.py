@@ -55,7 +55,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
             return redirect("delivery:upload")
     context = {
         "form": form,
-        "page": paginate(request, Batch.objects.select_related("user").order_by("-stamp"), 15),
+        "page": paginate(request, Batch.objects.select_related("user").order_by("-counter"), 15),
         "cohorts": Session.objects.values("cohort").annotate(sessions=Count("pk")).order_by("cohort")[:100],
     }
     return render(request, "delivery/upload.html", context)

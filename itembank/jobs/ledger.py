@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db import connection
 from django.db.models.functions import Now
 
+from itembank.jobs.kinds import BANK, JobKind
 from itembank.jobs.models import Job
 
 CHANNEL = "itembank_jobs"
@@ -19,20 +20,20 @@ REQUEST = """
 """
 
 
-def request(kind: str, key: object = "", *, delay: timedelta = timedelta()) -> int:
-    """Ask for a run, and return the counter to stamp this transaction's rows with.
+def request(kind: JobKind, key: object = BANK, *, delay: timedelta = timedelta()) -> int:
+    """Ask for a run, and return the counter to store in this transaction's rows.
 
     The ledger row stays locked until the commit, so counters commit in order. Each request with a `delay` puts off
     a run that is not yet due, which is how work waits for a pause.
     """
     with connection.cursor() as cursor:
-        cursor.execute(REQUEST, [kind, str(key), delay.total_seconds(), CHANNEL])
+        cursor.execute(REQUEST, [kind.name, str(key), delay.total_seconds(), CHANNEL])
         return int(cursor.fetchone()[0])
 
 
-def job_for(kind: str, key: object = "") -> Job | None:
+def job_for(kind: JobKind, key: object = BANK) -> Job | None:
     """With its `state`, for a page to show."""
-    return Job.objects.with_state().filter(kind=kind, key=str(key)).first()
+    return Job.objects.with_state().filter(kind=kind.name, key=str(key)).first()
 
 
 def retry(*, job_id: int) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from itembank.errors import InputError
 
 MAX_POINTS = 41  # 0 to 20 in half points
+SCALE_RULE = f"A scale must run from its lowest score to its highest, and have 2 to {MAX_POINTS} possible scores."
 LARGEST_SCORE = 100_000
 SMALLEST_STEP = 0.01
 TOLERANCE = 1e-4  # of a step: 3.0000001 is a 3
@@ -27,7 +28,7 @@ class Scale:
             raise InputError(f"Scores lie within {LARGEST_SCORE:,} of 0, and at least {SMALLEST_STEP} apart.")
         steps = (self.highest - self.lowest) / self.step
         if not 1 - TOLERANCE <= steps < MAX_POINTS:
-            raise InputError(f"A scale rises through 2 to {MAX_POINTS} points, which {self} does not.")
+            raise InputError(f"{SCALE_RULE} The scale {self} does not.")
         if abs(steps - round(steps)) > TOLERANCE:
             raise InputError(f"Steps of {self.step:g} do not lead from {self.lowest:g} to {self.highest:g}.")
 

@@ -1,6 +1,5 @@
 """From a design to the named tables that files, pages and the API all show."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from itembank.json_values import json_value
 from raters.analysis.columns import category_table, item_names, with_limits
 from raters.analysis.design import Design
 from raters.analysis.limitations import limitations, oddities
@@ -97,7 +97,7 @@ def tabulate(design: Design, fit: Fit, weighting: Weighting | None = None, monit
         "notes": [*design.source.notes, *design.describe()],
         "versions": {library: version(library) for library in LIBRARIES},
     }
-    return Analysis(plain(summary), tables)
+    return Analysis(json_value(summary), tables)
 
 
 def named_marks(design: Design) -> pd.DataFrame:
@@ -113,15 +113,7 @@ def named_marks(design: Design) -> pd.DataFrame:
 
 
 def ranking_rows(ranking: list[Comparison]) -> list[dict[str, Any]]:
-    return [plain({"model": row.model, "waic": row.waic, "loo": row.loo} | asdict(row)) for row in ranking]
-
-
-def plain(value: Any) -> Any:
-    """For JSON, which has no NumPy scalars and no NaN."""
-    if isinstance(value, dict):
-        return {key: plain(inner) for key, inner in value.items()}
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    return [json_value({"model": row.model, "waic": row.waic, "loo": row.loo} | asdict(row)) for row in ranking]
 
 
 def _panel(design: Design, fit: Fit) -> pd.DataFrame:

@@ -14,8 +14,9 @@ from rest_framework.utils.urls import replace_query_param
 from itembank.accounts.scopes import Scope
 from itembank.api.batches import IdField
 from itembank.api.pages import LARGEST_PAGE, PAGE_SIZE
+from itembank.db.tables import read_rows
 from raters.api.assessments import assessment_of
-from raters.selectors.estimates import read_rows, rows_about, with_examinee_codes
+from raters.selectors.estimates import rows_about, with_examinee_codes
 from raters.selectors.progress import newest_fit
 
 CATEGORIES = "task criterion score count share step mean_ability"

@@ -10,7 +10,7 @@ from django.urls import reverse
 from itembank import limits
 from itembank.errors import InputError
 from raters.analysis.rating_set import ANCHOR_FACETS, LARGEST_ANCHOR, Item
-from raters.analysis.scales import MAX_POINTS, Scale
+from raters.analysis.scales import MAX_POINTS, SCALE_RULE, Scale
 from raters.analysis.slots import DEFAULT_COUNT, check_zone
 from raters.engine import DEFAULT_MODEL, MODELS
 
@@ -48,7 +48,7 @@ class Scaled(models.Model):
             models.CheckConstraint(
                 condition=Q(max_score__gt=F("min_score"), max_score__lt=F("min_score") + MAX_POINTS * F("score_step")),
                 name="%(class)s_scale_rises",
-                violation_error_message=f"A scale rises through 2 to {MAX_POINTS} points.",
+                violation_error_message=SCALE_RULE,
             )
         ]
 

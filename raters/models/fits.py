@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
+from itembank.db.tables import Part
 from raters.models.assessments import Assessment
 
 
@@ -15,7 +16,7 @@ class FitQuerySet(models.QuerySet["Fit"]):
 
 
 class Fit(models.Model):
-    """Published estimates from the ratings, and the settings, stamped up to `counter`."""
+    """Published estimates from the ratings, and the settings, as they stood at `counter`."""
 
     class Tier(models.TextChoices):
         QUICK = "quick"
@@ -50,20 +51,6 @@ class Fit(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tier.capitalize()} fit {self.pk}"
-
-
-class Part(models.Model):
-    """Consecutive rows of a table, in Arrow's file format. A database row for each would be too slow."""
-
-    table = models.CharField(max_length=30)
-    last_key = models.BigIntegerField()
-    data = models.BinaryField()
-
-    class Meta:
-        abstract = True
-
-    def __str__(self) -> str:
-        return f"{self.table} up to {self.last_key}"
 
 
 class TablePart(Part):

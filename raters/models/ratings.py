@@ -59,11 +59,11 @@ class Batch(models.Model):
 class RatingQuerySet(models.QuerySet["Rating"]):
     def current(self, counter: int | None = None) -> Self:
         """Those that no correction has superseded, now or as things stood at `counter`."""
-        stamped = Q() if counter is None else Q(counter__lte=counter)
+        so_far = Q() if counter is None else Q(counter__lte=counter)
         corrections = Rating.objects.filter(
-            stamped, assessment=OuterRef("assessment"), supersedes=OuterRef("external_id")
+            so_far, assessment=OuterRef("assessment"), supersedes=OuterRef("external_id")
         )
-        return self.filter(stamped, ~Exists(corrections))
+        return self.filter(so_far, ~Exists(corrections))
 
 
 class Rating(models.Model):

@@ -45,7 +45,7 @@ def update_alerts(*, assessment: Assessment, found: pd.DataFrame) -> None:
     fields = [*FINDING, "cleared_at"]
     Alert.objects.bulk_create(changed + new, update_conflicts=True, unique_fields=["id"], update_fields=fields)
     if settings.MAIL_ENABLED and assessment.alerts.waiting().filter(emailed_at=None).exists():
-        request(ALERT_MAIL.name, assessment.pk)
+        request(ALERT_MAIL, assessment.pk)
 
 
 def _is_news(earlier: Alert, row: dict[Any, Any]) -> bool:

@@ -72,11 +72,11 @@ def settings_changed(*, assessment: Assessment) -> None:
         if (scale := scale_of(Item(task, criterion))).categories(score or 0) < 0:
             where = f" for {Item(task, criterion)}" if task or criterion else ""
             raise Conflict(f"Scores of {score:g} are stored{where}, and are not on a scale of {scale}.")
-    request(QUICK_FIT.name, assessment.pk)
+    request(QUICK_FIT, assessment.pk)
 
 
 def request_fit(*, assessment: Assessment, compare: bool = False) -> None:
     """A full fit now, or one of every model."""
     if not stored_ratings(assessment):
         raise Conflict("There are no ratings to fit yet.")
-    request((COMPARISON if compare else FULL_FIT).name, assessment.pk)
+    request((COMPARISON if compare else FULL_FIT), assessment.pk)

@@ -50,7 +50,7 @@ def quick_fit(run: Run) -> None:
     analysis = _analyse(design, fit, settings)
     with transaction.atomic():
         if published := publish(assessment=assessment, counter=run.counter, settings=settings, analysis=analysis):
-            request(FULL_FIT.name, assessment.pk, delay=_full_fit_delay(published))
+            request(FULL_FIT, assessment.pk, delay=_full_fit_delay(published))
 
 
 def _full_fit_delay(quick: Fit) -> timedelta:
@@ -71,7 +71,7 @@ def full_fit(run: Run) -> None:
     if (last and last.counter == counter and last.converged) or not scored_ratings(assessment, counter).exists():
         return
     if last and last.counter == counter and last.kept:
-        request(QUICK_FIT.name, assessment.pk)  # raw means were released from it, so another try needs a new counter
+        request(QUICK_FIT, assessment.pk)  # raw means were released from it, so another try needs a new counter
         return
     settings, design = settings_of(assessment), load_design(assessment, counter)
     # The same ratings give the same scores, but a fit that failed to converge is followed by other chains.

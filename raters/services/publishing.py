@@ -9,11 +9,12 @@ from django.db.models.functions import Now
 
 from itembank.jobs.ledger import request
 from raters.analysis.tabulation import Analysis
+from raters.jobs import TALLY
 from raters.models import Assessment, Fit, TablePart
 from raters.reporting.sentences import worded_alerts
-from raters.selectors.estimates import store_tables
 from raters.selectors.progress import stored_ratings
 from raters.services.alerts import update_alerts
+from raters.services.estimates import store_tables
 
 FULL_FITS_KEPT = 5
 READING_TIME = timedelta(minutes=1)  # for which a replaced quick fit stays, as a page may be halfway through it
@@ -41,7 +42,7 @@ def publish(*, assessment: Assessment, counter: int, settings: dict[str, Any], a
     store_tables(fit, {name: table for name, table in analysis.tables.items() if name != "alerts"})
     if fit.tier == Fit.Tier.QUICK:
         update_alerts(assessment=assessment, found=worded_alerts(analysis.tables["alerts"]))
-        request("tally", assessment.pk)  # scoring operations look for discrepant ratings
+        request(TALLY, assessment.pk)  # scoring operations look for discrepant ratings
     return fit
 
 
@@ -50,7 +51,7 @@ def withdraw_estimates(*, assessment: Assessment) -> None:
     """For when no rating with a score is left. A fit that was released stays with its release."""
     assessment.fits.filter(kept=False).delete()
     assessment.alerts.standing().update(cleared_at=Now())
-    request("tally", assessment.pk)
+    request(TALLY, assessment.pk)
 
 
 def _prune(assessment: Assessment, tier: str) -> None:

@@ -126,7 +126,7 @@ def _store(
     if not new:
         return 0
     new = _originals_first(assessment, new)
-    counter = request(QUICK_FIT.name, assessment.pk)
+    counter = request(QUICK_FIT, assessment.pk)
     total = stored_ratings(assessment) + len(new)
     Batch.objects.create(assessment=assessment, counter=counter, ratings=len(new), total=total, **origin)
     rows = ((assessment.pk, counter, rating.id, *known[rating.id]) for rating in new)

@@ -7,6 +7,7 @@ from django.db import transaction
 from itembank.accounts.models import User
 from itembank.errors import Conflict
 from itembank.jobs.ledger import request
+from raters.jobs import TALLY
 from raters.models import Batch
 from raters.services.corrections import Change, corrections_for, fingerprint, substance
 from raters.services.histories import WITHDRAWN, find_versions, histories
@@ -74,5 +75,5 @@ def withdraw_batch(*, batch: Batch, reason: str, user: User | None, seen: str | 
     if seen not in (None, effect.fingerprint):
         raise Conflict("Some of these ratings have changed since you looked. Check the effect again.")
     store_ratings(batches={assessment: corrections_for(effect.changes, reason)}, user=user, withdraws=batch)
-    request("tally", assessment.pk)  # scripts go back in the queue, even where nothing is left to fit
+    request(TALLY, assessment.pk)  # scripts go back in the queue, even where nothing is left to fit
     return effect

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest
+from itembank.db.tables import read_rows, read_table
 from itembank.jobs.ledger import job_for
 from itembank.tables.table import clean_id
 from itembank.web.paging import paginate
@@ -20,7 +21,7 @@ from raters.models import Alert, Assessment, Fit
 from raters.models.alerts import NOTE_LENGTH
 from raters.reporting import sections
 from raters.reporting.sections import Context
-from raters.selectors.estimates import read_rows, read_table, rows_about, stored_analysis, with_examinee_codes
+from raters.selectors.estimates import rows_about, stored_analysis, with_examinee_codes
 from raters.selectors.progress import newest_comparison, newest_fit, releasable_fit, stored_ratings
 from raters.services.alerts import acknowledge
 from raters.services.assessments import request_fit
@@ -77,7 +78,7 @@ def _version(assessment: Assessment) -> str:
 
 
 def _status(assessment: Assessment, fit: Fit | None) -> Context:
-    jobs = filter(None, (job_for(kind.name, assessment.pk) for kind in (QUICK_FIT, FULL_FIT, COMPARISON)))
+    jobs = filter(None, (job_for(kind, assessment.pk) for kind in (QUICK_FIT, FULL_FIT, COMPARISON)))
     return {
         "stored": stored_ratings(assessment),
         "waiting": assessment.alerts.waiting().count(),

@@ -1,4 +1,4 @@
-from calibration.selectors.calibrations import calibrations
+from calibration.models import Calibration
 from calibration.services.corrections import correct_key
 from calibration.services.recalibration import recalibrate
 from itembank.accounts.roles import Role
@@ -16,7 +16,7 @@ def table(users):
     upload("id,q1,q2\np1,A,B\np2,B,A\n")
     correction = correct_key(version=version, key=["B"], reason="Typed wrongly", user=None)
     recalibrate(Run("bank", correction.counter))
-    calibration = calibrations().get()
+    calibration = Calibration.objects.get()
     pages = {
         (): ("newest", "state", "history", "home_panel", "import"),
         (calibration.pk,): ("detail", "items_csv", "abilities_csv", "approve"),

@@ -1,6 +1,6 @@
 import pytest
 
-from calibration.selectors.calibrations import calibrations
+from calibration.models import Calibration
 from tests.calibration.samples import TRUTH
 from tests.delivery.samples import make_bank
 
@@ -14,6 +14,6 @@ def bank(db):
 def recalibrate(run_jobs):
     def run():
         run_jobs("calibration")
-        return calibrations().first()
+        return Calibration.objects.first()
 
     return run

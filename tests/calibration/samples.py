@@ -1,7 +1,7 @@
 import numpy as np
 
 from calibration.irt.simulation import simulate_items, simulate_responses
-from calibration.selectors.calibrations import calibrations
+from calibration.models import Calibration
 from calibration.services.approval import approve
 from tests.delivery.samples import upload
 
@@ -20,6 +20,6 @@ def sit(name, *, people=300, mean=0.0, items=range(12), truth=TRUTH, miskeyed=No
 
 
 def approve_all():
-    newest = calibrations().first()
+    newest = Calibration.objects.first()
     versions = newest.estimates.filter(anchor=False, linked=True).values_list("version", flat=True)
     return approve(calibration=newest, version_ids=versions, user=None)

@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from calibration.irt.parameter_files import read_parameters
 from calibration.models import Approval, Calibration
+from calibration.predictions.jobs import TRAINING
 from calibration.selectors.calibrations import proposed_changes
 from calibration.selectors.responses import bank_responses
 from calibration.services import recalibration
@@ -37,7 +38,7 @@ def test_responses_bring_pretest_parameters_and_training(recalibrate):
     found = difficulties(Stage.PRETEST)
     assert np.corrcoef([found[item] for item in TRUTH.items[:12]], TRUTH.difficulty[:12])[0, 1] > 0.9
     assert not difficulties(Stage.APPROVED)
-    assert job_for("training", "bank")
+    assert job_for(TRAINING)
 
 
 def test_an_abler_pretest_cohort_is_calibrated_onto_imported_anchors(recalibrate):

@@ -4,7 +4,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from itembank.delivery.models import CALIBRATION_JOB, Response, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Response, Session
 from itembank.jobs.ledger import job_for
 from tests.delivery.samples import make_bank
 
@@ -35,9 +36,9 @@ def test_a_session_is_opened_once_and_joins_its_month(api):
 
 def test_a_retry_stores_nothing_and_asks_for_no_calibration(post):
     assert post(ANSWER, ANSWER).json() == {"stored": 1, "already_stored": 1}
-    requested = job_for(*CALIBRATION_JOB).requested
+    requested = job_for(CALIBRATION).requested
     assert post(ANSWER).json() == {"stored": 0, "already_stored": 1}
-    assert job_for(*CALIBRATION_JOB).requested == requested
+    assert job_for(CALIBRATION).requested == requested
 
 
 @pytest.mark.parametrize(
@@ -61,7 +62,7 @@ def test_a_bad_row_is_named_and_stops_the_batch(post, change, status, field):
 
 def test_a_correction_supersedes_and_keeps_the_original(post):
     post(ANSWER)
-    before = job_for(*CALIBRATION_JOB).requested
+    before = job_for(CALIBRATION).requested
     assert post(ANSWER | {"chosen": "B", "revision": 2, "reason": "Scanner misread"}).status_code == 201
     assert list(map(str, Response.objects.current())) == ["B"]
     assert list(map(str, Response.objects.current(before))) == ["A"]

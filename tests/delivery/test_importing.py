@@ -4,7 +4,8 @@ from django.db import IntegrityError, InternalError, ProgrammingError, connectio
 from django.urls import reverse
 
 from itembank.accounts.roles import Role
-from itembank.delivery.models import CALIBRATION_JOB, Batch, Examinee, Response, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Batch, Examinee, Response, Session
 from itembank.delivery.selectors.responses import export_frame
 from itembank.errors import Conflict, InputError
 from itembank.items.models import Status
@@ -30,7 +31,7 @@ def test_letters_are_stored_as_given_and_scored_by_the_key():
         ["p2", "south", "spring", "q1", "B", "0"],
         ["p2", "south", "spring", "q2", "", "omitted"],
     ]
-    assert set(Response.objects.values_list("stamp", flat=True)) == {job_for(*CALIBRATION_JOB).requested}
+    assert set(Response.objects.values_list("counter", flat=True)) == {job_for(CALIBRATION).requested}
 
 
 def test_a_file_is_stored_once_under_any_name():
@@ -91,7 +92,7 @@ def test_responses_are_only_added():
 @pytest.mark.parametrize("column", ["session_id", "version_id", "item_id"])
 def test_a_response_must_refer_to_what_exists(column):
     upload(WIDE)
-    row = Response.objects.values("session_id", "version_id", "item_id", "chosen", "stamp").first()
+    row = Response.objects.values("session_id", "version_id", "item_id", "chosen", "counter").first()
     with pytest.raises(IntegrityError, match="needs a session and a submitted version"):
         Response.objects.create(**row | {column: 0}, revision=2, reason="misread")
 

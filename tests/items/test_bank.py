@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from itembank.errors import InputError, NotAllowed
 from itembank.items import demo
 from itembank.items.formats.item import PassageData
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Event, Item, ItemVersion, Parameters, Passage, Stage, Status
 from itembank.items.selectors.content import best_parameters, load_items
 from itembank.items.services.batches import Outcome, compare_items, store_items
@@ -59,7 +60,7 @@ def test_changed_content_follows_a_submitted_version():
 def test_an_item_without_a_key_stays_a_draft():
     store_items(items=[sample("A"), sample("B", key=())], user=None, status=Status.OPERATIONAL)
     assert dict(Item.objects.values_list("code", "status")) == {"A": "operational", "B": "draft"}
-    assert job_for("prediction", "bank")
+    assert job_for(PREDICTION)
 
 
 def test_an_author_cannot_skip_review_or_overwrite_a_stranger(author, stranger):

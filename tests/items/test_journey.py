@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from calibration.predictions.jobs import TRAINING
 from itembank.items.models import Item
 from itembank.jobs.ledger import request
 from tests.items.browsing import faults_on, take_over, watch
@@ -45,7 +46,7 @@ def test_from_draft_to_published_form(
 
     settings.PREDICTOR_ENCODER, settings.PREDICTOR_SOLVER = SMALL.encoder, SMALL.solver
     import_bank(*vocabulary(30))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
 
     watch(page)

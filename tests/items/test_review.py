@@ -4,6 +4,7 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, FieldDefinition, Item, ItemVersion, Parameters, Stage, Status
 from itembank.items.selectors.review import open_steps, review_queue
 from itembank.items.services.drafts import discard_draft, edit_item
@@ -37,9 +38,9 @@ def calibrated(author):
 
 def test_an_items_whole_life_is_on_record(author, reviewer, psychometrician):
     item = make_item(author=author)
-    asked = job_for("prediction", "bank").requested
+    asked = job_for(PREDICTION).requested
     assert step(item, Action.SUBMITTED, author) == "submitted"
-    assert job_for("prediction", "bank").requested > asked
+    assert job_for(PREDICTION).requested > asked
     assert step(item, Action.CHANGES_REQUESTED, reviewer, "Too easy") == "changes_requested"
     assert edit(item, author, stem="Which lays eggs?").status == "changes_requested"
     step(item, Action.SUBMITTED, author)

@@ -10,8 +10,10 @@ from itembank.errors import InputError
 from itembank.jobs.kinds import JobKind, Queue
 from itembank.settings import *  # noqa: F403
 
-JobKind("test-quick", "Test", Queue.QUICK, "tests.jobs.handlers.handle", timedelta(seconds=60))
-JobKind("test-brief", "Test", Queue.QUICK, "tests.jobs.handlers.handle", timedelta(seconds=1))
+QUICK = JobKind("test-quick", "Test", Queue.QUICK, timedelta(seconds=60))
+QUICK.handled_by("tests.jobs.handlers.handle")
+BRIEF = JobKind("test-brief", "Test", Queue.QUICK, timedelta(seconds=1))
+BRIEF.handled_by("tests.jobs.handlers.handle")
 
 
 def handle(run):

@@ -11,10 +11,9 @@ from itembank.jobs.ledger import job_for, request
 from itembank.jobs.models import MOST_ATTEMPTS, Job
 from itembank.jobs.running import run_job
 from itembank.jobs.worker import sweep
-from tests.jobs import handlers  # noqa: F401 - declares the kinds
+from tests.jobs.handlers import QUICK as KIND
 
 pytestmark = pytest.mark.django_db
-KIND = "test-quick"
 
 
 def sent(queue=Queue.QUICK):

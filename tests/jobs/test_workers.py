@@ -9,7 +9,7 @@ import pytest
 from django.conf import settings
 
 from itembank.jobs.ledger import job_for, request
-from tests.jobs import handlers  # noqa: F401 - declares the kinds
+from tests.jobs.handlers import BRIEF, QUICK
 from tests.processes import ITEMBANK, alive, database_url, environment, free_port, started, wait_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -38,7 +38,7 @@ def runs(log):
     return [int(line) for line in log.read_text().split()] if log.exists() else []
 
 
-def finish(key, kind="test-quick"):
+def finish(key, kind=QUICK):
     request(kind, key)
     return wait_for(lambda: (job := job_for(kind, key)).total_runs and job)
 
@@ -46,9 +46,9 @@ def finish(key, kind="test-quick"):
 def test_two_workers_share_a_queue_and_take_over_from_each_other(broker, tmp_path):
     slow = tmp_path / "slow"
     with worker(broker), worker(broker):
-        request("test-quick", f"wait:{slow}")
-        wait_for(lambda: job_for("test-quick", f"wait:{slow}").progress)
-        request("test-quick", f"wait:{slow}")
+        request(QUICK, f"wait:{slow}")
+        wait_for(lambda: job_for(QUICK, f"wait:{slow}").progress)
+        request(QUICK, f"wait:{slow}")
         finish(f"pass:{tmp_path / 'other'}")
         assert len(runs(slow)) == 1
         assert runs(tmp_path / "other") != runs(slow)
@@ -57,7 +57,7 @@ def test_two_workers_share_a_queue_and_take_over_from_each_other(broker, tmp_pat
         child.parent().kill()
         wait_for(lambda: not alive([child]) and len(runs(slow)) == 2)
         slow.with_suffix(".go").touch()
-        wait_for(lambda: job_for("test-quick", f"wait:{slow}").state == "done")
+        wait_for(lambda: job_for(QUICK, f"wait:{slow}").state == "done")
 
 
 def test_a_job_that_fails_says_why_and_blocks_no_other(tmp_path):
@@ -67,7 +67,7 @@ def test_a_job_that_fails_says_why_and_blocks_no_other(tmp_path):
         assert finish("raise").error == "ZeroDivisionError: division by zero"
         finish(f"pass:{tmp_path / 'second'}")
         assert runs(tmp_path / "first") == runs(tmp_path / "second"), "the process and its compiled models are kept"
-        assert "time limit" in finish("hang", "test-brief").error
+        assert "time limit" in finish("hang", BRIEF).error
         assert "memory" in finish("die").error
         assert finish("pass").completed == 1
 

@@ -13,6 +13,11 @@ from datetime import UTC, datetime, timedelta
 from itembank.jobs.models import Job
 Job.objects.update(due_at=datetime.now(UTC) + timedelta(days={days}))
 """
+ABILITIES_STORED = """
+from calibration.models import Calibration
+from calibration.selectors.calibrations import ability_table
+print({len(ability_table(each)) == each.summary["examinees"] for each in Calibration.objects.all()})
+"""
 
 
 def as_far_as(known, now):
@@ -30,6 +35,7 @@ def test_what_an_earlier_version_stored_opens_whole(version, tmp_path):
     env = environment(tmp_path, **SMALL_MODELS)
     run(env, "restore", STORED / f"{version}.zip")
     run(env, "shell", "--command", JOBS_DUE_IN.format(days=1))  # so that no refit comes before the comparison
+    assert "{True}" in run(env, "shell", "--command", ABILITIES_STORED).stdout
     with serving(env) as server:
         api = Api(server.address, full_access(env, server))
         assert as_far_as(said["rows"], row_counts(tmp_path)) == said["rows"]

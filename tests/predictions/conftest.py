@@ -1,5 +1,6 @@
 import pytest
 
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.services.predicting import load_predictor
 from itembank.jobs.ledger import request
 from tests.predictions.banks import import_bank
@@ -16,6 +17,6 @@ def small_models(settings):
 def trained(db, run_jobs):
     """The versions of a bank with imported parameters, on which a predictor has been trained."""
     versions = import_bank(*vocabulary(30))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     return versions

@@ -4,6 +4,7 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.models import Prediction
 from itembank.accounts.roles import Role
 from itembank.items.models import Item, Stage, Status
@@ -37,7 +38,7 @@ def test_a_model_that_cannot_be_loaded_is_named_and_can_be_retried(author, run_j
     import_bank(*vocabulary(24))
     version = submit(author=author.user)
     run_jobs("prediction", "training")
-    assert job_for("training", "bank").state == "failed"
+    assert job_for(TRAINING).state == "failed"
     assert "The item is saved, but there is no prediction yet. The model “/no/such/folder”" in text(
         author, "panel", version.pk
     )

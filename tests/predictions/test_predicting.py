@@ -4,6 +4,7 @@ from django.db.models import F
 from calibration.predictions.models import Prediction, Predictor
 from calibration.predictions.selectors.bank import valid_predictions
 from calibration.predictions.selectors.pretests import more_responses, pretest_accuracy
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Parameters, Stage, Status
 from itembank.items.services.drafts import edit_item
 from itembank.items.services.keys import correct_key
@@ -62,7 +63,7 @@ def test_a_new_scale_moves_open_predictions_and_leaves_pretested_ones(trained, r
     before = Prediction.objects.get(version=waiting)
     pretest(tested, responses=5)
     Predictor.objects.update(stretch=2, shift=1, link=F("link") + 1)
-    request("prediction", "bank")
+    request(PREDICTION)
     run_jobs("prediction")
     assert tested.prediction.b == pytest.approx(before.b)
     after = waiting.prediction

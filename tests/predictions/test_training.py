@@ -5,6 +5,7 @@ import pytest
 import safetensors.numpy
 from django.db import IntegrityError
 
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.models import Predictor
 from calibration.predictions.selectors.bank import current_predictor, valid_predictions
 from calibration.predictions.services.requests import request_training
@@ -36,9 +37,9 @@ def test_an_item_whose_key_is_in_doubt_is_not_learned_from(db):
 
 def test_a_small_bank_trains_nothing_and_is_no_failure(db, run_jobs):
     import_bank(*vocabulary(19))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
-    assert (job_for("training", "bank").state, Predictor.objects.count()) == ("done", 0)
+    assert (job_for(TRAINING).state, Predictor.objects.count()) == ("done", 0)
 
 
 def test_a_submission_starts_the_first_training(db, run_jobs):
@@ -49,11 +50,11 @@ def test_a_submission_starts_the_first_training(db, run_jobs):
 
 
 def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     assert Predictor.objects.count() == 1
     import_bank(*vocabulary(20, seed=2, prefix="w"))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     newest = Predictor.objects.latest("pk")
     assert newest.evaluation.accuracy.items == 50
@@ -63,7 +64,7 @@ def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
 @pytest.mark.parametrize("model", ["encoder", "context_encoder", "solver"])
 def test_it_trains_again_when_a_model_has_changed(trained, run_jobs, model):
     Predictor.objects.update(**{model: ""})
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     assert Predictor.objects.count() == 2
 
@@ -83,7 +84,7 @@ def test_the_papers_method_trains_in_the_background_and_predicts(db, run_jobs, s
     settings.PREDICTOR_METHOD, settings.PREDICTOR_ENCODER = "finetuned", tiny_encoder
     import_bank(*vocabulary(20))
     version = submit()
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training", "prediction")
     assert valid_predictions().get(version=version).predictor.method == "finetuned"
 

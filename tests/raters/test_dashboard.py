@@ -6,10 +6,10 @@ from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
 from itembank.accounts.roles import Role
+from itembank.db.tables import read_table
 from raters import demo
 from raters.api.tables import TABLES
 from raters.models import Assessment
-from raters.selectors.estimates import read_table
 from raters.selectors.progress import newest_fit
 from tests.raters.samples import make_assessment, post, simulated
 

@@ -6,11 +6,12 @@ import pytest
 from django.apps import apps
 from django.utils import timezone
 
+from itembank.db.tables import read_table
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import job_for
+from raters.jobs import FULL_FIT
 from raters.models import Fit
 from raters.reporting.sentences import FINDINGS, worded
-from raters.selectors import estimates
 from raters.selectors.estimates import stored_analysis
 from raters.selectors.progress import newest_fit, releasable_fit
 from raters.services import fits
@@ -39,7 +40,7 @@ def all_pages(api, url):
 
 def as_full(assessment, counter, converged):
     analysis = stored_analysis(newest_fit(assessment))
-    tables = {name: estimates.read_table(newest_fit(assessment), name) for name in analysis.tables}
+    tables = {name: read_table(newest_fit(assessment), name) for name in analysis.tables}
     full = replace(
         analysis, summary=newest_fit(assessment).summary | {"tier": "full", "converged": converged}, tables=tables
     )
@@ -88,7 +89,7 @@ def test_corrections_and_retakes(api, run_jobs, assessment):
 
 def test_paging_through_a_refit_gives_each_examinee_once(api, run_jobs, assessment, monkeypatch):
     first = api.get(f"{URL}abilities/?limit=7").json()
-    monkeypatch.setattr(estimates, "PART_ROWS", 10)
+    monkeypatch.setattr("itembank.db.tables.PART_ROWS", 10)
     post(api, SEASON.tail(40))
     run_jobs("quick_fit")
     seen = [row["examinee"] for row in first["results"]] + all_pages(api, first["next"])["examinee"].tolist()
@@ -105,7 +106,7 @@ def test_anchors_hold_in_the_estimates(api, run_jobs, assessment):
 
 
 def test_a_full_fit_waits_for_a_pause_and_only_the_current_one_is_releasable(api, run_jobs, assessment):
-    assert job_for("full_fit", assessment.pk).due_at > timezone.now()
+    assert job_for(FULL_FIT, assessment.pk).due_at > timezone.now()
     assert releasable_fit(assessment) is None
     run_jobs("full_fit")
     assert releasable_fit(assessment) == newest_fit(assessment) == Fit.objects.get(tier="full")
@@ -117,7 +118,7 @@ def test_growth_starts_a_full_fit_at_once(api, run_jobs, assessment, monkeypatch
     monkeypatch.setattr(fits, "FIRST_FULL_FIT", 240)
     post(api, SEASON.tail(40))
     run_jobs("quick_fit")
-    assert job_for("full_fit", assessment.pk).due_at <= timezone.now()
+    assert job_for(FULL_FIT, assessment.pk).due_at <= timezone.now()
 
 
 def test_an_unconverged_fit_is_neither_shown_nor_releasable(assessment):

@@ -6,13 +6,13 @@ from django.db import DatabaseError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
 from itembank.accounts.scopes import Scope
+from itembank.db.tables import read_table
 from raters.models import Fit
 from raters.reporting.sentences import FINDINGS
 from raters.scoring import commands
 from raters.scoring.models import Release, ReleasedScore
 from raters.scoring.services.plans import change_plan
 from raters.scoring.services.releases import release_scores
-from raters.selectors.estimates import read_table
 from raters.services.assessments import change_assessment
 from tests.scoring.samples import ONE, PASS_AT_3, add_ratings, add_scripts, make_fit
 

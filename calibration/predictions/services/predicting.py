@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from django.db import transaction
 from django.utils import timezone
 
-from calibration.predictions.jobs import BANK, TRAINING
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.models import Prediction, Predictor
 from calibration.predictions.selectors import bank
 from calibration.virtual.results import Basis
@@ -43,8 +43,8 @@ def run(run: Run) -> None:
         )
         done += len(versions)
         run.progress(f"{done:,} items predicted")
-    if job_for(TRAINING.name, BANK) is None and bank.calibrated_versions().count() >= FEWEST_ITEMS:
-        request(TRAINING.name, BANK)
+    if job_for(TRAINING) is None and bank.calibrated_versions().count() >= FEWEST_ITEMS:
+        request(TRAINING)
 
 
 @lru_cache(maxsize=1)

@@ -1,9 +1,11 @@
 """Requesting a training, and retrying failed jobs."""
 
-from calibration.predictions.jobs import BANK, PREDICTION, TRAINING
+from calibration.predictions.jobs import TRAINING
 from calibration.virtual.settings import METHODS
 from itembank.errors import InputError
+from itembank.items.jobs import PREDICTION
 from itembank.jobs import ledger
+from itembank.jobs.kinds import BANK
 from itembank.jobs.models import Job
 
 # The baseline reads the key's letter, so its predictions would change with the options' order.
@@ -18,7 +20,7 @@ def check_method(method: str) -> None:
 def request_training(*, method: str) -> None:
     """Train a method on the bank as it stands. It comes into use if it is no worse than the present one."""
     check_method(method)
-    ledger.request(TRAINING.name, method)
+    ledger.request(TRAINING, method)
 
 
 def retry_failed() -> None:

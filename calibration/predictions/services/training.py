@@ -15,7 +15,6 @@ from django.db.models import F
 from calibration.irt import ItemParameters
 from calibration.irt.arrays import Floats
 from calibration.irt.linking import stocking_lord
-from calibration.predictions.jobs import BANK, PREDICTION
 from calibration.predictions.models import Predictor
 from calibration.predictions.selectors.bank import calibrated_versions, current_predictor, text_of_version
 from calibration.predictions.services.predicting import load_predictor
@@ -24,8 +23,9 @@ from calibration.selectors.responses import bank_responses
 from calibration.virtual.bank import MOST_ITEMS, TrainingBank, TrainingSet
 from calibration.virtual.results import Evaluation, root_mean_square
 from calibration.virtual.settings import BankTooSmall, ModelUnavailable, PredictorSettings
+from itembank.items.jobs import PREDICTION
 from itembank.items.selectors.content import best_parameters
-from itembank.jobs.kinds import Run
+from itembank.jobs.kinds import BANK, Run
 from itembank.jobs.ledger import request
 
 # Training again is worth its cost when this share of items is new, or difficulties have moved this far.
@@ -87,7 +87,7 @@ def _relink(stretch: float, shift: float) -> None:
         return
     if max(abs(stretch - current.stretch), abs(shift - current.shift)) > MOVED_SCALE:
         Predictor.objects.filter(pk=current.pk).update(stretch=stretch, shift=shift, link=F("link") + 1)
-        request(PREDICTION.name, BANK)
+        request(PREDICTION)
 
 
 def _is_outdated(last: Predictor | None, bank: TrainingBank, settings: PredictorSettings) -> bool:
@@ -140,7 +140,7 @@ def publish(*, record: Predictor, training: TrainingSet) -> None:
     record.is_current, record.verdict = _compare(record.evaluation, current_predictor(), training)
     if record.is_current:
         Predictor.objects.filter(is_current=True).update(is_current=False)
-        request(PREDICTION.name, BANK)
+        request(PREDICTION)
     record.save()
 
 

@@ -15,7 +15,7 @@ from itembank.items.types import Choice
 
 SESSIONS_A_PACKET = 1000
 PACKED = np.dtype(
-    [("session", ">i8"), ("version", ">i8"), ("stamp", ">i8"), ("chosen", ">i4"), ("score", ">i2"), ("time", ">f8")]
+    [("session", ">i8"), ("version", ">i8"), ("counter", ">i8"), ("chosen", ">i4"), ("score", ">i2"), ("time", ">f8")]
 )
 
 
@@ -28,12 +28,12 @@ class Packed(models.Aggregate):
 
 
 def scored_frame(responses: QuerySet[Response]) -> pd.DataFrame:
-    """Columns `session`, `version`, `stamp`, `chosen` (bits), `score` and `time` (seconds since 1970, or NaN).
+    """Columns `session`, `version`, `counter`, `chosen` (bits), `score` and `time` (seconds since 1970, or NaN).
 
     Chosen options are scored by the keys now in force. Rows come in order of session, then version.
     """
     seconds = Func("answered_at", template="coalesce(date_part('epoch', %(expressions)s), 'NaN')")
-    fields = ("session", "version", "stamp", "chosen", Coalesce("score", Value(0)), seconds)
+    fields = ("session", "version", "counter", "chosen", Coalesce("score", Value(0)), seconds)
     senders = ("int8send(%s)",) * 3 + ("int4send(%s)", "int2send(%s::int2)", "float8send(%s)")
     row = [
         Func(field, template=sender % "%(expressions)s", output_field=models.BinaryField())

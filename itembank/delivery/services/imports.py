@@ -18,7 +18,8 @@ from itembank.counts import Stored, counted
 from itembank.db.bulk import look_up
 from itembank.delivery.files import read_responses
 from itembank.delivery.files.reading import sitting_columns
-from itembank.delivery.models import CALIBRATION_JOB, ErasedId, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import ErasedId, Session
 from itembank.delivery.scoring import join_letters, to_bits
 from itembank.delivery.services.erased import SITTINGS, barred, file_sitting, pair
 from itembank.delivery.services.responses import NewResponse, store_responses
@@ -59,7 +60,7 @@ def import_responses(
         message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
         raise InputError(message, source=source.name)
     with transaction.atomic():
-        request(*CALIBRATION_JOB)  # before any other lock, as every writer of responses does
+        request(CALIBRATION)  # before any other lock, as every writer of responses does
         frame = _without_erased(file.frame, cohort)
         if erased := len(file.frame) - len(frame):
             file.notes.append("If an erased examinee's id is somebody else's here, give the file a cohort of its own.")

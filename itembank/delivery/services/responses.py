@@ -11,7 +11,8 @@ from itembank import limits
 from itembank.accounts.models import User
 from itembank.counts import Stored
 from itembank.db.bulk import copy_rows, look_up
-from itembank.delivery.models import CALIBRATION_JOB, Batch, Response, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Batch, Response, Session
 from itembank.delivery.scoring import from_bits
 from itembank.delivery.selectors.versions import Version, Versions
 from itembank.delivery.services.erased import ALIAS_PREFIX, SESSIONS, barred
@@ -46,17 +47,17 @@ def store_responses(
 ) -> Stored:
     """All or none. `source` names a file; without one they came by the API."""
     # From here to the commit no other writer runs, so what is read below stays true.
-    stamp = request(*CALIBRATION_JOB)
+    counter = request(CALIBRATION)
     remaining, stored, given, erased = iter(responses), 0, 0, 0
     while sent := list(islice(remaining, limits.BATCH_ROWS)):
         part = _without_erased(sent)
         erased += len(sent) - len(part)
         versions = Versions((response.item for response in part), source, newest=newest_versions)
-        new = [(*row, stamp) for row in _new_rows(part, versions, source)]
-        copy_rows(Response, (*IDENTITY, *CONTENT, "reason", "stamp"), new)
+        new = [(*row, counter) for row in _new_rows(part, versions, source)]
+        copy_rows(Response, (*IDENTITY, *CONTENT, "reason", "counter"), new)
         stored, given = stored + len(new), given + len(part)
     if stored:
-        Batch.objects.create(stamp=stamp, source=source or "API", responses=stored, user=user)
+        Batch.objects.create(counter=counter, source=source or "API", responses=stored, user=user)
     else:
         transaction.set_rollback(True)  # nothing to recalibrate
     return Stored(stored, given - stored, erased)

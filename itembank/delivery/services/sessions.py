@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from itembank.counts import Stored
 from itembank.db.bulk import copy_rows, ids_by_code, look_up
-from itembank.delivery.models import CALIBRATION_JOB, Examinee, Session
+from itembank.delivery.jobs import CALIBRATION
+from itembank.delivery.models import Examinee, Session
 from itembank.delivery.services.erased import REGISTRATIONS, SITTINGS, barred, pair
 from itembank.errors import Conflict, InputError
 from itembank.jobs.ledger import request
@@ -48,7 +49,7 @@ def register_examinees(
         if group is not None and code not in leave_out and stated.setdefault(code, group) != group:
             raise InputError(f"Examinee {code} is in another group in an earlier row.", row=row, field="group")
     if stated:
-        request(*CALIBRATION_JOB)  # DIF depends on groups; its lock also puts writers in line
+        request(CALIBRATION)  # DIF depends on groups; its lock also puts writers in line
     ids = ids_by_code(Examinee, set(codes) - leave_out)
     with connection.cursor() as cursor:
         cursor.execute(SET_GROUPS, [[ids[code] for code in stated], list(stated.values())])

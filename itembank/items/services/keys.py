@@ -6,6 +6,7 @@ from django.db import transaction
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, Event, Item, ItemVersion, Stage
 from itembank.items.selectors.access import MANAGERS, require
 from itembank.items.selectors.review import cosmetic_source
@@ -36,7 +37,7 @@ def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None
     version.refresh_from_db(fields=["scoring_key"])
     item.revision += 1  # an editor that is still open holds the old key
     item.save(update_fields=["revision", "updated_at"])
-    request("prediction", "bank")
+    request(PREDICTION)
 
 
 @transaction.atomic

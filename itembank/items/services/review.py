@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.errors import InputError, ItembankError, NotAllowed
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, Item, ItemVersion, Status
 from itembank.items.selectors.access import REVIEWERS, editable_items, require, visible_items
 from itembank.items.selectors.review import STEPS, blocking_faults, step_refusals, written_by
@@ -60,7 +61,7 @@ def freeze(items: Sequence[Item], status: Status, user: User | None, comment: st
     ItemVersion.objects.filter(pk__in=[item.version.pk for item in items], submitted_at=None).update(submitted_at=now)
     Item.objects.filter(pk__in=[item.pk for item in items]).update(status=status, updated_at=now)
     record(items, Action(status.value), user, comment)
-    request("prediction", "bank")
+    request(PREDICTION)
 
 
 def add_comment(*, item: Item, text: str, user: User) -> None:

@@ -10,6 +10,7 @@ from itembank.db.instances import reserve_ids, save_all
 from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.item import SEPARATOR, ItemData
+from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Status, Subject
 from itembank.items.models.version import CONTENT, DERIVED
 from itembank.items.selectors.content import content_of, has_content, metadata_fields, searchable_texts
@@ -83,7 +84,7 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
     if known:
         remove_parameters(version_ids=[version.pk for version in versions], stages=[Stage.PREDICTED])
     if rewritten:
-        request("prediction", "bank")
+        request(PREDICTION)
 
 
 def _draft(change: Change, user: User | None) -> None:

@@ -6,9 +6,9 @@ from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
+from itembank.db.tables import Part
 from itembank.delivery.models import Examinee
 from raters.models import Assessment, Fit
-from raters.models.fits import Part
 from raters.scoring.models.plans import Graded
 from raters.scoring.rules.grading import GRADE_LENGTH
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from itembank.db.tables import has_table, read_rows, read_table
 from raters.analysis.rating_set import SITTING
 from raters.analysis.scores.holding import Estimates, hold
 from raters.analysis.scores.marksheet import Marksheet
@@ -15,7 +16,7 @@ from raters.analysis.scores.weights import Weighting
 from raters.models import Assessment, Fit
 from raters.scoring.models import Release
 from raters.scoring.models.plans import ReportedScore
-from raters.selectors.estimates import PART_ROWS, has_table, read_rows, read_table, rows_of_examinee
+from raters.selectors.estimates import rows_of_examinee
 from raters.selectors.progress import newest_fit
 
 
@@ -34,7 +35,7 @@ def top_score(assessment: Assessment) -> float | None:
     fit = scorable_fit(assessment)
     if fit is None or Weighting.of(fit.settings) != Weighting.of(vars(assessment)):
         return None
-    return next(iter(read_rows(fit, "abilities", limit=PART_ROWS)["out_of"].round(2).mode()), None)
+    return next(iter(read_rows(fit, "abilities")["out_of"].round(2).mode()), None)
 
 
 def release_to_hold(assessment: Assessment) -> Release | None:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from itembank.json_values import json_value
 from raters.analysis.scores.weights import Weighting
 from raters.analysis.statistics.separation import separation
-from raters.analysis.tabulation import plain
 from raters.engine import Estimate
 from raters.reporting.sentences import sentence
 from raters.scoring.models import Referral
@@ -60,7 +60,7 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
             if plan.cuts
         ],
     }
-    return dict(plain(summary), cautions=[*_about_scores(outcome, summary), *_about_work(outcome, summary)])
+    return dict(json_value(summary), cautions=[*_about_scores(outcome, summary), *_about_work(outcome, summary)])
 
 
 def _reliability(graded: pd.DataFrame) -> float | None:

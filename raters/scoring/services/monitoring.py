@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.jobs.ledger import request
+from raters.jobs import TALLY
 from raters.models import Assessment, Rater
 from raters.models.ratings import RatingQuerySet
-from raters.scoring.jobs import TALLY
 from raters.scoring.models import Assignment, Member, Plan, Referral
 from raters.scoring.rules.allotment import Purpose
 from raters.scoring.rules.readings import SCRIPT, WITHDRAWN
@@ -84,4 +84,4 @@ def _judge_again(plan: Plan, marks: RatingQuerySet) -> None:
         return
     plan.counter = 0
     plan.save(update_fields=["counter"])
-    request(TALLY.name, plan.pk)
+    request(TALLY, plan.pk)

@@ -14,8 +14,8 @@ from itembank.jobs.ledger import request
 from raters.analysis.rating_set import Item
 from raters.analysis.scales import LARGEST_SCORE, Scale
 from raters.analysis.scores.weights import Weighting
+from raters.jobs import TALLY
 from raters.models import Assessment
-from raters.scoring.jobs import TALLY
 from raters.scoring.models import Assignment, Plan, Task
 
 
@@ -31,7 +31,7 @@ def change_plan(*, assessment: Assessment, cuts: Sequence[Mapping[str, Any]] | N
     plan = lock_plan(assessment)
     if any(name in fields and fields[name] != getattr(plan, name) for name in ("largest_gap", "adjudication")):
         plan.counter = 0  # every script is to be judged again
-        request(TALLY.name, assessment.pk)
+        request(TALLY, assessment.pk)
     for name, value in fields.items():
         setattr(plan, name, value)
     if cuts is not None:

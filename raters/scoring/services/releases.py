@@ -8,6 +8,7 @@ from django.db.models import F, QuerySet
 
 from itembank.accounts.models import User
 from itembank.db.bulk import copy_rows, read_frame
+from itembank.db.tables import has_table, read_table
 from itembank.errors import Conflict
 from raters.analysis.scores.marksheet import SUBSCORE_COLUMNS, Marksheet
 from raters.analysis.scores.typical import TypicalRater
@@ -21,7 +22,8 @@ from raters.scoring.selectors.outcomes import Outcome, fit_to_release, obstacle,
 from raters.scoring.selectors.summaries import summarise
 from raters.scoring.services.plans import lock_plan
 from raters.scoring.services.tallying import tally_new_ratings
-from raters.selectors.estimates import has_table, read_table, store_tables, with_examinee_codes
+from raters.selectors.estimates import with_examinee_codes
+from raters.services.estimates import store_tables
 
 RULES = ("cuts", "lowest_grade", "reported_score", "required_tasks", "least_tasks")
 COLUMNS = {

@@ -5,11 +5,11 @@ from typing import Any
 
 from django.db import transaction
 
+from itembank.db.tables import read_table
 from raters.analysis.rating_set import Item, natural_order
 from raters.analysis.scores.weights import Weighting
 from raters.models import Assessment
 from raters.scoring.services.plans import change_plan
-from raters.selectors.estimates import read_table
 from raters.selectors.progress import newest_fit
 from raters.services.assessments import change_assessment
 

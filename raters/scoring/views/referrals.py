@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import SignedInRequest
+from itembank.db.tables import read_table
 from itembank.errors import InputError
 from itembank.web.paging import paginate
 from raters.models import Alert, Assessment
@@ -21,7 +22,7 @@ from raters.scoring.services.cancelling import cancel_send_backs
 from raters.scoring.services.panel import set_paused
 from raters.scoring.services.send_backs import MOST_AT_ONCE, USUAL_SHARE, send_back, sent_back
 from raters.scoring.views import scoring_leads_only
-from raters.selectors.estimates import read_table, stored_analysis
+from raters.selectors.estimates import stored_analysis
 from raters.selectors.progress import newest_fit
 from raters.views.alerts import with_plots
 

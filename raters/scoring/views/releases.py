@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from itembank.accounts.roles import Role, SignedInRequest
+from itembank.db.tables import has_table
 from itembank.errors import InputError
 from itembank.jobs.ledger import job_for
 from itembank.tables.table import clean_id
@@ -35,7 +36,7 @@ from raters.scoring.services.tallying import catch_up
 from raters.scoring.views import scoring_leads_only
 from raters.scoring.views.figures import crossing_plot
 from raters.scoring.views.referrals import sending_back
-from raters.selectors.estimates import has_table, with_examinee_codes
+from raters.selectors.estimates import with_examinee_codes
 from raters.views import leads_only
 
 SCORES_A_PAGE = 100
@@ -58,7 +59,7 @@ def preview(request: SignedInRequest, slug: str) -> HttpResponse:
         "assessment": assessment,
         "obstacle": "" if ready else obstacle(assessment),
         "unconverged": not ready and failed_to_converge(assessment),
-        "job": job_for(FULL_FIT.name, assessment.pk),
+        "job": job_for(FULL_FIT, assessment.pk),
         "may_act": request.user.has_role(Role.SCORING_LEAD),
     }
     if request.htmx:

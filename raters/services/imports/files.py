@@ -151,8 +151,9 @@ def _narrow_use(ratings: RatingSet) -> Iterator[str]:
     """A criterion that is marked out of 4 on a scale to 10 would be given the wrong weight, top score and gap."""
     if len(ratings.scales) > 1:
         used = ratings.frame.groupby(["task", "criterion"], observed=True)["score"].agg(["size", "max"])
+        by_item = dict(zip(used.index, used.itertuples(index=False), strict=True))
         for item, scale in ratings.scales.items():
-            marks, highest = used.loc[tuple(item)] if tuple(item) in used.index else (0, 0)
+            marks, highest = by_item.get(item, (0, 0))
             if marks >= FEWEST_TO_JUDGE and highest <= (scale.lowest + scale.highest) / 2:
                 found = f"No mark on {item} is above {highest:g} of {scale}."
                 yield f"{found} If it has a scale of its own, add it in Settings."

@@ -1,0 +1,7 @@
+"""Asked for when an item is submitted or its key changes. The predictions app does the work."""
+
+from datetime import timedelta
+
+from itembank.jobs.kinds import JobKind, Queue
+
+PREDICTION = JobKind("prediction", "Predict items", Queue.PREDICT, timedelta(hours=12))
