@@ -17,7 +17,8 @@ class ReadingOptions:
     ignore: Sequence[str] = ()
     zone: str = "UTC"
     day_first: bool | None = None
-    criteria: Collection[str] = ()  # that the assessment has already: a column of such a name holds its marks
+    tasks: Collection[str] = ()  # that the assessment has already
+    criteria: Collection[str] = ()  # the same: a column of such a name holds its marks
 
     def __post_init__(self) -> None:
         check_zone(self.zone)

@@ -12,8 +12,10 @@ from raters.files.facets import is_specification, read_specification
 from raters.files.facets_data import Companion
 from raters.files.options import ReadingOptions
 from raters.files.scores import settle_scores
+from raters.files.spellings import one_spelling
 from raters.files.spreadsheet import read_spreadsheet
 
+MOST_SPELLINGS_NOTED = 5
 ANCHOR_ROLES = (
     ColumnRole("facet", ("kind",)),
     ColumnRole("name", ("element", "label")),
@@ -31,6 +33,9 @@ def read_ratings(
         frame, anchors, notes = read_specification(source, options, companion)
     else:
         frame, notes = read_spreadsheet(source, options)
+    for name, known in (("task", options.tasks), ("criterion", options.criteria), ("group", ())):
+        frame[name], respelled = one_spelling(frame[name], known)
+        notes += respelled[:MOST_SPELLINGS_NOTED]
     frame, scales, score_notes = settle_scores(frame, options.scales, source.name)
     if not scales or frame["score"].isna().all():
         raise InputError("Every score is a code for no score.", source=source.name)

@@ -274,3 +274,14 @@ def test_anchors_as_typed_and_in_conflict():
     assert read_anchors(source_of(text)) == [Anchor("rater", "8", 0.5)]
     with pytest.raises(InputError, match="row 4.*another value"):
         read_anchors(source_of(text + "rater,8,0.7\n"))
+
+
+@pytest.mark.parametrize("column", ["task", "criterion", "group"])
+@pytest.mark.parametrize("slip", ["ONE", "one."])
+def test_a_label_typed_another_way_is_the_same_label(column, slip):
+    clean = crossed().assign(**{column: np.repeat(["one", "two"], 60)})
+    typed = clean.copy()
+    typed.loc[0, column] = slip
+    found = read(typed)
+    pd.testing.assert_frame_equal(found.frame, read(clean).frame)
+    assert f"The {column} “{slip}” was read as “one”." in found.notes

@@ -84,3 +84,9 @@ def test_refused_settings_keep_what_was_typed(essay, client_for):
     }
     page = client_for(Role.SCORING_LEAD).post(f"/admin/raters/assessment/{essay.pk}/change/", settings).text
     assert ("Nothing was saved" in page, 'value="style"' in page, essay.scales.count()) == (True, True, 0)
+
+
+def test_a_task_typed_another_way_takes_the_stored_spelling(essay):
+    load("examinee,rater,task,score\ne1,Ann,Letter,5\ne2,Ann,Letter,3")
+    load("examinee,rater,task,score\ne3,Ann,letter,6\ne4,Ann,letter.,2")
+    assert list(Rating.objects.values_list("task", flat=True)) == ["Letter"] * 4

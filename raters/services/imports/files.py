@@ -83,9 +83,13 @@ def import_ratings(
     stored_items = scored_items(assessment) if assessment else set()
     if assessment:
         scales = {f"{each.task}/{each.criterion}": each.scale for each in assessment.scales.all()}
-        criteria = {item.criterion for item in stored_items} | {each.criterion for each in assessment.scales.all()}
+        known = stored_items | {Item(each.task, each.criterion) for each in assessment.scales.all()}
         options = replace(
-            options, scales={**scales, "": assessment.scale}, zone=assessment.time_zone, criteria=criteria - {""}
+            options,
+            scales={**scales, "": assessment.scale},
+            zone=assessment.time_zone,
+            tasks={item.task for item in known} - {""},
+            criteria={item.criterion for item in known} - {""},
         )
     ratings = read_ratings(source, options, companion)
     _check_criteria(ratings, stored_items, source)
