@@ -58,12 +58,12 @@ class ItemAdmin(ReadOnlyAdmin[Item]):
 @admin.register(ItemVersion)
 class ItemVersionAdmin(ReadOnlyAdmin[ItemVersion]):
     roles = MANAGERS
-    list_display = ("item", "number", "type", "scoring_key", "created_by", "submitted_at", "approved_by")
+    list_display = ("item", "number", "status", "type", "scoring_key", "created_by", "submitted_at", "approved_by")
     list_select_related = ("item", "created_by", "approved_by")
     sortable_by = ()
     search_fields = ("item__code__exact",)
     search_help_text = "An item's whole code."
-    exclude = ("source", "stem_text", "option_texts", "revision", "status_before")
+    exclude = ("source", "stem_text", "option_texts", "revision")
 
 
 @admin.register(Parameters)

@@ -1,11 +1,11 @@
 from django.urls import path, re_path
 
-from itembank.items.views import editor, item, lists, media, passages
+from itembank.items.views import bulk, editor, item, lists, media, passages
 
 app_name = "items"
 urlpatterns = [
     path("", lists.items, name="list"),
-    path("bulk/", lists.bulk, name="bulk"),
+    path("bulk/", bulk.bulk, name="bulk"),
     path("review/", lists.queue, name="queue"),
     path("coverage/", lists.coverage_table, name="coverage"),
     path("home/", lists.home_panel, name="home_panel"),
@@ -16,6 +16,7 @@ urlpatterns = [
     path("<int:pk>/preview/", editor.preview, name="preview"),
     path("<int:pk>/link/", item.link, name="link"),
     path("<int:pk>/discard/", item.discard, name="discard"),
+    path("<int:pk>/delete/", item.delete, name="delete"),
     path("<int:pk>/versions/<int:number>/", item.version, name="version"),
     path("passages/", passages.passages, name="passages"),
     path("passages/new/", passages.edit, name="new_passage"),

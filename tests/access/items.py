@@ -33,6 +33,7 @@ def table(users):
             "items:edit": Rule(editors, (item.pk,)),
             "items:preview": Rule(editors, (item.pk,), "POST"),
             "items:discard": Rule(editors, (item.pk,), "POST"),
+            "items:delete": Rule(editors, (item.pk,)),
             "items:edit_passage": Rule(editors, (item.version.passage_id,)),
             "api:item": Rule(scopes, (item.code,)),
             "api:media": Rule(scopes, (file.name,)),

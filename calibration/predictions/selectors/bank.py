@@ -38,8 +38,9 @@ def valid_predictions() -> QuerySet[Prediction]:
 
 
 def open_to_prediction() -> QuerySet[ItemVersion]:
-    """Current versions that are not yet well measured, so that no predictor has learned from them."""
-    versions = keyed_choice_versions().filter(current_of__isnull=False).exclude(item__status=Status.RETIRED)
+    """Current and newest versions that are not yet well measured, so that no predictor has learned from them."""
+    in_hand = Q(current_of__isnull=False) | Q(newest_of__isnull=False)
+    versions = keyed_choice_versions().filter(in_hand).exclude(item__status=Status.RETIRED)
     return versions.exclude(Exists(measured().filter(WELL_MEASURED, version=OuterRef("pk"))))
 
 

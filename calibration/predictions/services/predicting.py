@@ -62,7 +62,11 @@ def load_predictor(record: Predictor) -> "virtual.TrainedPredictor":
 def store_predictions(*, predictions: Sequence[Prediction]) -> None:
     # Items are locked first, as editors lock them. A draft may have been discarded while it was being read.
     items = Item.objects.filter(pk__in=[prediction.version.item_id for prediction in predictions])
-    present = set(items.select_for_update(no_key=True).order_by("pk").values_list("current", flat=True))
+    present = {
+        pk
+        for pair in items.select_for_update(no_key=True).order_by("pk").values_list("current", "newest")
+        for pk in pair
+    }
     predictions = [prediction for prediction in predictions if prediction.version_id in present]
     Prediction.objects.bulk_create(predictions, update_conflicts=True, unique_fields=["version"], update_fields=STORED)
     # Lists and form assembly get only what was really read from the text.

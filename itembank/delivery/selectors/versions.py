@@ -17,17 +17,22 @@ class Version(NamedTuple):
 
 
 class Versions:
-    """The submitted versions of some items. A row need not name one if it is the only one, or under `newest`."""
+    """The submitted versions of some items. A row need not name one if it is the only one, or under `newest`.
+
+    A replacement that awaits approval counts only where a row names it.
+    """
 
     def __init__(self, codes: Iterable[str], source: str | None, *, newest: bool = False) -> None:
         self._codes, self._source = set(codes), source
         submitted = ItemVersion.objects.filter(item__code__in=self._codes, submitted_at__isnull=False)
         options = Func("options", function="cardinality", output_field=IntegerField())
-        rows = submitted.order_by("number").values_list("item__code", "number", "pk", "item_id", "max_score", options)
+        columns = ("item__code", "number", "item__current__number", "pk", "item_id", "max_score")
+        rows = submitted.order_by("number").values_list(*columns, options)
         self._known: dict[tuple[str, int | None], Version | None] = {}
-        for code, number, *facts in rows:
+        for code, number, current, *facts in rows:
             self._known[code, number] = version = Version(*facts)
-            self._known[code, None] = version if newest or (code, None) not in self._known else None
+            if number <= current:
+                self._known[code, None] = version if newest or (code, None) not in self._known else None
 
     def find(self, code: str, number: int | None, row: int) -> Version:
         if version := self._known.get((code, number)):

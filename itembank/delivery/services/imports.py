@@ -53,7 +53,7 @@ def import_responses(
     require(user, MANAGERS, "import responses")
     if len(cohort := clean_id(cohort)) > limits.ID_LENGTH:
         raise InputError(f"A cohort's name may have {limits.ID_LENGTH} characters at most.", field="cohort")
-    submitted = ItemVersion.objects.filter(submitted_at__isnull=False).order_by("number")
+    submitted = ItemVersion.objects.filter(submitted_at__isnull=False, current_of__isnull=False)
     keys = {code: join_letters(key) for code, key in submitted.values_list("item__code", "scoring_key")}
     file = read_responses(source, bank_keys=keys, zone=settings.TIME_ZONE, **reading)
     if user and len(file.frame) > MOST_UPLOADED:

@@ -8,7 +8,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import generics, negotiation, parsers, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -94,6 +94,11 @@ class VersionSerializer(serializers.ModelSerializer[ItemVersion]):
         return {name: value for name, value in shown.items() if name not in hidden}
 
 
+class ReplacementSerializer(serializers.Serializer[ItemVersion]):
+    version = serializers.IntegerField(source="number")
+    status = serializers.CharField(help_text="`submitted` or `changes_requested`.")
+
+
 class ItemSerializer(VersionSerializer):
     status = serializers.ChoiceField(Status.choices, source="item.status")
     subject = serializers.CharField(source="item.subject", allow_null=True)
@@ -104,6 +109,7 @@ class ItemSerializer(VersionSerializer):
     )
     parameters = ParametersSerializer(many=True, help_text="Score with the approved stage only.")
     updated_at = serializers.DateTimeField(source="item.updated_at")
+    replacement = serializers.SerializerMethodField(help_text="The next version, while it is in review.")
 
     class Meta(VersionSerializer.Meta):
         fields = (
@@ -114,7 +120,13 @@ class ItemSerializer(VersionSerializer):
             "custom_fields",
             "parameters",
             "updated_at",
+            "replacement",
         )
+
+    @extend_schema_field(ReplacementSerializer(allow_null=True))
+    def get_replacement(self, version: ItemVersion) -> dict[str, Any] | None:
+        newest = version.item.newest_version
+        return None if newest == version or newest.is_draft else ReplacementSerializer(newest).data
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return super().to_representation(instance.version)
@@ -177,11 +189,11 @@ class _Items(generics.GenericAPIView[Any]):
 
     def get_queryset(self) -> QuerySet[Item]:
         items = visible_items(acting_user(self.request))
-        return items.select_related("subject", "current__passage").prefetch_related("current__parameters")
+        return items.select_related("subject", "current__passage", "newest").prefetch_related("current__parameters")
 
 
 class ItemList(_Items, generics.ListAPIView[Any]):
-    """The current version of every item that is past its draft."""
+    """Every item that has been submitted: its live version, or the last one submitted if none is approved yet."""
 
     scopes = {"GET": [Scope.ITEMS], "POST": [Scope.ITEMS]}
     filterset_class = ItemFilter
@@ -198,7 +210,7 @@ class ItemList(_Items, generics.ListAPIView[Any]):
 
 
 class ItemDetail(_Items, generics.RetrieveAPIView[Any]):
-    """An item's current version, with its predicted, pre-test and approved parameters."""
+    """An item's live version, or else the last one submitted, with its parameters at each stage."""
 
     scopes = {"GET": [Scope.ITEMS]}
     lookup_field = "code"

@@ -18,6 +18,11 @@ class StepForm(forms.Form):
     action = forms.ChoiceField(choices={one: one for one in (*STEPS, Action.COMMENTED, Action.COSMETIC)})
     revision = forms.IntegerField()
     comment = forms.CharField(required=False, max_length=LONGEST_COMMENT)
+    confirmed = forms.BooleanField(required=False)
+
+
+class RevisionForm(forms.Form):
+    revision = forms.IntegerField()
 
 
 class _Colleagues(forms.Form):
@@ -43,25 +48,36 @@ class BulkForm(_Colleagues):
     METADATA = {
         "add_tags": ("Add tags", "tags"),
         "remove_tags": ("Remove tags", "tags"),
-        "move": ("Move to a subject", "subject"),
+        "move": ("Move to the subject", "subject"),
         "share": ("Share with", "colleague"),
     }
 
     everything = forms.BooleanField(required=False)
+    confirmed = forms.CharField(required=False)  # the ids that the confirmation counted
     tags = forms.CharField(required=False, max_length=2000, validators=[short_tags])
     subject = forms.ModelChoiceField(Subject.objects.all(), required=False, empty_label="Choose…")
 
     def __init__(self, *args: Any, user: User) -> None:
         super().__init__(*args, prefix="bulk")
-        # Approving and asking for changes are judgements of one item, made on its page.
+        # Approving, asking for changes and withdrawing are judgements of one item, made on its page.
         actions = {
             action.value: step.label
             for action, step in STEPS.items()
-            if step.roles != REVIEWERS and user.has_role(*step.roles)
+            if step.roles != REVIEWERS and action != Action.WITHDRAWN and user.has_role(*step.roles)
         }
         if user.has_role(*WRITERS):
             actions |= {action: label for action, (label, _) in self.METADATA.items()}
-        self.fields["action"] = forms.ChoiceField(choices={"": "Choose…", **actions, "assign": "Give to a reviewer"})
+        self.labels = actions | {"assign": "Give to a reviewer"}
+        self.fields["action"] = forms.ChoiceField(choices={"": "Choose…", **self.labels})
+
+    @property
+    def summary(self) -> str:
+        """The chosen action in words, with its tags, subject or person."""
+        action = self.cleaned_data["action"]
+        if action == "assign":
+            return f"Give to {self.cleaned_data['reviewer'] or 'any reviewer'}"
+        _, needed = self.METADATA.get(action, ("", ""))
+        return f"{self.labels[action]} “{self.cleaned_data[needed]}”" if needed else self.labels[action]
 
     def clean(self) -> None:
         _, needed = self.METADATA.get(self.cleaned_data.get("action", ""), ("", ""))

@@ -118,12 +118,12 @@ class ItemForm(_Typesetter):
         if item:
             self.fields["code"].disabled = True
             self.initial.update(self._stored_values(item))
-        held = item.version.passage if item else None
+        held = item.newest_version.passage if item else None
         if not (held and visible_passages(user).filter(code=held.code, number__gt=held.number).exists()):
             del self.fields["newest_passage"]
 
     def _stored_values(self, item: Item) -> dict[str, Any]:
-        version, source = item.version, item.version.source
+        version, source = item.newest_version, item.newest_version.source
         typed_options = source.get("options") or [None] * len(version.options)
         return {
             "revision": item.revision,
@@ -159,7 +159,7 @@ class ItemForm(_Typesetter):
         marked, typed = values.get("key", ()), values.get("options", ()) if kind.has_options else ()
         rows = [OptionRow(text, n in marked) for n, text in enumerate(typed) if text or n in marked]
         # Only a rated item has a rubric box, but an imported one of any type may carry a rubric all the same.
-        is_hidden = self.item is not None and not self.item.version.item_type.is_rated
+        is_hidden = self.item is not None and not self.item.newest_version.item_type.is_rated
         rubric = values.get("rubric", "") if kind.is_rated or is_hidden else ""
         self.source = {"stem": values.get("stem", ""), "options": [row.text for row in rows], "rubric": rubric}
         self.passage, self.new_passage = self._passage(values)
@@ -189,7 +189,7 @@ class ItemForm(_Typesetter):
         code, title, body = (values.get(f"passage_{part}", "") for part in ("code", "title", "body"))
         if body or title:
             return None, PassageData(code or f"{values.get('code')}-passage", self._markup("passage_body", body), title)
-        held = self.item.version.passage if self.item else None
+        held = self.item.newest_version.passage if self.item else None
         if held and held.code == code and not values.get("newest_passage"):
             return held, None
         passage = visible_passages(self.user).filter(code=code).order_by("number").last()
@@ -210,7 +210,7 @@ def _programme_field(definition: FieldDefinition, held: str) -> forms.Field:
 
 
 class PassageForm(_Typesetter):
-    revision = forms.IntegerField(widget=forms.HiddenInput, initial=0)
+    number = forms.IntegerField(widget=forms.HiddenInput, initial=0)
     code = forms.CharField(max_length=ID_LENGTH)
     title = forms.CharField(required=False, max_length=300)
     body = NotationField(label="Text", rows=14, required=True)
@@ -220,7 +220,7 @@ class PassageForm(_Typesetter):
         if passage:
             self.fields["code"].disabled = True
             body = self._offer(passage.body, passage.source)
-            self.initial = {"revision": passage.revision, "code": passage.code, "title": passage.title, "body": body}
+            self.initial = {"number": passage.number, "code": passage.code, "title": passage.title, "body": body}
 
     def clean(self) -> None:
         code, title, body = (self.cleaned_data.get(name, "") for name in ("code", "title", "body"))

@@ -1,11 +1,12 @@
 from itembank.items.models.history import Action, Event
-from itembank.items.models.item import Item, SearchEntry, Status
+from itembank.items.models.item import LIVE, Item, SearchEntry, Status
 from itembank.items.models.metadata import FieldDefinition, Subject
 from itembank.items.models.parameters import Parameters, Stage
 from itembank.items.models.stimulus import Media, Passage
-from itembank.items.models.version import ItemVersion
+from itembank.items.models.version import ItemVersion, VersionStatus
 
 __all__ = [
+    "LIVE",
     "Action",
     "Event",
     "FieldDefinition",
@@ -18,4 +19,5 @@ __all__ = [
     "Stage",
     "Status",
     "Subject",
+    "VersionStatus",
 ]

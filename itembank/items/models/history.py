@@ -9,9 +9,11 @@ class Action(models.TextChoices):
     CREATED = "created", "created the item"
     IMPORTED = "imported", "imported the item"
     EDITED = "edited", "edited the item"
+    PASSAGE = "passage", "rewrote the passage"
     FILED = "filed", "changed the filing"
     DISCARDED = "discarded", "discarded the draft"
     SUBMITTED = "submitted", "submitted the item"
+    WITHDRAWN = "withdrawn", "withdrew the new version"
     ASSIGNED = "assigned", "chose the reviewer"
     COMMENTED = "commented", "commented"
     CHANGES_REQUESTED = "changes_requested", "requested changes"
@@ -27,7 +29,7 @@ class Action(models.TextChoices):
 
 
 class Event(models.Model):
-    """Who did what to an item, and when. Comments are events too. Rows are only added."""
+    """Who did what to an item, and when. Comments are events too. They go only with a draft that is deleted."""
 
     item = models.ForeignKey(Item, models.PROTECT, related_name="events")
     version_number = models.PositiveIntegerField()
@@ -39,7 +41,19 @@ class Event(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        triggers = [pgtrigger.Protect(name="only_added", operation=pgtrigger.Update | pgtrigger.Delete)]
+        triggers = [
+            pgtrigger.Protect(name="never_changed", operation=pgtrigger.Update),
+            pgtrigger.Trigger(
+                name="kept_once_submitted",
+                when=pgtrigger.Before,
+                operation=pgtrigger.Delete,
+                func="""
+                    IF EXISTS (SELECT FROM items_itemversion WHERE item_id = OLD.item_id AND submitted_at IS NOT NULL)
+                    THEN RAISE EXCEPTION 'The history of a submitted item cannot be deleted'; END IF;
+                    RETURN OLD;
+                """,
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.user or 'The system'} {self.get_action_display()}"

@@ -1,5 +1,6 @@
 from typing import TYPE_CHECKING, cast
 
+import pgtrigger
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -25,13 +26,23 @@ class Status(models.TextChoices):
     RETIRED = "retired"
 
 
+LIVE = (Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)
+
+
 class Item(models.Model):
-    """An item's identity and metadata. What the examinee sees is in its versions."""
+    """An item's identity and metadata. What the examinee sees is in its versions.
+
+    `current` is the version that lists, forms, exports and the API give, and `status` is about that one. It is the
+    live version; before any is approved, the last one submitted; before that, the first draft. `newest` is the one
+    that is edited and reviewed.
+    """
 
     code = models.CharField(max_length=200, unique=True)
     status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    status_before = models.CharField("status before retiring", max_length=20, choices=Status, blank=True)
     # Null only inside the transaction that creates the item.
     current = models.OneToOneField("ItemVersion", models.RESTRICT, null=True, related_name="current_of")
+    newest = models.OneToOneField("ItemVersion", models.RESTRICT, null=True, related_name="newest_of")
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="items")
     reviewer = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
     shared_with = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="shared_items", blank=True)
@@ -53,9 +64,6 @@ class Item(models.Model):
             GinIndex(name="item_tags", fields=["tags"]),
             models.Index(name="item_flagged", fields=["id"], condition=~models.Q(flags=[])),
             models.Index(name="item_status", fields=["status", "updated_at"]),
-            models.Index(
-                name="item_queue", fields=["reviewer", "updated_at", "id"], condition=models.Q(status=Status.SUBMITTED)
-            ),
             models.Index(name="item_updated", fields=["updated_at", "id"]),
             models.Index(name="item_difficulty", fields=["difficulty", "id"]),
         ]
@@ -64,12 +72,27 @@ class Item(models.Model):
             models.CheckConstraint(name="item_has_code", condition=~models.Q(code="")),
             models.CheckConstraint(name="reviewer_is_not_author", condition=~models.Q(reviewer=models.F("author"))),
         ]
-        # A draft that was never submitted is nobody else's news.
-        triggers = feed(
-            Kind.ITEM,
-            """SELECT code, '' FROM changed WHERE status <> 'draft'
-               OR EXISTS (SELECT FROM items_itemversion WHERE item_id = changed.id AND submitted_at IS NOT NULL)""",
-        )
+        triggers = [
+            # A draft that was never submitted is nobody else's news.
+            *feed(
+                Kind.ITEM,
+                "SELECT code, '' FROM changed WHERE 'draft' NOT IN (status, status_before)",
+            ),
+            pgtrigger.Trigger(
+                name="live_is_approved",
+                level=pgtrigger.Statement,
+                when=pgtrigger.After,
+                operation=pgtrigger.Update,
+                referencing=pgtrigger.Referencing(new="changed"),
+                func="""
+                    IF EXISTS (
+                        SELECT FROM changed WHERE status IN ('approved', 'pretest', 'operational')
+                        AND (SELECT approved_at FROM items_itemversion WHERE id = changed.current_id) IS NULL
+                    ) THEN RAISE EXCEPTION 'A version that was never approved cannot be live'; END IF;
+                    RETURN NULL;
+                """,
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.code
@@ -83,6 +106,23 @@ class Item(models.Model):
         version = cast("ItemVersion", self.current)
         version.item = self  # so that reading it back costs no query
         return version
+
+    @property
+    def newest_version(self) -> "ItemVersion":
+        if self.newest_id == self.current_id:
+            return self.version
+        version = cast("ItemVersion", self.newest)
+        version.item = self
+        return version
+
+    @property
+    def is_live(self) -> bool:
+        return self.status in LIVE
+
+    @property
+    def is_private(self) -> bool:
+        """Whether no version of it was ever submitted."""
+        return Status.DRAFT in (self.status, self.status_before)
 
 
 class SearchEntry(models.Model):

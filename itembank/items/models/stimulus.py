@@ -21,7 +21,7 @@ class Media(models.Model):
 
 
 class Passage(models.Model):
-    """One version of a shared text. It is frozen as soon as a submitted item shows it."""
+    """One version of a shared text. It never changes: an edit adds the next."""
 
     code = models.CharField(max_length=200)
     number = models.PositiveIntegerField(default=1)
@@ -31,23 +31,16 @@ class Passage(models.Model):
     source = models.TextField(blank=True)  # the body as its author typed it
     media = models.ManyToManyField(Media, related_name="passages", blank=True)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
-    revision = models.PositiveIntegerField(default=1)  # counts saves, so that a stale form is noticed
     updated_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
     updated_at = models.DateTimeField(auto_now=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(name="passage_version_once", fields=["code", "number"])]
         triggers = [
-            pgtrigger.Trigger(
-                name="frozen_once_submitted",
-                when=pgtrigger.Before,
+            pgtrigger.Protect(
+                name="frozen",
                 operation=pgtrigger.Update,
                 condition=pgtrigger.AnyChange("code", "title", "body", "text"),
-                func="""
-                    IF EXISTS (SELECT FROM items_itemversion WHERE passage_id = OLD.id AND submitted_at IS NOT NULL)
-                    THEN RAISE EXCEPTION 'A passage of a submitted item cannot change'; END IF;
-                    RETURN NEW;
-                """,
             )
         ]
 

@@ -8,7 +8,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 from django.urls import reverse
 
-from itembank.items.models.item import Item, Status
+from itembank.items.models.item import Item
 from itembank.items.models.stimulus import Media, Passage
 from itembank.items.types import KEYED_TYPES, TYPE_LABELS, TYPES, ItemType, SingleChoice
 
@@ -19,6 +19,16 @@ _SUBMITTED = pgtrigger.Q(old__submitted_at__isnull=False)
 _CHANGES = [
     (f"old__{name}__df", pgtrigger.F(f"new__{name}")) for name in ("item", "number", "submitted_at", *CONTENT, *DERIVED)
 ]
+
+
+class VersionStatus(models.TextChoices):
+    """How far a version got in review."""
+
+    DRAFT = "draft"
+    SUBMITTED = "submitted"
+    CHANGES_REQUESTED = "changes_requested", "Changes requested"
+    APPROVED = "approved"
+    WITHDRAWN = "withdrawn"
 
 
 def _user() -> "models.ForeignKey[Any, Any]":
@@ -55,19 +65,27 @@ class ItemVersion(models.Model):
     cosmetic_of = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
 
     revision = models.PositiveIntegerField(default=1)  # rises whenever a draft's content changes
-    status_before = models.CharField(max_length=20, choices=Status, blank=True)  # restored if the draft is discarded
+    status = models.CharField(max_length=20, choices=VersionStatus, default=VersionStatus.DRAFT)
     created_by = _user()
     created_at = models.DateTimeField(auto_now_add=True)
     submitted_at = models.DateTimeField(null=True, blank=True)
-    approved_by = _user()
+    approved_at = models.DateTimeField(null=True, blank=True)
+    approved_by = _user()  # nobody, if it was imported as approved
 
     class Meta:
+        indexes = [models.Index(name="version_queue", fields=["id"], condition=Q(status=VersionStatus.SUBMITTED))]
         constraints = [
             models.UniqueConstraint(name="item_version_once", fields=["item", "number"]),
             models.UniqueConstraint(name="one_draft_an_item", fields=["item"], condition=Q(submitted_at=None)),
             models.CheckConstraint(
                 name="submitted_version_has_key",
                 condition=Q(("submitted_at", None), *_UNKEYED, ~Q(key=[]), _connector="OR"),
+            ),
+            models.CheckConstraint(name="version_status_known", condition=Q(status__in=VersionStatus.values)),
+            models.CheckConstraint(
+                name="draft_until_submitted",
+                condition=Q(status=VersionStatus.DRAFT, submitted_at=None, approved_at=None)
+                | (~Q(status=VersionStatus.DRAFT) & Q(submitted_at__isnull=False)),
             ),
             models.CheckConstraint(name="approver_is_not_writer", condition=~Q(approved_by=F("created_by"))),
         ]

@@ -34,12 +34,13 @@ def own_or_shared(user: User) -> Q:
 
 
 def visible_items(user: User | None) -> QuerySet[Item]:
-    """Authors see their own items and what is shared with them; reviewers also see what is past its draft."""
+    """Authors see their own items and what is shared with them; reviewers also see what has been submitted."""
     items = Item.objects.all()
     if user is None or manages_bank(user):
         return items
     if user.has_role(Role.REVIEWER):
-        return items.filter(~Q(status=Status.DRAFT) | Q(reviewer=user) | own_or_shared(user))
+        submitted = ~Q(status=Status.DRAFT) & ~Q(status_before=Status.DRAFT)
+        return items.filter(submitted | Q(reviewer=user) | own_or_shared(user))
     return items.filter(own_or_shared(user)) if user.has_role(Role.AUTHOR) else items.none()
 
 
@@ -51,8 +52,12 @@ def editable_items(user: User | None) -> QuerySet[Item]:
 
 
 def visible_versions(user: User | None) -> QuerySet[ItemVersion]:
+    """The draft of a next version is only for the item's author and those with whom it is shared."""
     versions = ItemVersion.objects.all()
-    return versions if manages_bank(user) else versions.filter(item__in=visible_items(user))
+    if user is None or manages_bank(user):
+        return versions
+    is_open = Q(submitted_at__isnull=False) | Q(number=1) | Q(item__in=Item.objects.filter(own_or_shared(user)))
+    return versions.filter(is_open, item__in=visible_items(user))
 
 
 def visible_passages(user: User | None) -> QuerySet[Passage]:
@@ -62,6 +67,12 @@ def visible_passages(user: User | None) -> QuerySet[Passage]:
     if not user.has_role(*READERS):
         return passages.none()
     return passages.filter(Q(author=user) | Q(Exists(visible_versions(user).filter(passage=OuterRef("pk")))))
+
+
+def newest_passage(passage: Passage, user: User) -> Passage:
+    """The newest version of it that the user may see."""
+    later = visible_passages(user).filter(code=passage.code, number__gt=passage.number)
+    return later.order_by("number").last() or passage
 
 
 def visible_media(user: User | None) -> QuerySet[Media]:
@@ -80,6 +91,11 @@ def visible_media(user: User | None) -> QuerySet[Media]:
 
 def may_edit(user: User | None, item: Item) -> bool:
     return editable_items(user).filter(pk=item.pk).exists()
+
+
+def owns(user: User | None, item: Item) -> bool:
+    """Whether they may share or delete it."""
+    return user is None or item.author_id == user.pk or manages_bank(user)
 
 
 def may_edit_passage(user: User, passage: Passage) -> bool:

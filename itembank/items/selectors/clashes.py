@@ -11,9 +11,9 @@ from itembank.items.exchange.models import Origin
 from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.problems import Problem, Severity
 from itembank.items.formats.reading import Reading, digest
-from itembank.items.models import Item, Passage, Status
+from itembank.items.models import Item, ItemVersion, Passage, Status
 from itembank.items.selectors.access import editable_items, visible_passages
-from itembank.items.selectors.content import has_content, is_passage, top_score_field
+from itembank.items.selectors.content import has_content, is_passage, prefetch_versions, top_score_field
 from itembank.items.types import SingleChoice, TrueFalse
 from itembank.limits import ID_LENGTH
 
@@ -48,7 +48,8 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
     ids = [item.id for item in reading.items]
     taken = set(Item.objects.filter(code__in=ids).values_list("code", flat=True))
     # Only items that the user may edit are compared, since "unchanged" would confirm a guess at the key.
-    own = editable_items(user).filter(code__in=taken).select_related("current__passage").in_bulk(field_name="code")
+    own = editable_items(user).filter(code__in=taken).in_bulk(field_name="code")
+    prefetch_versions(list(own.values()))
     fingerprints = list(_fingerprints(reading))
     origins = Origin.objects.filter(fingerprint__in=fingerprints, item__in=editable_items(user))
     came_in_as = dict(origins.values_list("fingerprint", "item__code"))
@@ -60,8 +61,7 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
         held, place = own.get(item.id), reading.places[item.id]
         if passage := item.passage and passages.get(item.passage):
             item = replace(item, passage=passage)
-        revised = _as_revision(item, held, reading) if held else item
-        is_same = held is not None and _is_same(held, revised)
+        revised, is_same = _compared(item, held, reading) if held else (item, False)
         is_locked = held is None or held.status == Status.RETIRED
         goes_back = on_clash == OnClash.UPDATE and came_in_as.get(fingerprint) == item.id and not is_locked
         if (fingerprint in came_in_as and not goes_back) or (is_same and is_locked):
@@ -89,7 +89,7 @@ def _other_id(wanted: str, content: str, user: User | None) -> str:
 
 def _renamed_passages(reading: Reading, updated: Collection[Item], user: User | None) -> dict[PassageData, PassageData]:
     """Another text under a known id is another passage, unless the file updates an item that shows the known one."""
-    revised = {item.version.passage.code for item in updated if item.version.passage}
+    revised = {one.passage.code for item in updated for one in (item.version, item.newest_version) if one.passage}
     wanted = {item.passage for item in reading.items if item.passage and item.passage.id not in revised}
     namesakes = Passage.objects.filter(code__in={data.id for data in wanted}).exclude(body="")
     taken = set(namesakes.values_list("code", flat=True))
@@ -111,9 +111,16 @@ def _refusal(item_id: str, held: Item | None) -> str:
     return f"The bank's item {item_id} has other content. Say whether to update it or to keep both."
 
 
-def _as_revision(item: ItemData, held: Item, reading: Reading) -> ItemData:
+def _compared(item: ItemData, held: Item, reading: Reading) -> tuple[ItemData, bool]:
+    """`item` as a revision, and whether the bank has it. An export holds the current version, which may be older."""
+    for version in (held.newest_version, held.version):
+        if _is_same(version, revised := _as_revision(item, version, reading)):
+            return revised, True
+    return _as_revision(item, held.newest_version, reading), False
+
+
+def _as_revision(item: ItemData, version: ItemVersion, reading: Reading) -> ItemData:
     """`item`, with what its file cannot say taken from the bank."""
-    version = held.version
     if {item.type, version.item_type} == {SingleChoice(), TrueFalse()}:
         return replace(item, type=version.item_type)  # files tell these apart by the options alone
     if item.type != version.item_type:
@@ -122,8 +129,7 @@ def _as_revision(item: ItemData, held: Item, reading: Reading) -> ItemData:
     return replace(item, rubric=rubric, fields={**top_score_field(version), **item.fields})
 
 
-def _is_same(held: Item, item: ItemData) -> bool:
-    version = held.version
+def _is_same(version: ItemVersion, item: ItemData) -> bool:
     if version.passage and item.passage:
         same_passage = is_passage(version.passage, item.passage)
     else:

@@ -1,12 +1,12 @@
 """What stored versions hold: their parameters, and the `ItemData` that the editor, the API and the formats share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from string import ascii_uppercase
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import QuerySet, prefetch_related_objects
 
 from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.html.tidy import tidy
@@ -15,6 +15,11 @@ from itembank.items.models import Item, ItemVersion, Media, Parameters, Passage,
 from itembank.items.models.version import CONTENT
 from itembank.items.selectors.media import read_media
 from itembank.items.types.base import MAX_SCORE
+
+
+def prefetch_versions(items: Sequence[Item]) -> None:
+    prefetch_related_objects(items, "subject", "current__passage")
+    prefetch_related_objects([item for item in items if item.newest_id != item.current_id], "newest__passage")
 
 
 def positions(key: Iterable[str]) -> tuple[int, ...]:

@@ -15,7 +15,7 @@ from django.db.models import BooleanField, Exists, F, Func, OuterRef, QuerySet, 
 from django.db.models.functions import Cast
 
 from itembank.accounts.models import User
-from itembank.items.models import Item, SearchEntry, Status, Subject
+from itembank.items.models import Item, SearchEntry, Status, Subject, VersionStatus
 from itembank.items.types import TYPE_LABELS
 
 ANY_FLAG = "any"
@@ -71,6 +71,12 @@ def search(items: QuerySet[Item], text: str) -> QuerySet[Item]:
 class ItemFilter(filters.FilterSet):  # type: ignore[misc]
     q = filters.CharFilter(label="Search", method="by_text", max_length=300)
     status = filters.ChoiceFilter(choices=Status.choices, empty_label="Any")
+    review = filters.ChoiceFilter(
+        "newest__status",
+        label="Newest version",
+        choices=[choice for choice in VersionStatus.choices if choice[0] != VersionStatus.WITHDRAWN],
+        empty_label="Any",
+    )
     subject = filters.ModelChoiceFilter(
         queryset=Subject.objects.all(), to_field_name="path", method="by_subject", empty_label="Any"
     )

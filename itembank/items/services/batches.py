@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from django.db import transaction
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
 from itembank.items.formats.item import ItemData
-from itembank.items.models import Action, Item, Status
+from itembank.items.models import Action, Item, ItemVersion, Passage, Status, VersionStatus
 from itembank.items.selectors.access import MANAGERS, WRITERS, editable_items, may_edit, require
-from itembank.items.selectors.content import is_passage, item_data
+from itembank.items.selectors.content import has_content, is_passage, item_data, prefetch_versions
 from itembank.items.selectors.review import blocking_faults
 from itembank.items.services.locks import lock_item_codes
 from itembank.items.services.media import store_media
 from itembank.items.services.passages import match_passages, store_passages
-from itembank.items.services.review import freeze, take_step
+from itembank.items.services.review import take_step
+from itembank.items.services.statuses import apply_step, skip_review
 from itembank.items.services.storage import Change, subject_path, write_changes
 from itembank.limits import ID_LENGTH
 
@@ -49,11 +50,13 @@ def store_items(*, items: Sequence[ItemData], user: User | None, status: str = S
     store_media(files=(file for change in changes for file in change.data.media), user=user)
     store_passages([change.passage for change in changes if change.passage and not change.passage.pk], user)
     write_changes(changes, user=user, imported=True)
-    ready = [change.item for change in changes if change.item.version.is_draft and not change.data.needs_key]
+    stated = [change.item for change in changes if not change.refiles_only and not change.data.needs_key]
+    drafts = [item for item in stated if item.newest_version.is_draft]
     if status == Status.SUBMITTED:
-        ready = [item for item, faults in zip(ready, blocking_faults(ready), strict=True) if not faults]
-    if status != Status.DRAFT:
-        freeze(ready, Status(status), user, "On import.")
+        ready = [item for item, faults in zip(drafts, blocking_faults(drafts), strict=True) if not faults]
+        apply_step(ready, Action.SUBMITTED, user, "On import.")
+    elif status != Status.DRAFT:
+        skip_review(drafts, Status(status), user)
     return outcome
 
 
@@ -64,8 +67,9 @@ def submit_item(*, data: ItemData, user: User) -> tuple[Item, bool]:
     known = Item.objects.filter(code=data.id).first()
     if known and not may_edit(user, known):
         raise Conflict(f"Another item has the code {data.id}.", field="code")
+    may_change = known is None or known.newest_version.status == VersionStatus.CHANGES_REQUESTED
     outcome = store_items(items=[data], user=user)
-    if known and outcome.changed and known.status != Status.CHANGES_REQUESTED:
+    if outcome.changed and not may_change:
         raise Conflict(f"{data.id} was sent before with other content.", field="code")
     item = Item.objects.get(code=data.id)
     if not outcome.unchanged:
@@ -78,7 +82,7 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
     _check_names(items)
     codes = [item.id for item in items]
     known = {item.code: item for item in stored.filter(code__in=codes)}
-    prefetch_related_objects(list(known.values()), "subject", "current__passage")
+    prefetch_versions(list(known.values()))
     editable = set(editable_items(user).filter(code__in=known).values_list("code", flat=True))
     if taken := sorted(set(known) - editable):
         raise InputError(f"The id {taken[0]} belongs to an item that you may not change. Give yours another id.")
@@ -91,10 +95,7 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
             outcome.created.append(data.id)
             changes.append(Change(Item(code=data.id, author=user), data, passage))
             continue
-        held = item.version.passage
-        if held and data.passage and is_passage(held, data.passage):
-            passage = held
-        change = Change(item, _keeping_unstated(data, item), passage)
+        change = _revision(item, data, passage)
         if not change.alters_content and not change.metadata_changes:
             outcome.unchanged.append(data.id)
         elif item.status == Status.RETIRED:
@@ -105,9 +106,24 @@ def _plan(items: Sequence[ItemData], user: User | None, stored: QuerySet[Item]) 
     return outcome, changes
 
 
-def _keeping_unstated(data: ItemData, item: Item) -> ItemData:
+def _revision(item: Item, data: ItemData, passage: Passage | None) -> Change:
+    def against(version: ItemVersion) -> Change:
+        held = version.passage
+        is_held = held and data.passage and is_passage(held, data.passage)
+        return Change(item, _keeping_unstated(data, version), held if is_held else passage)
+
+    change = against(item.newest_version)
+    if item.newest_id != item.current_id and change.alters_content:
+        # A file that repeats the current version, as an export does, must not undo the work on the next.
+        repeated = against(item.version)
+        if has_content(item.version, repeated.data) and repeated.passage == item.version.passage:
+            return replace(repeated, refiles_only=True)
+    return change
+
+
+def _keeping_unstated(data: ItemData, version: ItemVersion) -> ItemData:
     """Most formats cannot carry a title or the metadata, so their silence does not erase it."""
-    old = item_data(item.version)
+    old = item_data(version)
     return replace(
         data,
         title=data.title or old.title,

@@ -6,14 +6,13 @@ from django.db import IntegrityError, transaction
 from django.utils.crypto import get_random_string
 
 from itembank.accounts.models import User
-from itembank.errors import Conflict, InputError
+from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.formats.item import ItemData
-from itembank.items.models import Action, Item, Passage, Status
-from itembank.items.selectors.access import WRITERS, editable_items, require
+from itembank.items.models import Action, Item, Passage, Status, VersionStatus
+from itembank.items.selectors.access import WRITERS, editable_items, owns, require
 from itembank.items.services.history import record
 from itembank.items.services.locks import lock
-from itembank.items.services.parameters import copy_to_items
-from itembank.items.services.storage import Change, index, write_changes
+from itembank.items.services.storage import Change, write_changes
 
 
 def suggest_code() -> str:
@@ -53,7 +52,7 @@ def edit_item(
     if change.alters_content or change.metadata_changes:
         if item.revision != revision:
             last = item.events.filter(
-                action__in=[Action.EDITED, Action.IMPORTED, Action.FILED, Action.DISCARDED]
+                action__in=[Action.EDITED, Action.IMPORTED, Action.FILED, Action.DISCARDED, Action.WITHDRAWN]
             ).last()
             raise Conflict(
                 f"{last.user if last and last.user else 'Someone'} saved this item while you were editing it."
@@ -63,18 +62,26 @@ def edit_item(
 
 
 @transaction.atomic
-def discard_draft(*, item: Item, user: User | None) -> None:
-    """Go back to the last submitted version, and to the status that it had."""
-    item = lock(item, editable_items(user))
-    draft = item.version
-    if not draft.is_draft or draft.number == 1:
+def discard_draft(*, item: Item, user: User | None, revision: int | None = None) -> None:
+    """Go back to the last submitted version."""
+    item = lock(item, editable_items(user), revision)
+    draft = item.newest_version
+    if not draft.is_draft or item.is_private:
         raise Conflict(f"{item.code} has no earlier version to go back to.")
     record([item], Action.DISCARDED, user)
-    item.current = item.versions.get(number=draft.number - 1)
-    if item.status != Status.RETIRED:
-        item.status = draft.status_before
+    item.newest = item.versions.exclude(status__in=[VersionStatus.DRAFT, VersionStatus.WITHDRAWN]).latest("number")
     item.revision += 1
-    index([item], [item.pk])
-    item.save()
+    item.save(update_fields=["newest", "revision", "updated_at"])
     draft.delete()
-    copy_to_items([item.version.pk])
+
+
+@transaction.atomic
+def delete_item(*, item: Item, user: User | None, revision: int | None = None) -> None:
+    """Delete an item that was never submitted, with its history. Its code is free again."""
+    item = lock(item, editable_items(user), revision)
+    if not owns(user, item):
+        raise NotAllowed(f"Only its author or a psychometrician can delete {item}.")
+    if not item.is_private:
+        raise Conflict(f"{item} has been submitted, so it stays on record. Retire it instead.")
+    item.events.all().delete()
+    item.delete()

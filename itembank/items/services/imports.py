@@ -76,7 +76,7 @@ def import_items(
         items = resolve_clashes(reading, on_clash, user)
         raise_errors([*reading.problems, *items.problems], source.name)
         done = Preview(reading, on_clash, items, store_items(items=items.to_store, user=user, status=status))
-        stored = list(Item.objects.filter(code__in=items.fingerprints).values_list("pk", "code", "status"))
+        stored = list(Item.objects.filter(code__in=items.fingerprints).values_list("pk", "code", "newest__status"))
         origins = (Origin(item_id=pk, fingerprint=items.fingerprints[code]) for pk, code, _ in stored)
         Origin.objects.bulk_create(origins, batch_size=5000, ignore_conflicts=True)
         written = {*done.outcome.created, *done.outcome.changed}

@@ -42,10 +42,10 @@ def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None
 
 @transaction.atomic
 def record_cosmetic_change(*, item: Item, user: User | None, reason: str, revision: int | None = None) -> None:
-    """Let the current version inherit the parameters of the last one that was measured."""
+    """Let the newest version inherit the parameters of the last one that was measured."""
     require(user, MANAGERS, "record a change as cosmetic")
     item = lock(item, Item.objects.all(), revision)
-    version = item.version
+    version = item.newest_version
     if (earlier := cosmetic_source(version)) is None:
         raise Conflict("Only a submitted version with no parameters of its own can inherit an earlier one's.")
     if _scoring(version) != _scoring(earlier):

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 
 from django.db import connection
-from django.db.models import QuerySet, prefetch_related_objects
+from django.db.models import QuerySet
 
 from itembank.errors import Conflict, NotAllowed
 from itembank.items.models import Item
+from itembank.items.selectors.content import prefetch_versions
 
 
 def lock_items(item_ids: Collection[int], among: QuerySet[Item]) -> list[Item]:
@@ -15,7 +16,7 @@ def lock_items(item_ids: Collection[int], among: QuerySet[Item]) -> list[Item]:
     if len(items) < len(set(item_ids)):
         raise NotAllowed("You may not change this item." if len(item_ids) == 1 else "You may not change all of these.")
     # Read afterwards: a join would be judged on the rows as they were before any wait for the lock.
-    prefetch_related_objects(items, "subject", "current__passage")
+    prefetch_versions(items)
     return items
 
 

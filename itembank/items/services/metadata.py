@@ -8,21 +8,17 @@ from django.db import transaction
 from itembank.accounts.models import User
 from itembank.errors import InputError, NotAllowed
 from itembank.items.models import Action, Item, Subject
-from itembank.items.selectors.access import editable_items, manages_bank, visible_items
+from itembank.items.selectors.access import editable_items, owns, visible_items
 from itembank.items.selectors.content import item_data
 from itembank.items.services.history import record
 from itembank.items.services.locks import lock, lock_items
 from itembank.items.services.storage import Change, write_changes
 
 
-def may_share(user: User | None, item: Item) -> bool:
-    return user is None or item.author_id == user.pk or manages_bank(user)
-
-
 @transaction.atomic
 def share_items(*, item_ids: Collection[int], colleague: User, shared: bool = True, user: User | None) -> None:
     items = lock_items(item_ids, editable_items(user))
-    if others := [item for item in items if not may_share(user, item)]:
+    if others := [item for item in items if not owns(user, item)]:
         raise NotAllowed(f"Only its author or a psychometrician can share {others[0]}.")
     already = set(colleague.shared_items.filter(pk__in=item_ids).values_list("pk", flat=True))
     items = [item for item in items if (item.pk in already) != shared]
@@ -54,8 +50,8 @@ def edit_metadata(
 ) -> None:
     changes = []
     for item in lock_items(item_ids, editable_items(user)):
-        data = item_data(item.version)
+        data = item_data(item.newest_version)
         tags = tuple(tag for tag in dict.fromkeys([*data.tags, *add_tags]) if tag not in remove_tags)
         data = replace(data, subject=subject.names if subject else data.subject, tags=tags)
-        changes.append(Change(item, data, item.version.passage))
+        changes.append(Change(item, data, item.newest_version.passage))
     write_changes([change for change in changes if change.metadata_changes], user=user)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from django.db import connection, transaction
 
-from itembank.items.models import Item, Parameters, Stage
+from itembank.items.models import Item, ItemVersion, Parameters, Stage
 
 ESTIMATES = ("model", "a", "b", "c", "steps", "se_a", "se_b", "se_c", "p_correct", "responses", "flags", "source")
 
@@ -48,7 +48,8 @@ def remove_parameters(*, version_ids: Collection[int], stages: Collection[str] =
 
 def _lock_items(version_ids: Collection[int]) -> None:
     """Items first and in order, as every other writer takes them, so that none deadlocks with this one."""
-    list(Item.objects.filter(current__in=version_ids).select_for_update(no_key=True).order_by("pk").values("pk"))
+    items = ItemVersion.objects.filter(pk__in=version_ids).values("item")
+    list(Item.objects.filter(pk__in=items).select_for_update(no_key=True).order_by("pk").values("pk"))
 
 
 def copy_to_items(version_ids: Collection[int]) -> None:

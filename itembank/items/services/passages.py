@@ -1,4 +1,4 @@
-"""Shared passages. One that a submitted item shows is never changed: it gets a new version."""
+"""Shared passages. A text is never changed: an edit adds the next version."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -11,10 +11,18 @@ from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.item import PassageData
-from itembank.items.models import Item, Media, Passage
-from itembank.items.selectors.access import WRITERS, editable_items, may_edit_passage, require, visible_passages
+from itembank.items.models import Item, Passage, Status
+from itembank.items.selectors.access import (
+    WRITERS,
+    editable_items,
+    may_edit_passage,
+    newest_passage,
+    require,
+    visible_passages,
+)
 from itembank.items.selectors.content import is_passage, item_data
 from itembank.items.selectors.media import require_media
+from itembank.items.services.locks import lock_item_codes, lock_items
 from itembank.items.services.storage import Change, write_changes
 
 
@@ -60,35 +68,27 @@ def create_passage(*, data: PassageData, source: str = "", user: User | None) ->
 
 
 @transaction.atomic
-def edit_passage(*, passage: Passage, data: PassageData, source: str, revision: int, user: User) -> Passage:
-    """Drafts follow the change. Submitted items keep the text that they were submitted with."""
-    passage = Passage.objects.select_for_update(no_key=True).get(pk=passage.pk)
+def edit_passage(*, passage: Passage, data: PassageData, source: str, number: int, user: User) -> Passage:
+    """`number` is the version that the editor started from, which must still be the newest.
+
+    The user's drafts follow the change. Submitted versions keep the text that they were submitted with.
+    """
     if not may_edit_passage(user, passage):
         raise NotAllowed("Only its author or a psychometrician can change a passage.")
-    if passage.revision != revision:
-        raise Conflict(f"{passage.updated_by} saved this passage while you were editing it.")
-    if (data.title, data.text) == (passage.title, passage.body):
-        return passage
-    passage.revision, passage.updated_by = revision + 1, user
-    users = editable_items(user).filter(current__passage=passage, current__submitted_at=None)
-    drafts = list(Item.objects.filter(pk__in=users).select_for_update(no_key=True).order_by("pk"))
-
-    # Changing it in place is safe only while nothing but this user's drafts shows it.
-    if passage.versions.exclude(current_of__in=drafts).exists():
-        passage.save(update_fields=["revision", "updated_by"])
-        number = Passage.objects.filter(code=passage.code).latest("number").number + 1
-        successor = Passage(
-            code=passage.code, number=number, title=data.title, body=data.text, source=source, author=passage.author
-        )
-        store_passages([successor], user)
-        passage = successor
-    else:
-        require_media(media_names(data.text), user)
-        passage.title, passage.body, passage.text, passage.source = data.title, data.text, plain_text(data.text), source
-        passage.save()
-        passage.media.set(Media.objects.filter(name__in=media_names(data.text)))
-    changes = [Change(item, item_data(item.version), passage, item.version.source) for item in drafts]
-    for change in changes:
-        change.item.version.passage = None  # so that the drafts count as changed, and lose their predictions
-    write_changes(changes, user=user)
-    return passage
+    lock_item_codes()  # imports number passages too
+    newest = newest_passage(passage, user)
+    if (data.title, data.text) == (newest.title, newest.body):
+        return newest
+    if newest.number != number:
+        raise Conflict(f"{newest.updated_by or 'Someone'} saved this passage while you were editing it.")
+    following = Passage.objects.filter(code=passage.code).latest("number").number + 1
+    successor = Passage(
+        code=passage.code, number=following, title=data.title, body=data.text, source=source, author=passage.author
+    )
+    store_passages([successor], user)
+    showing = editable_items(user).filter(newest__passage__in=[passage, newest], newest__submitted_at=None)
+    items = lock_items(list(showing.exclude(status=Status.RETIRED).values_list("pk", flat=True)), Item.objects.all())
+    # One may have been submitted, or moved to another passage, before it was locked.
+    drafts = [one for item in items if (one := item.newest_version).is_draft and one.passage in (passage, newest)]
+    write_changes([Change(draft.item, item_data(draft), successor, draft.source) for draft in drafts], user=user)
+    return successor

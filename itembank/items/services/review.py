@@ -1,19 +1,17 @@
 """Changes of an item's status, from draft to retired, with comments and reviewers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from django.db import transaction
-from django.utils import timezone
 
 from itembank.accounts.models import User
 from itembank.errors import InputError, ItembankError, NotAllowed
-from itembank.items.jobs import PREDICTION
-from itembank.items.models import Action, Item, ItemVersion, Status
+from itembank.items.models import Action, Item
 from itembank.items.selectors.access import REVIEWERS, editable_items, require, visible_items
-from itembank.items.selectors.review import STEPS, blocking_faults, step_refusals, written_by
+from itembank.items.selectors.review import STEPS, step_refusals, written_by
 from itembank.items.services.history import record
 from itembank.items.services.locks import lock, lock_items
-from itembank.jobs.ledger import request
+from itembank.items.services.statuses import apply_step
 
 
 @transaction.atomic
@@ -29,39 +27,24 @@ def take_steps(
     *, item_ids: Collection[int], action: Action, user: User | None, comment: str = ""
 ) -> list[ItembankError]:
     """Move the items that can move, and say why each of the others cannot."""
-    step = STEPS[action]
-    require(user, step.roles, step.label.lower())
+    items = _lock_for(action, item_ids, user)
     if action == Action.CHANGES_REQUESTED and not comment.strip():
         raise InputError("Say what should change.", field="comment")
-    items = lock_items(item_ids, visible_items(user) if step.roles == REVIEWERS else editable_items(user))
     refusals = step_refusals(items, action, user)
-    if action == Action.SUBMITTED:
-        for item, faults in zip(items, blocking_faults(items), strict=True):
-            if faults:
-                refusals.setdefault(item.pk, InputError(f"{item} cannot be submitted yet. {' '.join(faults)}"))
-    items = [item for item in items if item.pk not in refusals]
-    rows = Item.objects.filter(pk__in=[item.pk for item in items])
-    if action == Action.SUBMITTED:
-        freeze(items, step.end, user, comment)
-    else:
-        rows.update(status=step.end, updated_at=timezone.now())
-        record(items, action, user, comment)
-    if action == Action.APPROVED:
-        ItemVersion.objects.filter(current_of__in=rows).update(approved_by=user)
-    if step.roles == REVIEWERS:
-        rows.update(reviewer=user)  # so that a resubmission returns to the same queue
+    apply_step([item for item in items if item.pk not in refusals], action, user, comment)
     return list(refusals.values())
 
 
-def freeze(items: Sequence[Item], status: Status, user: User | None, comment: str) -> None:
-    """Make the current versions immutable, and have virtual examinees sit them."""
-    if not items:
-        return
-    now = timezone.now()
-    ItemVersion.objects.filter(pk__in=[item.version.pk for item in items], submitted_at=None).update(submitted_at=now)
-    Item.objects.filter(pk__in=[item.pk for item in items]).update(status=status, updated_at=now)
-    record(items, Action(status.value), user, comment)
-    request(PREDICTION)
+@transaction.atomic
+def preview_steps(*, item_ids: Collection[int], action: Action, user: User | None) -> dict[int, ItembankError]:
+    """The items that `take_steps` would leave as they are, and why."""
+    return step_refusals(_lock_for(action, item_ids, user), action, user)
+
+
+def _lock_for(action: Action, item_ids: Collection[int], user: User | None) -> list[Item]:
+    step = STEPS[action]
+    require(user, step.roles, step.label.lower())
+    return lock_items(item_ids, visible_items(user) if step.roles == REVIEWERS else editable_items(user))
 
 
 def add_comment(*, item: Item, text: str, user: User) -> None:
@@ -80,7 +63,7 @@ def assign_reviewer(*, item_ids: Collection[int], reviewer: User | None, user: U
         raise InputError(f"{reviewer} is not a reviewer.", field="reviewer")
     written = written_by(reviewer, items)
     if own := [item for item in items if item.pk in written]:
-        raise InputError(f"{reviewer} wrote or edited {own[0]}, and cannot review it.", field="reviewer")
+        raise InputError(f"{reviewer} wrote or edited {own[0]} or its passage, and cannot review it.", field="reviewer")
     items = [item for item in items if item.reviewer_id != (reviewer and reviewer.pk)]
     Item.objects.filter(pk__in=[item.pk for item in items]).update(reviewer=reviewer)
     record(items, Action.ASSIGNED, user, str(reviewer or "Any reviewer"))

@@ -1,8 +1,11 @@
 """The one way that content reaches the database, for one item from the editor or a whole bank from a file."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from django.db.models import Max
 
 from itembank.accounts.models import User
 from itembank.db.bulk import copy_rows
@@ -11,7 +14,7 @@ from itembank.items.formats.html.markup import media_names
 from itembank.items.formats.html.plain import plain_text
 from itembank.items.formats.item import SEPARATOR, ItemData
 from itembank.items.jobs import PREDICTION
-from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Status, Subject
+from itembank.items.models import Action, Event, Item, ItemVersion, Passage, SearchEntry, Stage, Subject
 from itembank.items.models.version import CONTENT, DERIVED
 from itembank.items.selectors.content import content_of, has_content, metadata_fields, searchable_texts
 from itembank.items.selectors.media import require_media
@@ -28,11 +31,14 @@ class Change:
     data: ItemData
     passage: Passage | None
     source: dict[str, Any] = field(default_factory=dict)
+    refiles_only: bool = False  # leave the newest version as it is, whatever `data` holds
 
     @property
     def alters_content(self) -> bool:
-        version = self.item.current
-        return not (version and has_content(version, self.data) and version.passage == self.passage)
+        if self.item.current is None:
+            return True
+        version = self.item.newest_version
+        return not self.refiles_only and not (has_content(version, self.data) and version.passage == self.passage)
 
     @property
     def metadata_changes(self) -> list[str]:
@@ -55,29 +61,36 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
     items = [change.item for change in changes]
     known = [item.pk for item in items if item.pk]
     reserve_ids(items)
+    # A withdrawn version keeps its number.
+    numbers = dict(ItemVersion.objects.filter(item__in=known).values_list("item").annotate(Max("number")))
+    rewrites = _passage_rewrites(changes)
     rewritten, events = [], []
     for change in changes:
         item, actions = change.item, []
         if item.current and (metadata := change.metadata_changes):
-            actions.append((Action.FILED, "\n".join(metadata)))
+            actions.append((Action.FILED, user, "\n".join(metadata)))
         if change.alters_content:
-            actions.append((Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED, ""))
+            actions += [(Action.PASSAGE, passage.updated_by, str(passage)) for passage in rewrites[item.pk]]
+            writing = Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED
+            actions.append((writing, user, ""))
             rewritten.append(change)
-            _draft(change, user)
+            _draft(change, numbers.get(item.pk, 0) + 1, user)
         item.subject = subjects[subject_path(change.data.subject)]
         item.tags, item.fields = list(change.data.tags), metadata_fields(change.data)
         item.revision += 1
-        number = item.version.number
+        number = item.newest_version.number
         events += [
-            Event(item=item, version_number=number, action=action, user=user, text=text) for action, text in actions
+            Event(item=item, version_number=number, action=action, user=who, text=text) for action, who, text in actions
         ]
 
-    versions = [change.item.version for change in rewritten]
+    versions = [change.item.newest_version for change in rewritten]
     overwritten = [version.pk for version in versions if version.pk]
     save_all(versions, [*CONTENT, *DERIVED, "source", "revision"])
     for version in versions:
-        version.item.current = version  # now that it has an id
-    save_all(items, ["current", "status", "reviewer", "subject", "tags", "fields", "revision", "updated_at"])
+        version.item.newest = version  # now that it has an id
+        if version.number == 1:
+            version.item.current = version
+    save_all(items, ["newest", "reviewer", "subject", "tags", "fields", "revision", "updated_at"])
     save_all(events)
     _link_media(rewritten, overwritten, user)
     index(items, known)
@@ -87,20 +100,35 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
         request(PREDICTION)
 
 
-def _draft(change: Change, user: User | None) -> None:
+def _passage_rewrites(changes: Sequence[Change]) -> dict[int, list[Passage]]:
+    """For each item that moves on to a later text of its passage, the texts since its own."""
+    moves = [
+        (change.item.pk, old, new)
+        for change in changes
+        if change.item.current and (old := change.item.newest_version.passage) and (new := change.passage)
+        if old.code == new.code and old.number < new.number
+    ]
+    texts = defaultdict(list)
+    for passage in Passage.objects.filter(code__in={old.code for _, old, _ in moves}).select_related("updated_by"):
+        texts[passage.code].append(passage)
+    rewrites = defaultdict(list)
+    for pk, old, new in moves:
+        since = (one for one in texts[old.code] if old.number < one.number <= new.number)
+        rewrites[pk] = sorted(since, key=lambda one: one.number)
+    return rewrites
+
+
+def _draft(change: Change, next_number: int, user: User | None) -> None:
     item, data = change.item, change.data
     if item.current is None:
-        item.current = ItemVersion(item=item, created_by=user)
-    elif item.current.is_draft:
-        item.current.revision += 1
+        item.current = item.newest = ItemVersion(item=item, created_by=user)
+    elif item.newest_version.is_draft:
+        item.newest_version.revision += 1
     else:
-        number = item.current.number + 1
-        item.current = ItemVersion(item=item, number=number, created_by=user, status_before=item.status)
-        if item.status != Status.CHANGES_REQUESTED:
-            item.status = Status.DRAFT
+        item.newest = ItemVersion(item=item, number=next_number, created_by=user)
     if user and item.reviewer_id == user.pk:
         item.reviewer = None  # having written part of it, they can no longer review it
-    version = item.current
+    version = item.newest_version
     for name, value in content_of(data).items():
         setattr(version, name, value)
     version.passage, version.source = change.passage, change.source
@@ -117,7 +145,7 @@ def index(items: Sequence[Item], known: list[int]) -> None:
 def _link_media(changes: Sequence[Change], overwritten: list[int], user: User | None) -> None:
     link = ItemVersion.media.through
     pairs = [
-        (change.item.version.pk, name)
+        (change.item.newest_version.pk, name)
         for change in changes
         for name in media_names(change.data.stem, *change.data.options, change.data.rubric)
     ]

@@ -8,7 +8,7 @@ from django.utils.safestring import SafeString
 
 from itembank.items.formats.html.markup import link_media, sanitise
 from itembank.items.formats.item import ItemData
-from itembank.items.models import Item, ItemVersion, Status
+from itembank.items.models import Item, ItemVersion, Status, VersionStatus
 from itembank.items.selectors.content import item_data
 from itembank.web.filters import words
 
@@ -33,7 +33,15 @@ def item_html(markup: str) -> SafeString:
 
 @register.filter
 def status_badge(item: Item) -> SafeString:
-    return format_html('<span class="badge {}">{}</span>', _TONES.get(item.status, ""), item.get_status_display())
+    """The item's status, and its newest version's where that says more."""
+    badge = format_html('<span class="badge {}">{}</span>', _TONES.get(item.status, ""), item.get_status_display())
+    newest = item.newest
+    if newest is None or item.status in (Status.RETIRED, Status.DRAFT):
+        return badge
+    if newest.pk == item.current_id and newest.status in (item.status, VersionStatus.APPROVED):
+        return badge
+    tone, label = _TONES.get(newest.status, ""), newest.get_status_display().lower()
+    return format_html('{} <span class="badge {}">Version {}: {}</span>', badge, tone, newest.number, label)
 
 
 @register.filter

@@ -11,9 +11,10 @@ from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import Conflict, InputError, ItembankError
 from itembank.items.formats.notation.differences import differences
 from itembank.items.forms.editor import ItemForm
-from itembank.items.models import Action, Item, Status
+from itembank.items.models import Action, Item, VersionStatus
 from itembank.items.selectors.access import WRITERS, editable_items, visible_passages
 from itembank.items.selectors.content import item_data
+from itembank.items.selectors.review import request_for_changes
 from itembank.items.services.drafts import create_item, edit_item, suggest_code
 from itembank.items.services.passages import create_passage
 from itembank.items.services.review import take_step
@@ -39,7 +40,10 @@ def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
         except Conflict as error:
             # The form now carries the newer revision, so that saving again replaces their text knowingly.
             item = get_object_or_404(Item, pk=pk)
-            collision = {"message": error.message, "differences": differences(item_data(item.version), form.item_data)}
+            collision = {
+                "message": error.message,
+                "differences": differences(item_data(item.newest_version), form.item_data),
+            }
             posted = request.POST.copy()
             posted["revision"] = str(item.revision)
             form = ItemForm(posted, user=request.user, item=item)
@@ -51,9 +55,7 @@ def edit(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
         "item": item,
         "collision": collision,
         "passages": dict(passages[:_OFFERED_PASSAGES]),
-        "request_for_changes": item
-        and item.status == Status.CHANGES_REQUESTED
-        and item.events.filter(action=Action.CHANGES_REQUESTED).last(),
+        "request_for_changes": item and request_for_changes(item),
     }
     return render(request, "items/editor.html", context, status=409 if collision else 400 if form.errors else 200)
 
@@ -77,7 +79,7 @@ def _save(form: ItemForm) -> Item:
 def _after_saving(request: SignedInRequest, item: Item) -> HttpResponse:
     if "submit" not in request.POST:
         messages.success(request, f"Saved {item}.")
-    elif item.status not in (Status.DRAFT, Status.CHANGES_REQUESTED):
+    elif item.newest_version.status not in (VersionStatus.DRAFT, VersionStatus.CHANGES_REQUESTED):
         messages.info(request, f"What the examinee sees has not changed, so {item} needs no new review.")
         return redirect(item.get_absolute_url() + SAVED)
     else:

@@ -4,6 +4,7 @@ from operator import itemgetter
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -11,8 +12,8 @@ from django.views.decorators.http import require_POST, require_safe
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.errors import ItembankError
 from itembank.items.formats.notation.differences import differences
-from itembank.items.forms.actions import LinkForm, StepForm, cleaned
-from itembank.items.models import Action, Item, ItemVersion, Stage, Status
+from itembank.items.forms.actions import LinkForm, RevisionForm, StepForm, cleaned
+from itembank.items.models import Action, Item, ItemVersion, Stage, Status, VersionStatus
 from itembank.items.selectors.access import (
     READERS,
     REVIEWERS,
@@ -20,16 +21,20 @@ from itembank.items.selectors.access import (
     editable_items,
     manages_bank,
     may_edit,
+    owns,
     visible_items,
+    visible_versions,
 )
 from itembank.items.selectors.content import item_data
-from itembank.items.selectors.review import cosmetic_source, open_steps, review_queue
-from itembank.items.services.drafts import discard_draft
+from itembank.items.selectors.review import cosmetic_source, last_reviewed, open_steps, review_queue
+from itembank.items.services.drafts import delete_item, discard_draft
 from itembank.items.services.keys import record_cosmetic_change
-from itembank.items.services.metadata import mark_enemy, may_share, share_items
+from itembank.items.services.metadata import mark_enemy, share_items
 from itembank.items.services.review import add_comment, assign_reviewer, take_step
 from itembank.items.types.base import check_item
 from itembank.items.views.editor import SAVED
+
+_CONFIRMED_STEPS = (Action.RETIRED, Action.WITHDRAWN)
 
 
 def _item(request: SignedInRequest, pk: int) -> Item:
@@ -37,24 +42,34 @@ def _item(request: SignedInRequest, pk: int) -> Item:
     return get_object_or_404(items, pk=pk)
 
 
-def _about(version: ItemVersion, earlier: ItemVersion | None) -> dict[str, Any]:
+def _versions(request: SignedInRequest, item: Item) -> QuerySet[ItemVersion]:
+    return visible_versions(request.user).filter(item=item).order_by("number")
+
+
+def _about(request: SignedInRequest, item: Item, version: ItemVersion, against: ItemVersion | None) -> dict[str, Any]:
+    """With nothing named to compare it with, a version is set against the last reviewed one and the live one."""
+    others = [against or last_reviewed(version)]
+    if not against and item.is_live and version.number > item.version.number:
+        others.append(item.version)
+    compared = [other for other in dict.fromkeys(others) if other]
+    for each in (version, *compared):
+        each.item = item
     data = item_data(version)
-    if earlier:
-        earlier.item = version.item
     return {
-        "item": version.item,
+        "item": item,
         "version": version,
         "data": data,
-        "earlier": earlier,
-        "differences": differences(item_data(earlier), data) if earlier else [],
+        "comparisons": [(other, differences(item_data(other), data)) for other in compared],
         "parameters": sorted(version.parameters.all(), key=lambda row: Stage.values.index(row.stage)),
-        "versions": version.item.versions.order_by("number").only("item", "number", "created_at", "submitted_at"),
+        "versions": _versions(request, item).only("item", "number", "status", "submitted_at"),
     }
 
 
 def _page(request: SignedInRequest, item: Item, *, error: ItembankError | None = None) -> HttpResponse:
     user, version = request.user, item.version
-    context = _about(version, item.versions.filter(number=version.number - 1).first())
+    if item.newest_id != item.current_id:
+        version = _versions(request, item).exclude(status=VersionStatus.WITHDRAWN).latest("number")
+    context = _about(request, item, version, None)
     editable = may_edit(user, item)
     steps = open_steps(item, user)
     if manages_bank(user) and cosmetic_source(version):
@@ -67,7 +82,8 @@ def _page(request: SignedInRequest, item: Item, *, error: ItembankError | None =
         "fields": item.fields.items(),
         "editable": editable and item.status != Status.RETIRED,
         "assigns": editable or user.has_role(*REVIEWERS),
-        "shares": editable and may_share(user, item),
+        "shares": editable and owns(user, item),
+        "loses_parameters": version != item.version and cosmetic_source(version),
         "links": LinkForm(initial={"reviewer": item.reviewer_id}),
         "shared_with": item.shared_with.all(),
         "enemies": visible_items(user).filter(enemies=item).order_by("code"),
@@ -84,7 +100,10 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
     if request.method != "POST":
         return _page(request, item)
     try:
-        action, revision, comment = itemgetter("action", "revision", "comment")(cleaned(StepForm(request.POST)))
+        values = cleaned(StepForm(request.POST))
+        action, revision, comment = itemgetter("action", "revision", "comment")(values)
+        if action in _CONFIRMED_STEPS and not values["confirmed"] and action in open_steps(item, request.user):
+            return render(request, "items/confirm_step.html", {"item": item, **values})
         if action == Action.COMMENTED:
             add_comment(item=item, text=comment, user=request.user)
         elif action == Action.COSMETIC:
@@ -101,11 +120,12 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
 @require_role(*READERS)
 def version(request: SignedInRequest, pk: int, number: int) -> HttpResponse:
     item = _item(request, pk)
-    version = get_object_or_404(item.versions, number=number)
+    versions = _versions(request, item)
+    version = get_object_or_404(versions, number=number)
     against = request.GET.get("against", "")
-    other = int(against) if against.isdecimal() and len(against) < 9 else number - 1
-    earlier = item.versions.exclude(number=number).filter(number=other).first()
-    return render(request, "items/version.html", _about(version, earlier))
+    named = against.isdecimal() and len(against) < 9
+    other = versions.exclude(number=number).filter(number=int(against)).first() if named else None
+    return render(request, "items/version.html", _about(request, item, version, other))
 
 
 @require_POST
@@ -131,9 +151,23 @@ def link(request: SignedInRequest, pk: int) -> HttpResponse:
 def discard(request: SignedInRequest, pk: int) -> HttpResponse:
     item = get_object_or_404(editable_items(request.user), pk=pk)
     try:
-        discard_draft(item=item, user=request.user)
+        discard_draft(item=item, user=request.user, **cleaned(RevisionForm(request.POST)))
     except ItembankError as error:
         messages.error(request, error.message)
     else:
         messages.success(request, "Discarded the draft.")
     return redirect(item)
+
+
+@require_role(*WRITERS)
+def delete(request: SignedInRequest, pk: int) -> HttpResponse:
+    item = get_object_or_404(editable_items(request.user), pk=pk)
+    if request.method != "POST":
+        return render(request, "items/delete.html", {"item": item, "shared_with": item.shared_with.all()})
+    try:
+        delete_item(item=item, user=request.user, **cleaned(RevisionForm(request.POST)))
+    except ItembankError as error:
+        messages.error(request, error.message)
+        return redirect(item)
+    messages.success(request, f"Deleted {item}.")
+    return redirect("items:list")

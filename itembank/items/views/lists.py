@@ -2,22 +2,18 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, F, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
+from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from itembank.accounts.models import User
 from itembank.accounts.roles import SignedInRequest, require_role
-from itembank.errors import InputError, ItembankError
-from itembank.items.forms.actions import BulkForm, cleaned
-from itembank.items.forms.editor import split_tags
-from itembank.items.models import Action, Item, Status
+from itembank.items.forms.actions import BulkForm
+from itembank.items.models import LIVE, Item, Status, VersionStatus
+from itembank.items.models.version import CONTENT, DERIVED
 from itembank.items.selectors.access import (
     MANAGERS,
     READERS,
@@ -30,13 +26,10 @@ from itembank.items.selectors.access import (
 from itembank.items.selectors.coverage import BANDS, FEW, coverage
 from itembank.items.selectors.review import review_queue
 from itembank.items.selectors.search import ItemFilter, flags_in
-from itembank.items.services.metadata import edit_metadata, share_items
-from itembank.items.services.review import assign_reviewer, take_steps
 
 PAGE_SIZE = 50
 MOST_IN_BULK = 10_000
 _ON_HOME = 5
-_SHOWN_REFUSALS = 5
 _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "": ("Last changed", ("-updated_at", "-pk")),
     "code": ("Code", ("code",)),
@@ -46,7 +39,8 @@ _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
 
 
 def rows(ids: list[int]) -> list[Item]:
-    items = Item.objects.select_related("subject", "author", "reviewer").defer("fields")
+    unread = (f"newest__{name}" for name in (*CONTENT, *DERIVED, "source"))
+    items = Item.objects.select_related("subject", "author", "reviewer", "newest").defer("fields", *unread)
     found = items.annotate(title=Left("current__title", 200), excerpt=Left("current__stem_text", 200)).in_bulk(ids)
     return [found[pk] for pk in ids]
 
@@ -85,55 +79,6 @@ def items(request: SignedInRequest) -> HttpResponse:
     return render(request, "items/list.html", context)
 
 
-@require_POST
-@require_role(*READERS)
-def bulk(request: SignedInRequest) -> HttpResponse:
-    """The list's filters come in the query string."""
-    try:
-        values = cleaned(BulkForm(request.POST, user=request.user))
-        ids = _chosen(request, everything=values["everything"])
-        refusals = _apply(values, ids, request.user)
-    except ItembankError as error:
-        messages.error(request, f"Nothing was changed. {error.message}")
-    else:
-        if done := len(ids) - len(refusals):
-            messages.success(request, f"Done for {done:,} item{pluralize(done)}.")
-        if refusals:
-            reasons = " ".join(refusal.message for refusal in refusals[:_SHOWN_REFUSALS])
-            messages.warning(request, f"Left {len(refusals):,} item{pluralize(refusals)} unchanged. {reasons}")
-    return redirect(f"{reverse('items:list')}?{request.GET.urlencode()}")
-
-
-def _chosen(request: SignedInRequest, *, everything: bool) -> list[int]:
-    if everything:
-        chosen = ItemFilter(request.GET, visible_items(request.user))
-        ids = list(chosen.qs.values_list("pk", flat=True)[: MOST_IN_BULK + 1]) if chosen.is_valid() else []
-    else:
-        ids = list({int(pk) for pk in request.POST.getlist("item") if pk.isdecimal() and len(pk) < 18})
-    if not ids:
-        raise InputError("Tick at least one item.")
-    if len(ids) > MOST_IN_BULK:
-        raise InputError(f"One action takes at most {MOST_IN_BULK:,} items. Narrow the list first.")
-    return ids
-
-
-def _apply(values: dict[str, Any], ids: list[int], user: User) -> list[ItembankError]:
-    match values["action"]:
-        case "add_tags":
-            edit_metadata(item_ids=ids, add_tags=split_tags(values["tags"]), user=user)
-        case "remove_tags":
-            edit_metadata(item_ids=ids, remove_tags=split_tags(values["tags"]), user=user)
-        case "move":
-            edit_metadata(item_ids=ids, subject=values["subject"], user=user)
-        case "share":
-            share_items(item_ids=ids, colleague=values["colleague"], user=user)
-        case "assign":
-            assign_reviewer(item_ids=ids, reviewer=values["reviewer"], user=user)
-        case step:
-            return take_steps(item_ids=ids, action=Action(step), user=user)
-    return []
-
-
 @require_safe
 @require_role(*REVIEWERS)
 def queue(request: SignedInRequest) -> HttpResponse:
@@ -167,11 +112,13 @@ def coverage_table(request: SignedInRequest) -> HttpResponse:
 def home_panel(request: SignedInRequest) -> HttpResponse:
     user = request.user
     context: dict[str, Any] = {"writes": user.has_role(*WRITERS), "reviews": user.has_role(*REVIEWERS)}
-    unfinished = editable_items(user).filter(own_or_shared(user), status__in=[Status.CHANGES_REQUESTED, Status.DRAFT])
-    for name, items in (("writing", unfinished.order_by("status", "-updated_at")), ("queue", review_queue(user))):
+    open_to_work = editable_items(user).filter(own_or_shared(user)).exclude(status=Status.RETIRED)
+    unfinished = open_to_work.filter(newest__status__in=[VersionStatus.CHANGES_REQUESTED, VersionStatus.DRAFT])
+    writing = unfinished.order_by("newest__status", "-updated_at")
+    for name, items in (("writing", writing), ("queue", review_queue(user))):
         context[name] = {"count": items.count(), "rows": rows(list(items.values_list("pk", flat=True)[:_ON_HOME]))}
     if user.has_role(*MANAGERS):
-        in_use = Item.objects.filter(status__in=[Status.APPROVED, Status.PRETEST, Status.OPERATIONAL])
+        in_use = Item.objects.filter(status__in=LIVE)
         context["bank"] = dict(in_use.values_list("status").annotate(count=Count("*")))
         context["bank"]["flagged"] = Item.objects.exclude(flags=[]).count()
     return render(request, "items/_home.html", context)
