@@ -64,6 +64,7 @@ MIDDLEWARE = [
     "django_htmx.middleware.HtmxMiddleware",
     "itembank.web.middleware.SignInMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "itembank.web.repeats.RepeatedFormMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

@@ -13,6 +13,8 @@ from rest_framework.test import APIClient
 from itembank.accounts.models import User
 from itembank.accounts.scopes import DEFAULT_SCOPES
 from itembank.accounts.services import issue_token
+from raters.models import Assessment
+from tests.raters.samples import make_assessment
 from itembank.jobs.kinds import KINDS
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
@@ -71,6 +73,8 @@ def client_for(make_user):
 @pytest.fixture
 def api_for(db):
     def authorise(*scopes, assessment=""):
+        if assessment and not Assessment.objects.filter(slug=assessment).exists():
+            make_assessment(assessment)
         secret = issue_token(name="tests", scopes=scopes or DEFAULT_SCOPES, assessment=assessment)
         return APIClient(headers={"Authorization": f"Token {secret}"})
 

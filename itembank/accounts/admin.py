@@ -9,12 +9,15 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Field, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 
 from itembank.accounts.models import Token, User
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, PURPOSES, Scope
-from itembank.accounts.services import issue_token, revoke_tokens
+from itembank.accounts.services import issue_token, keeping_an_administrator, revoke_tokens
 from itembank.web.admin import ReadOnlyAdmin
+from itembank.web.forms import errors_shown_on
+from itembank.web.repeats import NEXT_URL
 
 admin.site.unregister(Group)
 apps.get_app_config("axes").verbose_name = "Sign-ins"
@@ -32,6 +35,18 @@ class UserAdmin(auth_admin.UserAdmin[User]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:
         return super().get_queryset(request).filter(token=None)
+
+    def save_model(self, *args: Any, **kwargs: Any) -> None:
+        with keeping_an_administrator():
+            super().save_model(*args, **kwargs)
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        with keeping_an_administrator():
+            super().delete_model(request, obj)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        with keeping_an_administrator():
+            super().delete_queryset(request, queryset)
 
     def formfield_for_dbfield(
         self, db_field: "Field[Any, Any]", request: HttpRequest, **kwargs: Any
@@ -65,8 +80,12 @@ class TokenAdmin(ReadOnlyAdmin[Token]):
         if not self.has_add_permission(request):
             raise PermissionDenied
         form = TokenForm(request.POST or None)
-        secret = issue_token(**form.cleaned_data) if form.is_valid() else None
-        return render(request, "accounts/token.html", {"form": form, "secret": secret})
+        if form.is_valid():
+            with errors_shown_on(form):
+                response = render(request, "accounts/token.html", {"secret": issue_token(**form.cleaned_data)})
+                response[NEXT_URL] = reverse("admin:accounts_token_changelist")
+                return response
+        return render(request, "accounts/token.html", {"form": form})
 
     @admin.action(description="Revoke the selected tokens")
     def revoke(self, request: HttpRequest, tokens: QuerySet[Token]) -> None:

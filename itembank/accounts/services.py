@@ -1,17 +1,22 @@
 import hashlib
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from itembank.accounts.models import Token, User
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import DEFAULT_DAYS, DEFAULT_SCOPES, Scope
-from itembank.errors import InputError
+from itembank.errors import Conflict, InputError
 from itembank.paths import stored_secret
+
+# Sent with `slug` before a token is limited to an assessment. The app that holds assessments may refuse.
+limiting_token = Signal()
 
 
 def _digest(secret: str) -> str:
@@ -25,6 +30,8 @@ def issue_token(
     """The secret, which cannot be read again."""
     if not 0 < len(name.strip()) <= 100 or len(assessment) > 100:
         raise InputError("A token's name and its assessment have 1 to 100 characters.")
+    if assessment:
+        limiting_token.send(Token, slug=assessment)
     # No form accepts a colon in a user name, so this never takes over a person's account.
     username = f"api:{name}"
     user = User.objects.filter(username=username).first() or User.objects.create_user(username)
@@ -47,6 +54,17 @@ def revoke_tokens(*, tokens: QuerySet[Token]) -> int:
 def live_token(secret: str) -> Token | None:
     live = Token.objects.filter(revoked_at=None, expires_at__gt=timezone.now(), user__is_active=True)
     return live.select_related("user").filter(digest=_digest(secret)).first()
+
+
+@contextmanager
+def keeping_an_administrator() -> Iterator[None]:
+    """Takes back a change of users that would leave nobody to administer them."""
+    administrators = User.objects.filter(roles__contains=[Role.ADMINISTRATOR], is_active=True)
+    with transaction.atomic():
+        list(administrators.order_by("pk").select_for_update(no_key=True))  # two cannot each remove the other
+        yield
+        if not administrators.exists():
+            raise Conflict("That would leave no administrator. Give somebody else the role first.")
 
 
 def generated_password() -> str:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -30,6 +31,11 @@ class SourceField(forms.FileField):
         return Source(upload.name, upload.read()) if upload else None
 
 
+def without_options(message: str) -> str:
+    """Readers end their advice with the command's option, in brackets. On a page, the form has a field instead."""
+    return re.sub(r" \(--[a-z][^()]*\)", "", message)
+
+
 @contextmanager
 def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
     """A service's refusal becomes an error on the form, which keeps what was typed."""
@@ -37,9 +43,9 @@ def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
         yield
     except (InputError, Conflict) as error:
         if error.field in form.fields and error.row is None:
-            form.add_error(error.field, error.message)
+            form.add_error(error.field, without_options(error.message))
         else:
-            form.add_error(None, str(error))
+            form.add_error(None, without_options(str(error)))
 
 
 class CodeField(forms.CharField):

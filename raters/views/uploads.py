@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from itembank.accounts.roles import Role, SignedInRequest
 from itembank.errors import Conflict
-from itembank.web.forms import errors_shown_on
+from itembank.web.forms import errors_shown_on, without_options
 from itembank.web.paging import paginate
 from raters.forms import UploadForm
 from raters.models import Assessment
@@ -57,7 +57,7 @@ def _import(request: SignedInRequest, assessment: Assessment, form: UploadForm) 
         fault = refusal.message if approval else ""
         return _review(request, assessment, form, refusal.comparison, fault, refusal.rated_again)
     messages.success(request, done.report())
-    messages.info(request, " ".join(done.notes))
+    messages.info(request, without_options(" ".join(done.notes)))
     if done.outdated and may_correct and not approval:
         return _review(request, assessment, form, Comparison(outdated=done.outdated), "")
     return redirect(assessment)

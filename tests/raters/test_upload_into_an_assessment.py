@@ -90,3 +90,8 @@ def test_a_task_typed_another_way_takes_the_stored_spelling(essay):
     load("examinee,rater,task,score\ne1,Ann,Letter,5\ne2,Ann,Letter,3")
     load("examinee,rater,task,score\ne3,Ann,letter,6\ne4,Ann,letter.,2")
     assert list(Rating.objects.values_list("task", flat=True)) == ["Letter"] * 4
+
+
+def test_a_page_names_no_command_line_option(essay, client_for):
+    page = upload(client_for(Role.SCORING_LEAD), "examinee,rater,score\ne1,Ann,ill\ne2,Ann,3").text
+    assert ("list it as a missing code." in page, "--missing" in page) == (True, False)

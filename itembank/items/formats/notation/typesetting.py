@@ -6,6 +6,7 @@ typed. It adds `$TeX$`, `{漢字|かんじ}`, and `[u]`, `[sub]` and `[sup]`.
 
 import html
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -14,6 +15,7 @@ from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline.state_inline import Delimiter
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
@@ -26,6 +28,8 @@ RAW = "{=html}"  # marks imported HTML that the notation cannot express
 _RUBY = re.compile(r"\{(?=[^{}|\n]{0,40}[\u3005-\u9fff\U00020000-\U0003ffff])([^{}|\n]{1,40})\|([^{}|\n]{1,80})\}")
 _TAG = re.compile(r"\[(/?(?:u|sub|sup))\]")
 _LITERAL = re.compile(r"_+|(?<=[A-Za-z0-9)\]])\*+(?=[A-Za-z0-9(\[-])")
+_STARS = re.compile(r"\*+")
+_TWO_LETTERS = re.compile(r"[^\W\d_]{2}")
 _RAW_SPAN = re.compile(rf"`([^`]+)`{re.escape(RAW)}")
 _LONGEST_FORMULA = 5000
 
@@ -81,6 +85,30 @@ def _own_notation(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _emphasis_without_spaces(state: StateInline, silent: bool) -> bool:
+    """Markdown wants a space outside `**「no」**`, which Japanese never has, and `_LITERAL` would take `**un**happy`."""
+    if silent or not (stars := _STARS.match(state.src, state.pos, state.posMax)):
+        return False
+    before, after = state.src[max(state.pos - 2, 0) : state.pos].rjust(2), state.src[stars.end() :][:2].ljust(2)
+    beside, length = before[1] + after[0], len(stars[0])
+    if any(map(_is_wide, beside)) or _RUBY.match(state.src, stars.end()) or (before[1] == "}" and _is_wide(before[0])):
+        opens, closes = not after[0].isspace(), not before[1].isspace()
+    elif beside.isalpha() and (_TWO_LETTERS.match(before) or _TWO_LETTERS.match(after)):
+        closes = sum(each.length == length for each in state.delimiters) // length % 2 == 1
+        opens = length > 1 and not closes  # one star cannot open here, for the sake of width*height*depth
+    else:
+        return False
+    for _ in range(length):
+        state.push("text", "", 0).content = "*"
+        state.delimiters.append(Delimiter(ord("*"), length, len(state.tokens) - 1, -1, opens, closes))
+    state.pos = stars.end()
+    return True
+
+
+def _is_wide(character: str) -> bool:
+    return unicodedata.east_asian_width(character) in ("W", "F")
+
+
 def _render_formula(_: RendererHTML, tokens: Sequence[Token], index: int, *__: Any) -> str:
     return formula(tokens[index].content, block=tokens[index].type != "math_inline")
 
@@ -106,6 +134,7 @@ def _parser() -> MarkdownIt:
     parser.enable(["newline", "escape", "backticks", "emphasis", "image"])
     dollarmath_plugin(parser, allow_labels=False, allow_space=False, allow_digits=False, double_inline=True)
     parser.inline.ruler.before("backticks", "own_notation", _own_notation)
+    parser.inline.ruler.before("own_notation", "emphasis_without_spaces", _emphasis_without_spaces)
     for token_type in ("math_inline", "math_inline_double", "math_block"):
         parser.add_render_rule(token_type, _render_formula)
     for token_type in ("softbreak", "hardbreak"):

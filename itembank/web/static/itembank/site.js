@@ -23,3 +23,13 @@ document.addEventListener("htmx:afterRequest", (event) => {
 });
 
 document.addEventListener("htmx:sendError", () => show("The server is not answering."));
+
+// The server acts once on a form that is sent twice, but a second click would throw its first answer away.
+const DOUBLE_CLICK_MS = 800;
+const sentAt = new WeakMap();
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  const button = event.submitter ?? event.target;
+  if (event.timeStamp - (sentAt.get(button) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
+  else sentAt.set(button, event.timeStamp);
+});
