@@ -13,12 +13,12 @@ from rest_framework.test import APIClient
 from itembank.accounts.models import User
 from itembank.accounts.scopes import DEFAULT_SCOPES
 from itembank.accounts.services import issue_token
-from raters.models import Assessment
-from tests.raters.samples import make_assessment
 from itembank.jobs.kinds import KINDS
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
 from itembank.local.cluster import Cluster
+from raters.models import Assessment
+from tests.raters.samples import make_assessment
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 PASSWORD = "correct horse"

@@ -38,6 +38,29 @@ class Examinee(models.Model):
         return self.code
 
 
+class GroupImport(models.Model):
+    """A file that changed examinees' groups."""
+
+    source = models.TextField()
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    stored_at = models.DateTimeField(db_default=Now())
+    withdrawn_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    withdrawn_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.source
+
+
+class GroupChange(models.Model):
+    file = models.ForeignKey(GroupImport, models.PROTECT, related_name="changes")
+    examinee = models.ForeignKey(Examinee, models.PROTECT, related_name="group_changes")
+    before = models.CharField(max_length=limits.ID_LENGTH, blank=True)
+    after = models.CharField(max_length=limits.ID_LENGTH)
+
+    def __str__(self) -> str:
+        return f"{self.before} → {self.after}"
+
+
 class ErasedId(models.Model):
     """An id that is not to be stored again within `scope`. It names nobody, and leads to no alias."""
 

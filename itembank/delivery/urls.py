@@ -1,6 +1,11 @@
 from django.urls import path
 
-from itembank.delivery import views
+from itembank.delivery.views import groups, responses
 
 app_name = "delivery"
-urlpatterns = [path("", views.upload, name="upload")]
+urlpatterns = [
+    path("", responses.upload, name="upload"),
+    path("groups/", groups.upload, name="groups"),
+    path("groups/confirm/", groups.confirm, name="confirm_groups"),
+    path("groups/<int:file_id>/withdraw/", groups.withdraw, name="withdraw_groups"),
+]

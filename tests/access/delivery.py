@@ -1,12 +1,18 @@
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
+from itembank.delivery.models import GroupImport
 from tests.access import Rule
 
 READ, WRITE = Rule([Scope.DELIVERY]), Rule([Scope.DELIVERY], method="POST")
 
 
 def table(users):
+    keepers = [Role.PSYCHOMETRICIAN, Role.SCORING_LEAD]
+    groups = GroupImport.objects.create(source="groups.csv", user=users[Role.SCORING_LEAD])
     return {
+        "delivery:groups": Rule(keepers),
+        "delivery:confirm_groups": Rule(keepers, method="POST"),
+        "delivery:withdraw_groups": Rule(keepers, (groups.pk,)),
         "delivery:upload": Rule([Role.PSYCHOMETRICIAN]),
         "api:examinees": [READ, WRITE],
         "api:sessions": [READ, WRITE],

@@ -25,3 +25,10 @@ def test_the_last_administrator_stays_until_there_is_another(way, client_for):
     other = User.objects.create_superuser("other")
     assert client.post(*WAYS_OUT[way](other)).status_code == 302
     assert administrators().get() == client.user
+
+
+def test_an_administrator_who_is_alone_is_told_what_to_do_first(client_for, api, make_user):
+    client = client_for(Role.ADMINISTRATOR)
+    assert "First steps" in client.get("/").text
+    make_user(Role.AUTHOR)
+    assert "First steps" not in client.get("/").text

@@ -15,6 +15,11 @@ _FAULTS = """async () => {
         violations.map(({id, nodes}) => [id, nodes.slice(0, 3).map(node => node.html.slice(0, 150))])
     );
     if (document.documentElement.scrollWidth > innerWidth) faults["wider than the screen"] = [];
+    // The browser refuses to send such a form, and cannot show why.
+    const sendable = form => [...form.elements].some(each => each.type == "submit" && each.checkVisibility());
+    const unseen = [...document.querySelectorAll("form :invalid:not(fieldset)")]
+        .filter(field => !field.checkVisibility() && sendable(field.form));
+    if (unseen.length) faults["a required field is out of sight"] = unseen.map(field => field.name);
     return faults;
 }"""
 

@@ -1,4 +1,4 @@
-"""axe-core on every page in the access tables, which list every URL, at a tablet's width."""
+"""axe-core on every page in the access tables, which list every URL, at a tablet's width, and their fit on a phone."""
 
 import functools
 
@@ -10,10 +10,15 @@ from tests.access.test_access import TABLES, table
 from tests.items.browsing import faults_on, take_over, watch
 
 TABLET = {"width": 768, "height": 1024}
+PHONE = {"width": 360, "height": 640}
 # Django draws every admin list from one template, so one stands for all.
 ADMIN_SAMPLE = "admin:items_item_changelist"
 # Parts that are drawn after the page has loaded.
 LOADING = ".htmx-request, #preview:empty, #swagger-ui:not(:has(.opblock))"
+ON_A_PHONE = """() => ({
+    ...(document.documentElement.scrollWidth > innerWidth && {"wider than a phone": []}),
+    ...(document.querySelector(".top")?.offsetHeight > innerHeight / 5 && {"the menu fills a phone": []}),
+})"""
 
 
 @pytest.mark.parametrize("app", TABLES)
@@ -21,7 +26,6 @@ def test_no_page_has_a_serious_fault(app, make_user, client_for, page, live_serv
     users = {role: make_user(role) for role in Role}
     client_of = functools.cache(lambda role: client_for(users[role]))
     watch(page)
-    page.set_viewport_size(TABLET)
     faults = {}
     for name, rules in table(app, users).items():
         rule = rules[0] if isinstance(rules, list) else rules
@@ -31,9 +35,12 @@ def test_no_page_has_a_serious_fault(app, make_user, client_for, page, live_serv
         client = client_of(next((who for who in rule.who if isinstance(who, Role)), Role.ADMINISTRATOR))
         answer = client.get(url := reverse(name, args=rule.args))
         if not answer.streaming and b"</html>" in answer.content and "Content-Disposition" not in answer:
+            page.set_viewport_size(TABLET)
             take_over(page, client, live_server.url + url)
             page.wait_for_function("loading => !document.querySelector(loading)", arg=LOADING)
             faults[url] = faults_on(page)
+            page.set_viewport_size(PHONE)
+            faults[url] |= page.evaluate(ON_A_PHONE)
     assert {url: found for url, found in faults.items() if found} == {}
 
 

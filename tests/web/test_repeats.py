@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from itembank.accounts.models import Token
 from itembank.accounts.roles import Role
 from itembank.web.repeats import REPEATED
-from tests.raters.samples import make_assessment
 from raters.models import Rating
+from tests.raters.samples import make_assessment
 
 NEW_TOKEN = "/admin/accounts/token/add/"
 

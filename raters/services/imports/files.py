@@ -9,13 +9,15 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import pandas as pd
-from django.db import connection, transaction
+from django.db import transaction
 
 from itembank.accounts.models import User
 from itembank.counts import Stored, counted
 from itembank.db.bulk import ids_by_code
 from itembank.delivery.models import Examinee
+from itembank.delivery.selectors.groups import regroupings
 from itembank.delivery.services.erased import barred
+from itembank.delivery.services.groups import fill_in_groups
 from itembank.errors import Conflict, InputError, ItembankError
 from itembank.tables import Source
 from raters.analysis.rating_set import Item, RatingSet
@@ -128,7 +130,7 @@ def import_ratings(
     given = [anchor for anchor in ratings.anchors if anchor.facet != "examinee" or anchor.name not in erased]
     stored_anchors = {(row["facet"], row["name"]): row for row in assessment.anchors.values("facet", "name", "value")}
     anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in given}
-    if (_set_groups(frame) and not stored) or anchors != stored_anchors:
+    if (_fill_in_groups(frame, notes) and not stored) or anchors != stored_anchors:
         change_assessment(assessment=assessment, anchors=list(anchors.values()))
     outdated = [] if approval and approval.undo else found.outdated
     counts = Stored(stored, len(rows) - stored - len(outdated), len(ratings.frame) - len(rows))
@@ -219,14 +221,13 @@ def _occasion(rating: NewRating, examinee_key: int) -> str:
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
 
 
-def _set_groups(frame: pd.DataFrame) -> int:
-    """How many examinees' groups the file changed."""
-    groups = frame.loc[frame["group"] != "", ["examinee", "group"]].drop_duplicates("examinee")
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """UPDATE delivery_examinee AS examinee SET "group" = given.name
-               FROM unnest(%s::text[], %s::text[]) AS given (code, name)
-               WHERE examinee.code = given.code AND examinee."group" <> given.name""",
-            [groups["examinee"].tolist(), groups["group"].tolist()],
+def _fill_in_groups(frame: pd.DataFrame, notes: list[str]) -> int:
+    """How many examinees got a group. One on record stays, since other assessments and DIF depend on it."""
+    stated = frame.loc[frame["group"] != "", ["examinee", "group"]].drop_duplicates("examinee")
+    changes = regroupings(dict(stated.itertuples(index=False)))
+    if kept := [change for change in changes if change.before]:
+        notes.append(
+            f"Kept the group on record for {counted(len(kept), 'examinee')}: {kept[0].examinee} is in "
+            f"“{kept[0].before}”, not “{kept[0].after}”. To change groups, upload them on the Groups page."
         )
-        return int(cursor.rowcount)
+    return fill_in_groups({change.examinee: change.after for change in changes if not change.before})

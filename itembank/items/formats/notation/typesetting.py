@@ -86,7 +86,7 @@ def _own_notation(state: StateInline, silent: bool) -> bool:
 
 
 def _emphasis_without_spaces(state: StateInline, silent: bool) -> bool:
-    """Markdown wants a space outside `**「no」**`, which Japanese never has, and `_LITERAL` would take `**un**happy`."""
+    """Markdown wants spaces around `**「no」**`, which Japanese lacks, and `_LITERAL` would take `**un**happy`."""
     if silent or not (stars := _STARS.match(state.src, state.pos, state.posMax)):
         return False
     before, after = state.src[max(state.pos - 2, 0) : state.pos].rjust(2), state.src[stars.end() :][:2].ljust(2)

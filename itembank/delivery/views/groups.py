@@ -1,0 +1,75 @@
+"""Uploading examinees' groups."""
+
+from django import forms
+from django.contrib import messages
+from django.core import signing
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.counts import counted
+from itembank.delivery.files.groups import read_groups
+from itembank.delivery.models import Examinee, GroupImport
+from itembank.delivery.selectors.groups import Regrouping, standing_changes
+from itembank.delivery.services.groups import import_groups, preview_groups, withdraw_groups
+from itembank.errors import InputError
+from itembank.web.forms import SourceField, errors_shown_on
+from itembank.web.paging import paginate
+
+MOST_SHOWN = 50
+group_keepers = require_role(Role.PSYCHOMETRICIAN, Role.SCORING_LEAD)
+
+
+class GroupsForm(forms.Form):
+    source = SourceField(label="File", help_text="CSV or XLSX, with a column of examinees' ids and one of groups.")
+
+
+@group_keepers
+def upload(request: SignedInRequest) -> HttpResponse:
+    form = GroupsForm(request.POST, request.FILES) if request.method == "POST" else GroupsForm()
+    if form.is_valid():
+        with errors_shown_on(form):
+            source = form.cleaned_data["source"]
+            groups, notes = read_groups(source)
+            changes = preview_groups(groups)
+            preview = {
+                "source": source.name,
+                "notes": notes,
+                "shown": changes[:MOST_SHOWN],
+                "changes": len(changes),
+                "replaced": sum(bool(change.before) for change in changes),
+                "new": sum(change.before is None for change in changes),
+                "unchanged": len(groups) - len(changes),
+                # The page carries the changes, so that nothing is stored before they are confirmed.
+                "signed": signing.dumps([source.name, changes], salt=__name__, compress=True),
+            }
+            return render(request, "delivery/groups_preview.html", preview)
+    files = GroupImport.objects.select_related("user", "withdrawn_by").annotate(size=Count("changes")).order_by("-pk")
+    sizes = Examinee.objects.values("group").annotate(size=Count("pk")).order_by("-size")[:MOST_SHOWN]
+    return render(request, "delivery/groups.html", {"form": form, "page": paginate(request, files, 15), "sizes": sizes})
+
+
+@require_POST
+@group_keepers
+def confirm(request: SignedInRequest) -> HttpResponse:
+    try:
+        source, changes = signing.loads(request.POST.get("changes", ""), salt=__name__)
+    except signing.BadSignature as error:
+        raise InputError("The preview is damaged. Upload the file again.") from error
+    import_groups(changes=[Regrouping(*change) for change in changes], source=source, user=request.user)
+    messages.success(request, f"Set the group of {counted(len(changes), 'examinee')}.")
+    return redirect("delivery:groups")
+
+
+@group_keepers
+def withdraw(request: SignedInRequest, file_id: int) -> HttpResponse:
+    file = get_object_or_404(GroupImport, pk=file_id)
+    if request.method == "POST":
+        restored = withdraw_groups(file=file, user=request.user)
+        messages.success(request, f"Gave {counted(restored, 'examinee')} their earlier group back.")
+        return redirect("delivery:groups")
+    standing = standing_changes(file).count()
+    context = {"file": file, "standing": standing, "changed_since": file.changes.count() - standing}
+    return render(request, "delivery/groups_withdraw.html", context)
