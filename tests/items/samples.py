@@ -7,6 +7,8 @@ from PIL import Image
 from itembank.items.formats.item import ItemData, MediaFile
 from itembank.items.models import Item, Status
 from itembank.items.services.batches import store_items
+from itembank.items.services.drafts import edit_item
+from itembank.items.services.review import take_step
 from itembank.items.types import SingleChoice
 
 
@@ -20,6 +22,19 @@ def make_item(code="BIRD", *, author=None, status=Status.DRAFT, **changes):
     store_items(items=[sample(code, **changes)], user=author if own else None, status=status)
     Item.objects.filter(code=code).update(author=author)
     return Item.objects.get(code=code)
+
+
+def edit(item, user, **changes):
+    """The passage stays as it is."""
+    item = Item.objects.get(pk=item.pk)
+    data, passage = sample(item.code, **changes), item.newest_version.passage
+    return edit_item(item=item, data=data, passage=passage, revision=item.revision, user=user)
+
+
+def step(item, action, user, comment=""):
+    take_step(item=item, action=action, user=user, comment=comment)
+    item.refresh_from_db()
+    return item.status
 
 
 def picture(colour="teal"):

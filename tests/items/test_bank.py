@@ -54,7 +54,8 @@ def test_changed_content_follows_a_submitted_version():
     item = make_item(status=Status.OPERATIONAL)
     store_items(items=[sample(stem="Which one flies?")], user=None)
     assert [version.stem for version in item.versions.order_by("number")] == ["Which is a bird?", "Which one flies?"]
-    assert Item.objects.get().status == Status.DRAFT
+    item = Item.objects.get()
+    assert (item.status, item.version.number, item.newest_version.status) == ("operational", 1, "draft")
 
 
 def test_an_item_without_a_key_stays_a_draft():
@@ -101,6 +102,8 @@ def test_the_number_of_queries_does_not_grow():
         lambda: connection.cursor().execute("DELETE FROM items_itemversion"),
         lambda: Passage.objects.update(body="Other"),
         lambda: Event.objects.update(text="Other"),
+        lambda: Event.objects.all().delete(),
+        lambda: Item.objects.update(status=Status.OPERATIONAL),
     ],
 )
 def test_the_database_keeps_what_was_submitted(change):

@@ -121,7 +121,7 @@ def test_drafts_follow_a_passage_and_submitted_items_do_not(author, client_for):
     url = reverse("items:edit_passage", args=[draft.version.passage_id])
     stale = opened(client, url)
     client.post(url, stale | {"body": "Twice"})
-    assert Passage.objects.get().body == "Twice"
+    assert list(Passage.objects.order_by("number").values_list("body", flat=True)) == ["Once", "Twice"]
     assert client.post(url, stale | {"body": "Lost"}).status_code == 409
 
     submitted = make_item("SUBMITTED", author=author, status=Status.SUBMITTED, passage=PassageData("P"))

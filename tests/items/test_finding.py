@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -93,20 +95,38 @@ def test_renaming_a_subject_moves_those_below_it(bank):
     assert Item.objects.get(code="MAT-1").subject.path == "Sums / Number"
 
 
+def confirm(client, url, posted):
+    """Apply, and then press the confirmation's button."""
+    asked = client.post(url, posted)
+    hidden = re.findall(r'type="hidden" name="(bulk-\w+)" value="([^"]*)"', asked.text)
+    return client.post(url, dict(hidden), follow=True).text
+
+
 def test_bulk_actions(bank, author, psychometrician, client_for):
     client, url = client_for(psychometrician), reverse("items:bulk")
-    client.post(f"{url}?subject=Maths", {"bulk-action": "add_tags", "bulk-tags": "new", "bulk-everything": "on"})
+    confirm(client, f"{url}?subject=Maths", {"bulk-action": "add_tags", "bulk-tags": "new", "bulk-everything": "on"})
     assert dict(Item.objects.exclude(tags=[]).values_list("code", "tags")) == {
         "MAT-1": ["core", "new"],
         "MAT-12": ["new"],
     }
     ticked = {"item": [item.pk for item in bank[:2]]}
-    page = client.post(url, {"bulk-action": "submitted"} | ticked, follow=True).text
-    assert "Done for 1 item" in page
-    assert "does not apply to MAT-12" in page
-    page = client_for(author).post(url, {"bulk-action": "remove_tags", "bulk-tags": "new"} | ticked, follow=True).text
-    assert "Nothing was changed" in page
+    assert "does not apply to MAT-12" in client.post(url, {"bulk-action": "submitted"} | ticked).text
+    assert "Done for 1 item" in confirm(client, url, {"bulk-action": "submitted"} | ticked)
+    named = {"bulk-action": "remove_tags", "bulk-tags": "new", "bulk-confirmed": f"{bank[0].pk} {bank[1].pk}"}
+    assert "Nothing was changed" in client_for(author).post(url, named, follow=True).text
     assert Item.objects.filter(tags__contains=["new"]).count() == 2
+
+
+def test_a_bulk_action_takes_only_the_items_that_it_counted(psychometrician, client_for):
+    client, url = client_for(psychometrician), reverse("items:bulk")
+    ids = [make_item(code, status=Status.OPERATIONAL).pk for code in "ABC"]
+    posted = {"bulk-action": "retired", "bulk-everything": "on", "shown": ids[:2], "item": ids[:1]}
+    asked = client.post(url, posted)
+    assert "Retire: 2 items" in asked.text
+    assert not Item.objects.filter(status=Status.RETIRED).exists()
+    make_item("LATER", status=Status.OPERATIONAL)
+    client.post(url, posted | {"bulk-confirmed": " ".join(map(str, asked.context["ids"]))})
+    assert set(Item.objects.filter(status=Status.RETIRED).values_list("code", flat=True)) == {"A", "C"}
 
 
 def test_lists_take_a_fixed_number_of_queries(author, psychometrician, client_for, api):

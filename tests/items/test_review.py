@@ -7,26 +7,15 @@ from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, FieldDefinition, Item, ItemVersion, Parameters, Stage, Status
 from itembank.items.selectors.review import open_steps, review_queue
-from itembank.items.services.drafts import discard_draft, edit_item
+from itembank.items.services.drafts import discard_draft
 from itembank.items.services.keys import correct_key, record_cosmetic_change
 from itembank.items.services.metadata import share_items
 from itembank.items.services.parameters import store_parameters
-from itembank.items.services.review import assign_reviewer, take_step
+from itembank.items.services.review import assign_reviewer
 from itembank.jobs.ledger import job_for
-from tests.items.samples import make_item, sample
+from tests.items.samples import edit, make_item, step
 
 pytestmark = pytest.mark.django_db
-
-
-def edit(item, user, **changes):
-    item.refresh_from_db()
-    return edit_item(item=item, data=sample(item.code, **changes), revision=item.revision, user=user)
-
-
-def step(item, action, user, comment=""):
-    take_step(item=item, action=action, user=user, comment=comment)
-    item.refresh_from_db()
-    return item.status
 
 
 @pytest.fixture
@@ -137,6 +126,7 @@ def test_no_item_is_stranded_with_someone_who_cannot_review_it(author, reviewer,
 def test_a_new_version_inherits_nothing_until_the_change_is_called_cosmetic(calibrated, author, psychometrician):
     item = edit(calibrated, author, stem="Which one is a bird?")
     step(item, Action.SUBMITTED, author)
+    step(item, Action.APPROVED, psychometrician)
     assert (item.version.number, item.difficulty, item.version.parameters.count()) == (2, None, 0)
     with pytest.raises(NotAllowed):
         record_cosmetic_change(item=item, user=author, reason="Wording")
@@ -152,10 +142,11 @@ def test_a_new_key_is_never_cosmetic(calibrated, author, psychometrician):
 
 
 def test_discarding_a_draft_brings_back_the_version_in_use(calibrated, author):
-    assert edit(calibrated, author, stem="Oops").status == "draft"
+    assert edit(calibrated, author, stem="Oops").newest_version.status == "draft"
     discard_draft(item=calibrated, user=author)
     item = Item.objects.get()
     assert (item.status, item.version.stem, item.difficulty) == ("operational", "Which is a bird?", 0.5)
+    assert item.versions.get() == item.newest
     with pytest.raises(Conflict):
         discard_draft(item=item, user=author)
 

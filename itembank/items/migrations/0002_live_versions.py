@@ -6,7 +6,6 @@ import pgtrigger.migrations
 from django.conf import settings
 from django.db import migrations, models
 
-
 # It runs while the feed's triggers are off, since it is no news. Checks are immediate, so that tables can be altered.
 FILL = """
     SET CONSTRAINTS ALL IMMEDIATE;
@@ -144,7 +143,7 @@ class Migration(migrations.Migration):
             model_name="itemversion",
             index=models.Index(condition=models.Q(("status", "submitted")), fields=["id"], name="version_queue"),
         ),
-        migrations.RunSQL(FILL),
+        migrations.RunSQL(FILL, migrations.RunSQL.noop),
         pgtrigger.migrations.AddTrigger(
             model_name="event",
             trigger=pgtrigger.compiler.Trigger(

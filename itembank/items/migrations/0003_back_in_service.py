@@ -59,4 +59,4 @@ def put_back(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
 class Migration(migrations.Migration):
     dependencies = [("items", "0002_live_versions")]
 
-    operations = [migrations.RunPython(put_back)]
+    operations = [migrations.RunPython(put_back, migrations.RunPython.noop)]

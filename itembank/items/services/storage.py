@@ -70,7 +70,8 @@ def write_changes(changes: Sequence[Change], *, user: User | None, imported: boo
         if item.current and (metadata := change.metadata_changes):
             actions.append((Action.FILED, user, "\n".join(metadata)))
         if change.alters_content:
-            actions += [(Action.PASSAGE, passage.updated_by, str(passage)) for passage in rewrites[item.pk]]
+            for passage in rewrites[item.pk]:
+                actions.append((Action.PASSAGE, passage.updated_by, f"{passage.code} (version {passage.number})"))
             writing = Action.IMPORTED if imported else Action.EDITED if item.current else Action.CREATED
             actions.append((writing, user, ""))
             rewritten.append(change)
