@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from itembank.delivery.views import NEWEST_VERSIONS
+from itembank.delivery.views.responses import NEWEST_VERSIONS
 from itembank.items.models import ItemVersion
 from itembank.web.forms import SourceField
 
