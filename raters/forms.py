@@ -1,19 +1,13 @@
-import base64
-import zlib
-from contextlib import suppress
 from typing import Any
 
 from django import forms
 
-from itembank import limits
-from itembank.tables import Source
 from itembank.web.forms import SourceField
+from itembank.web.previews import CarriedFileForm
 from raters.analysis.rating_set import REASON_LENGTH
 from raters.files import ReadingOptions
 from raters.models import Assessment
 from raters.services.imports.files import Approval
-
-LONGEST_PACKED = limits.REQUEST_BYTES // 2
 
 
 class AssessmentForm(forms.ModelForm[Assessment]):
@@ -37,9 +31,7 @@ class WithdrawalForm(forms.Form):
     seen = forms.CharField(widget=forms.HiddenInput)
 
 
-class UploadForm(forms.Form):
-    """Sent a second time to confirm corrections. The page carries the file meanwhile, so that no copy is kept."""
-
+class UploadForm(CarriedFileForm):
     file = SourceField(
         help_text="CSV or XLSX, with a row for each rating or a column for each rater or criterion; or a FACETS "
         "specification with its data inside."
@@ -65,31 +57,12 @@ class UploadForm(forms.Form):
         label="Columns to leave out", required=False, max_length=2000, help_text="Separated by commas."
     )
 
-    name = forms.CharField(required=False, max_length=255)
     seen = forms.CharField(required=False)
     reason = forms.CharField(required=False, max_length=REASON_LENGTH)
     undo = forms.BooleanField(required=False, label="Undo these corrections too, and go back to the file's marks")
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["file"].required = "packed" not in self.data
-
     def reading_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ("dates", "missing", "examinee", "rater", "score", "time", "ignore")]
-
-    def packed(self) -> str:
-        """Blank if the file is too large to go in a field."""
-        packed = base64.urlsafe_b64encode(zlib.compress(self.cleaned_data["file"].data, 1))
-        return packed.decode() if len(packed) <= LONGEST_PACKED else ""
-
-    def clean(self) -> None:
-        if "packed" in self.data and not self.cleaned_data.get("file"):
-            unpacker, data = zlib.decompressobj(), b""
-            with suppress(ValueError, zlib.error):
-                data = unpacker.decompress(base64.urlsafe_b64decode(self.data["packed"]), limits.UPLOAD_BYTES)
-            if not unpacker.eof:
-                raise forms.ValidationError("The file did not come through. Upload it again.")
-            self.cleaned_data["file"] = Source(self.cleaned_data.get("name", ""), data)
 
     def approval(self) -> Approval | None:
         given = self.cleaned_data

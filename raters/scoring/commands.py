@@ -21,7 +21,9 @@ def import_scripts(path: Path, slug: str, named: dict[str, str]) -> None:
     from raters.scoring.services import imports
     from raters.selectors.progress import assessment_named
 
-    click.echo(imports.import_scripts(assessment=assessment_named(slug), source=Source.open(path), named=named))
+    click.echo(
+        imports.import_scripts(assessment=assessment_named(slug), source=Source.open(path), named=named).report()
+    )
 
 
 @click.command()

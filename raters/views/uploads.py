@@ -1,13 +1,17 @@
-"""The Files tab: uploading ratings, and confirming the corrections that a file makes."""
+"""The Files tab: uploading ratings, after a preview of what a file adds or corrects."""
+
+from contextlib import nullcontext
 
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from itembank.accounts.roles import Role, SignedInRequest
+from itembank.counts import counted
 from itembank.errors import Conflict
 from itembank.web.forms import errors_shown_on, without_options
 from itembank.web.paging import paginate
+from itembank.web.previews import rolled_back
 from raters.forms import UploadForm
 from raters.models import Assessment
 from raters.reporting.report import MAIN_TABLES, OTHER_TABLES
@@ -43,21 +47,28 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
 def _import(request: SignedInRequest, assessment: Assessment, form: UploadForm) -> HttpResponse:
     source, approval, may_correct = form.cleaned_data["file"], form.approval(), request.user.has_role(Role.SCORING_LEAD)
     try:
-        done = import_ratings(
-            source=source,
-            slug=assessment.slug,
-            options=form.options(),
-            user=request.user,
-            approval=approval if may_correct else None,
-            ask_if_rated_again=approval is None,
-        )
+        with rolled_back() if form.wants_preview else nullcontext():
+            done = import_ratings(
+                source=source,
+                slug=assessment.slug,
+                options=form.options(),
+                user=request.user,
+                approval=approval if may_correct else None,
+                ask_if_rated_again=approval is None,
+            )
     except ChangesFound as refusal:
         if refusal.comparison.changed and not may_correct:
             raise Conflict(f"{refusal.message} Only a scoring lead may correct ratings.") from None
         fault = refusal.message if approval else ""
         return _review(request, assessment, form, refusal.comparison, fault, refusal.rated_again)
+    notes = list(map(without_options, done.notes))
+    if form.wants_preview:
+        if done.outdated:
+            notes.append(f"Later corrections stand in place of {counted(len(done.outdated), 'rating')} in the file.")
+        context = {"assessment": assessment, "form": form, "noun": "rating", "counts": done.counts, "notes": notes}
+        return render(request, "raters/preview.html", context)
     messages.success(request, done.report())
-    messages.info(request, without_options(" ".join(done.notes)))
+    messages.info(request, " ".join(notes))
     if done.outdated and may_correct and not approval:
         return _review(request, assessment, form, Comparison(outdated=done.outdated), "")
     return redirect(assessment)
@@ -70,7 +81,6 @@ def _review(
         "assessment": assessment,
         "form": form,
         "name": form.cleaned_data["file"].name,
-        "packed": form.packed(),
         "fault": fault,
         "again": again,
         "seen": found.fingerprint,

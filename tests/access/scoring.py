@@ -46,6 +46,7 @@ def table(users):
             f"scoring:{name}": Rule(LEAD, one, "POST")
             for name in ("send_back", "release_now", "count", "cancel_send_backs")
         },
+        "scoring:withdraw_scripts": Rule(LEAD, (*one, essay.script_uploads.create(source="scripts.csv").pk)),
         "scoring:pause": Rule(LEAD, (*one, member.pk), "POST"),
         "scoring:seat": Rule(LEAD, (*one, member.pk), "POST"),
         "scoring:mark_stranded": Rule(LEAD, (*one, essay.referrals.get().script_id)),

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from itembank.accounts.roles import Role
 from itembank.counts import Stored
 from itembank.errors import Conflict, InputError
-from raters import commands, forms
+from raters import commands
 from raters.models import Batch, Rating
 from raters.selectors.exports import export_ratings
 from raters.services.imports.files import ChangesFound
@@ -125,7 +125,8 @@ def test_queries_do_not_grow_with_the_changes():
 def review(client, text, **fields):
     """The page, and what its form would send."""
     response = client.post(URL, {"file": SimpleUploadedFile("day1.csv", text.encode()), **fields})
-    return response.text, {name: response.context[name] for name in ("seen", "name", "packed")} | fields
+    carried = {name: response.context[name] for name in ("seen", "name")}
+    return response.text, carried | {"packed": response.context["form"].packed()} | fields
 
 
 def test_a_confirmation_needs_a_reason_and_applies_once(essay, client_for):
@@ -164,7 +165,7 @@ def test_reused_ids_are_warned_of(client_for):
 
 
 def test_a_large_file_is_chosen_again(client_for, monkeypatch):
-    monkeypatch.setattr(forms, "LONGEST_PACKED", 10)
+    monkeypatch.setattr("itembank.web.previews.LONGEST_PACKED", 10)
     lead = client_for(Role.SCORING_LEAD)
     load(sheet(1))
     page, sent = review(lead, sheet(4))

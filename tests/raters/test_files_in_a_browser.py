@@ -15,7 +15,7 @@ def test_a_lead_corrects_by_file_withdraws_and_deletes(sign_in, live_server, mak
         page.goto(files)
         file = {"name": "day1.csv", "mimeType": "text/csv", "buffer": sheet(*scores).encode()}
         page.get_by_label("File", exact=True).set_input_files(file)
-        page.get_by_role("button", name="Upload").click()
+        page.get_by_role("button", name="Preview").click()
 
     def confirm(button, outcome):
         page.get_by_label("Reason").fill("Checked against the paper")
@@ -23,10 +23,13 @@ def test_a_lead_corrects_by_file_withdraws_and_deletes(sign_in, live_server, mak
         expect(page.get_by_text(outcome)).to_be_visible()
 
     upload(1, 2)
+    assert marks() == []
+    page.get_by_role("button", name="Store 2 ratings").click()
     upload(1, 4, 3)
     expect(page.locator("tbody tr")).to_have_text(["3 e2 Ann – 2 4"], use_inner_text=True)
     confirm("Apply 1 correction", "Stored 2 ratings, 1 of them correcting")
     upload(1, 2)
+    page.get_by_role("button", name="Go on").click()
     page.get_by_role("link", name="Keep the correction").click()
     assert marks() == [1, 4, 3]
     upload(5, 2, 3, 3)

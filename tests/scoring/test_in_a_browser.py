@@ -123,7 +123,7 @@ def test_a_refused_upload_is_scrolled_to(sign_in, live_server, make_user):
     page.set_viewport_size({"width": 1280, "height": 600})
     page.goto(f"{live_server.url}/assessments/essay/scoring/")
     page.get_by_label("File").set_input_files({"name": "s.csv", "mimeType": "text/csv", "buffer": b"a,b\n1,2\n"})
-    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("button", name="Preview").click()
     expect(page.locator("form .notice.error")).to_be_in_viewport(ratio=1)
 
 

@@ -50,7 +50,7 @@ def test_batches_of_ratings_and_scripts_add_nothing(essay, api):
     erase_examinee(code=NAME, user=None)
     assert api.post("/api/v1/ratings/", [*ratings, rating()]).data == {"stored": 1, "already_stored": 0, "erased": 2}
     assert api.post("/api/v1/scripts/", scripts).data == {"stored": 0, "already_stored": 0, "erased": 1}
-    report = import_scripts(assessment=essay, source=source_of(f"examinee,text\n{NAME},Mine\ne1,Theirs"))
+    report = import_scripts(assessment=essay, source=source_of(f"examinee,text\n{NAME},Mine\ne1,Theirs")).report()
     assert "Stored 1 script from" in report
     assert "Left out 1 script" in report
     assert (tables_holding(NAME), ScriptText.objects.get().text) == (set(), "Theirs")

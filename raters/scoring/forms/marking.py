@@ -10,6 +10,7 @@ from itembank.accounts.roles import Role
 from itembank.items.models import ItemVersion
 from itembank.tables.table import clean_id
 from itembank.web.forms import CodeField, SourceField
+from itembank.web.previews import CarriedFileForm
 from raters.analysis.scales import Scale
 from raters.models import Rater
 from raters.scoring.models import Task
@@ -104,7 +105,7 @@ class DesignForm(forms.Form):
     )
 
 
-class ScriptsForm(forms.Form):
+class ScriptsForm(CarriedFileForm):
     file = SourceField(
         help_text="CSV or XLSX with the columns examinee and text, and if need be task, attempt and benchmark."
     )

@@ -1,6 +1,6 @@
 from raters.scoring.models.plans import Member, Plan, Task
 from raters.scoring.models.releases import Release, ReleasedScore, ReleasePart
-from raters.scoring.models.scripts import Assignment, Referral, Script, ScriptText
+from raters.scoring.models.scripts import Assignment, Referral, Script, ScriptText, ScriptUpload
 
 __all__ = [
     "Assignment",
@@ -12,5 +12,6 @@ __all__ = [
     "ReleasedScore",
     "Script",
     "ScriptText",
+    "ScriptUpload",
     "Task",
 ]

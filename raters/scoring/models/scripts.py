@@ -17,6 +17,22 @@ UNREAD = LIVE & Q(readers=0)
 SCORED = LIVE & Q(readers__gt=0, condition="")
 
 
+class ScriptUpload(models.Model):
+    """A file that added scripts."""
+
+    assessment = models.ForeignKey(Assessment, models.CASCADE, related_name="script_uploads")
+    source = models.TextField()
+    added = models.PositiveIntegerField(default=0)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    stored_at = models.DateTimeField(db_default=Now())
+    withdrawn = models.PositiveIntegerField(default=0, help_text="How many of its scripts have been withdrawn.")
+    withdrawn_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    withdrawn_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.source
+
+
 class Script(models.Model):
     """An examinee's attempt at a task. One that is kept elsewhere has a row only once there is something to track."""
 
@@ -27,6 +43,7 @@ class Script(models.Model):
     length = models.PositiveIntegerField(null=True, help_text="In characters. Empty where the text is not here.")
     benchmark = models.BooleanField(db_default=False, help_text="Read by many raters, and never released.")
     lot = models.FloatField(db_default=0, help_text="Its place in the queue.")
+    upload = models.ForeignKey(ScriptUpload, models.PROTECT, null=True, related_name="scripts")
 
     # Tallied from its current, counted ratings, so that the queues read one narrow table.
     adjudicated = models.BooleanField(db_default=False)

@@ -1,15 +1,25 @@
-"""Scripts from a CSV or XLSX file."""
+"""Scripts from a CSV or XLSX file, and withdrawing such a file."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
+from django.db import transaction
+from django.db.models import F
+from django.db.models.functions import Now
 from numpy.typing import NDArray
 
+from itembank.accounts.models import User
+from itembank.counts import Stored
+from itembank.db.bulk import delete_rows
 from itembank.errors import ItembankError
 from itembank.tables import ColumnRole, Source, Table, columns, read_table
 from raters.files.roles import ATTEMPT
 from raters.files.spreadsheet import read_attempts
 from raters.models import Assessment
+from raters.scoring.models import Assignment, Referral, Script, ScriptText, ScriptUpload
+from raters.scoring.selectors.uploads import withdrawable_scripts
+from raters.scoring.services.plans import lock_plan
 from raters.scoring.services.scripts import LONGEST_TEXT, NewScript, store_scripts
 
 EXAMINEE = ColumnRole("examinee", (*columns.EXAMINEE.aliases, "writer", "applicant"))
@@ -19,8 +29,20 @@ BENCHMARK = ColumnRole("benchmark", ("is benchmark",))
 YES, NO = {"1", "true", "yes", "y", "x"}, {"", "0", "false", "no", "n"}
 
 
-def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str, str] | None = None) -> str:
-    """Importing a file again adds nothing. Returns a report for the user."""
+class Imported(NamedTuple):
+    counts: Stored
+    column: str
+    notes: list[str]
+
+    def report(self) -> str:
+        return " ".join([*self.notes, self.counts.report("script", f" from the column “{self.column}”")])
+
+
+@transaction.atomic
+def import_scripts(
+    *, assessment: Assessment, source: Source, named: Mapping[str, str] | None = None, user: User | None = None
+) -> Imported:
+    """Importing a file again adds nothing."""
     table = read_table(source, (EXAMINEE, TEXT, TASK, ATTEMPT, BENCHMARK), named)
     examinee, text, task = table.require(EXAMINEE), _text_column(table), table.find(TASK)
     if (too_long := table.cells[text].where(lambda cell: len(cell) > LONGEST_TEXT)).any():
@@ -37,12 +59,33 @@ def import_scripts(*, assessment: Assessment, source: Source, named: Mapping[str
         _benchmarks(table),
         table.rows,
     )
+    scripts = list(map(NewScript, *(field.tolist() for field in fields)))
+    upload = assessment.script_uploads.create(source=source.name, user=user)
     try:
-        counts = store_scripts(batches={assessment: list(map(NewScript, *(field.tolist() for field in fields)))})
+        counts = store_scripts(batches={assessment: scripts}, upload_id=upload.pk)
     except ItembankError as error:
         error.source = source.name
         raise
-    return " ".join([*table.notes, counts.report("script", f" from the column “{text}”")])
+    if counts.stored:
+        upload.added = counts.stored
+        upload.save()
+    else:
+        upload.delete()
+    return Imported(counts, text, table.notes)
+
+
+@transaction.atomic
+def withdraw_scripts(*, upload: ScriptUpload, user: User) -> int:
+    """Delete the file's scripts that nothing rests on, and return how many. Uploading it again brings them back."""
+    lock_plan(upload.assessment)
+    if not (scripts := list(withdrawable_scripts(upload).values_list("pk", flat=True))):
+        return 0
+    for model in (Assignment, Referral, ScriptText):
+        delete_rows(model.objects.filter(script__in=scripts))
+    delete_rows(Script.objects.filter(pk__in=scripts))
+    record = {"withdrawn": F("withdrawn") + len(scripts), "withdrawn_by": user, "withdrawn_at": Now()}
+    ScriptUpload.objects.filter(pk=upload.pk).update(**record)
+    return len(scripts)
 
 
 def _text_column(table: Table) -> str:

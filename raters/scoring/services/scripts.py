@@ -28,10 +28,11 @@ STORED = """
     ) AS script JOIN scoring_scripttext ON script_id = script.id
 """
 UPSERT = """
-    INSERT INTO scoring_script (assessment_id, examinee_id, attempt, task, length, benchmark, lot)
-    SELECT %s, * FROM unnest(%s::bigint[], %s::int[], %s::text[], %s::int[], %s::bool[], %s::float8[])
+    INSERT INTO scoring_script (assessment_id, examinee_id, attempt, task, length, benchmark, lot, upload_id)
+    SELECT %s, *, %s::bigint
+    FROM unnest(%s::bigint[], %s::int[], %s::text[], %s::int[], %s::bool[], %s::float8[])
     ON CONFLICT (examinee_id, assessment_id, attempt, task) DO UPDATE SET
-        length = excluded.length, benchmark = excluded.benchmark, lot = excluded.lot
+        length = excluded.length, benchmark = excluded.benchmark, lot = excluded.lot, upload_id = excluded.upload_id
     RETURNING id, examinee_id, attempt, task
 """
 
@@ -48,7 +49,7 @@ class NewScript(NamedTuple):
 
 
 @transaction.atomic
-def store_scripts(*, batches: Mapping[Assessment, Sequence[NewScript]]) -> Stored:
+def store_scripts(*, batches: Mapping[Assessment, Sequence[NewScript]], upload_id: int | None = None) -> Stored:
     """Store all of the scripts or none.
 
     One that is already there, unchanged, is passed over, as is one whose examinee was erased from its assessment.
@@ -57,11 +58,11 @@ def store_scripts(*, batches: Mapping[Assessment, Sequence[NewScript]]) -> Store
     kept = {assessment: without_erased(assessment, scripts) for assessment, scripts in batches.items()}
     codes = [script.examinee for scripts in kept.values() for script in scripts]
     examinees = ids_by_code(Examinee, codes)
-    stored = sum(_store(plan, kept[plan.assessment], examinees) for plan in plans)
+    stored = sum(_store(plan, kept[plan.assessment], examinees, upload_id) for plan in plans)
     return Stored(stored, len(codes) - stored, sum(map(len, batches.values())) - len(codes))
 
 
-def _store(plan: Plan, scripts: Sequence[NewScript], examinees: dict[str, int]) -> int:
+def _store(plan: Plan, scripts: Sequence[NewScript], examinees: dict[str, int], upload_id: int | None) -> int:
     with connection.cursor() as cursor:
         cursor.execute(STORED, [list({examinees[script.examinee] for script in scripts}), plan.pk])
         known = {row[:3]: row[3:] for row in cursor.fetchall()}
@@ -86,7 +87,7 @@ def _store(plan: Plan, scripts: Sequence[NewScript], examinees: dict[str, int]) 
         for key, script in new.items()
     ]
     with connection.cursor() as cursor:
-        cursor.execute(UPSERT, [plan.pk, *map(list, zip(*rows, strict=True))])
+        cursor.execute(UPSERT, [plan.pk, upload_id, *map(list, zip(*rows, strict=True))])
         copy_rows(ScriptText, ("script", "text"), ((row[0], new[row[1:]].text) for row in cursor.fetchall()))
     # Their ratings may have come first.
     rated = plan.assessment.ratings.filter(examinee__in={examinee for examinee, _, _ in new})

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from raters.scoring.views import adjudication, desk, members, panel, referrals, screen
+from raters.scoring.views import adjudication, desk, members, panel, referrals, screen, uploads
 
 ONE = "assessments/<slug:slug>/"
 
@@ -19,6 +19,7 @@ urlpatterns = [
     path(f"{ONE}scoring/panel/<int:member_id>/seat/", members.seat, name="seat"),
     path(f"{ONE}scoring/rater/", members.member, name="member"),
     path(f"{ONE}scoring/rater/count/", members.count, name="count"),
+    path(f"{ONE}scoring/uploads/<int:upload_id>/", uploads.withdraw, name="withdraw_scripts"),
     path(f"{ONE}scoring/tasks/<int:task_id>/", panel.task, name="task"),
     path(f"{ONE}alerts/<int:alert_id>/", referrals.alert, name="alert"),
     path(f"{ONE}alerts/<int:alert_id>/send-back/", referrals.send, name="send_back_for_alert"),

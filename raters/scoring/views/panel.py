@@ -15,10 +15,10 @@ from raters.scoring.models import Member, Referral, Task
 from raters.scoring.models.scripts import LIVE
 from raters.scoring.selectors.plans import plan_of
 from raters.scoring.selectors.stranded import stranded_scripts
-from raters.scoring.services.imports import import_scripts
 from raters.scoring.services.panel import seat_rater, set_paused
 from raters.scoring.services.plans import change_plan, change_task
 from raters.scoring.views import scoring_leads_only
+from raters.scoring.views.uploads import add_scripts
 
 MOST_SUGGESTED = 2000  # raters; any other's id can still be typed
 
@@ -29,11 +29,11 @@ def overview(request: SignedInRequest, slug: str) -> HttpResponse:
     plan = plan_of(assessment)
     seat = SeatForm(request.POST if "seat" in request.POST else None)
     design = DesignForm(request.POST if "design" in request.POST else None, initial=vars(plan))
-    upload = ScriptsForm(request.POST, request.FILES) if "upload" in request.POST else ScriptsForm()
+    sent = "upload" in request.POST or "preview" in request.POST
+    upload = ScriptsForm(request.POST, request.FILES) if sent else ScriptsForm()
     if upload.is_valid():
         with errors_shown_on(upload):
-            messages.success(request, import_scripts(assessment=assessment, source=upload.cleaned_data["file"]))
-            return redirect("scoring:overview", slug)
+            return add_scripts(request, assessment, upload)
     if seat.is_valid():
         with errors_shown_on(seat):
             member = seat_rater(assessment=assessment, **seat.cleaned_data)
@@ -50,6 +50,7 @@ def overview(request: SignedInRequest, slug: str) -> HttpResponse:
     context = {
         "assessment": assessment,
         "upload": upload,
+        "uploads": assessment.script_uploads.order_by("-pk")[:100],
         "seat": seat,
         "design": design,
         "monitor": RaterForm(),
