@@ -35,7 +35,10 @@ def test_publishing_moves_the_items_on_and_happens_once(client):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda: store_items(items=[sample("S0", stem="Other")], user=None), "S0 has a newer version"),
+        (
+            lambda: store_items(items=[sample("S0", stem="Other")], user=None, status="approved"),
+            "S0 has a newer version",
+        ),
         (lambda: Item.objects.filter(code="S0").update(status=Status.RETIRED), "S0 is now retired"),
         (lambda: Item.objects.get(code="S0").enemies.add(Item.objects.get(code="S1")), "S0 and S1 are now enemies"),
     ],
@@ -47,6 +50,12 @@ def test_a_stale_draft_is_not_published(change, reason):
         publish_form(form=form, user=None)
     delete_draft(form=form, user=None)
     assert not Slot.objects.exists()
+
+
+def test_an_edit_that_awaits_approval_does_not_stop_a_form():
+    form = make_form()
+    store_items(items=[sample("S0", stem="Other")], user=None, status=Status.SUBMITTED)
+    assert publish_form(form=form, user=None).slots.get(version__item__code="S0").version.number == 1
 
 
 def test_the_database_keeps_a_published_form_frozen():
