@@ -36,6 +36,7 @@ class UploadForm(forms.Form):
         choices=[("refuse", "Refuse the file"), ("first", "Take the first"), ("last", "Take the last")],
     )
     day_first = forms.NullBooleanField(
+        required=False,
         label="Dates such as 03/04/2026",
         widget=forms.Select(choices=[("", "Work it out, or ask"), ("true", "Day first"), ("false", "Month first")]),
     )
