@@ -31,3 +31,7 @@ class KeyCorrectionForm(forms.Form):
         super().__init__(*args, **kwargs)
         options = zip(ascii_uppercase, version.option_texts, strict=False)
         self.fields["key"].choices = [(letter, f"{letter}. {text}") for letter, text in options]  # type: ignore[attr-defined]
+
+
+class CosmeticChangeForm(forms.Form):
+    reason = forms.CharField(max_length=1000, help_text="Why the change cannot affect how examinees answer.")

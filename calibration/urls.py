@@ -16,6 +16,7 @@ urlpatterns = [
     path("<int:calibration_id>/equivalent-groups/", decisions.assume_equivalent, name="assume_equivalent"),
     path("versions/<int:version_id>/", items.panel, name="item_panel"),
     path("versions/<int:version_id>/key/", items.correct_key, name="correct_key"),
+    path("versions/<int:version_id>/cosmetic/", items.cosmetic_change, name="cosmetic_change"),
     path("corrections/<int:correction_id>/", items.correction, name="correction"),
     path("corrections/<int:correction_id>/changes.csv", items.correction_csv, name="correction_csv"),
 ]

@@ -8,14 +8,15 @@ from itembank.db.tables import read_table
 from itembank.delivery.models import Session
 from itembank.delivery.selectors.responses import session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.selectors.cosmetic import originals
 
 RECOMMENDED_RESPONSES = 100
 RECOMMENDED = Q(flags=[], record__responses__gte=RECOMMENDED_RESPONSES)
 
 
 def newest_estimate(version: ItemVersion) -> Estimate | None:
-    estimates = version.estimates.select_related("calibration").defer("calibration__summary")
-    return estimates.order_by("calibration__counter").last()
+    estimates = Estimate.objects.filter(version=originals().get(version.pk, version.pk))
+    return estimates.select_related("calibration").defer("calibration__summary").order_by("calibration__counter").last()
 
 
 def is_stale(calibration: Calibration) -> bool:

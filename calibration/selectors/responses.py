@@ -1,6 +1,7 @@
 """The bank's responses and parameters, as the estimation code takes them.
 
-Items are named by `str(version.pk)` and examinees by `str(session.pk)`.
+Items are named by `str(version.pk)` and examinees by `str(session.pk)`. In a calibration, the first version of a
+cosmetic group names them all.
 """
 
 from collections.abc import Iterable
@@ -19,10 +20,16 @@ from itembank.delivery.models import Response, Session
 from itembank.delivery.scoring import Treatment, counted_scores, join_letters
 from itembank.delivery.selectors.responses import chosen_letters, scored_frame, session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.selectors.cosmetic import originals
 
 
 def approved_parameters() -> ItemParameters:
-    return as_item_parameters(Parameters.objects.filter(stage=Stage.APPROVED).order_by("version"))
+    """The anchors of a calibration."""
+    original, rows = originals(), {}
+    for row in Parameters.objects.filter(stage=Stage.APPROVED).order_by("version"):
+        row.version_id = original.get(row.version_id, row.version_id)
+        rows[row.version_id] = row
+    return as_item_parameters(rows.values())
 
 
 def as_item_parameters(stored: Iterable[Parameters]) -> ItemParameters:
@@ -70,6 +77,8 @@ def bank_responses_and_covariates(counter: int | None) -> tuple[Responses, Covar
     frame = counted_frame(
         Response.objects.current(counter), omitted=settings.ITEMBANK_OMITTED, not_reached=settings.ITEMBANK_NOT_REACHED
     )
+    if original := originals():
+        frame["version"] = frame["version"].map(original).fillna(frame["version"]).astype(np.int64)
     responses = as_responses(frame)
     sessions = session_frame(Session.objects.all()).loc[list(map(int, responses.examinees))]
     cohort, cohorts = pd.factorize(sessions["cohort"])

@@ -3,8 +3,10 @@
 import pandas as pd
 from django.db.models import Exists, OuterRef, QuerySet
 
-from calibration.models import Approval, KeyCorrection, Score
+from calibration.models import Approval, KeyCorrection, Score, ScoreChange
+from itembank.delivery.models import Response
 from itembank.items.models import ItemVersion
+from itembank.items.selectors.cosmetic import cosmetic_group
 
 
 def current_scores() -> QuerySet[Score]:
@@ -14,9 +16,10 @@ def current_scores() -> QuerySet[Score]:
 
 
 def scores_counting(version: ItemVersion) -> QuerySet[Score]:
-    """The current scores in which this item counts."""
-    met = current_scores().filter(session__in=version.responses.values("session"))
-    return met.exclude(pretest_versions__contains=[version.pk])
+    """The current scores in which this version counts, or one that differs from it only cosmetically."""
+    group = [each.pk for each in cosmetic_group(version)]
+    met = current_scores().filter(session__in=Response.objects.filter(version__in=group).values("session"))
+    return met.exclude(pretest_versions__overlap=group)
 
 
 def awaiting_rescore(correction: KeyCorrection) -> QuerySet[Score]:
@@ -29,7 +32,16 @@ def awaiting_rescore(correction: KeyCorrection) -> QuerySet[Score]:
     return scores_counting(correction.version).filter(counter__lt=approved_again)
 
 
+def made_together(correction: KeyCorrection) -> QuerySet[KeyCorrection]:
+    """One act corrects every version of a cosmetic group, with a row for each."""
+    return KeyCorrection.objects.filter(counter=correction.counter).order_by("version__number")
+
+
+def score_changes(correction: KeyCorrection) -> QuerySet[ScoreChange]:
+    return ScoreChange.objects.filter(correction__in=made_together(correction)).order_by("pk")
+
+
 def change_table(correction: KeyCorrection) -> pd.DataFrame:
     columns = ["raw_before", "raw_after", "ability_before", "ability_after"]
-    rows = correction.changes.order_by("pk").values_list("session__examinee__code", "session__code", *columns)
+    rows = score_changes(correction).values_list("session__examinee__code", "session__code", *columns)
     return pd.DataFrame(list(rows), columns=["examinee", "session", *columns])

@@ -13,9 +13,10 @@ from itembank.accounts.models import User
 from itembank.delivery.jobs import CALIBRATION
 from itembank.delivery.selectors.versions import Versions
 from itembank.errors import Conflict, InputError
-from itembank.items.models import Parameters, Stage
+from itembank.items.models import ItemVersion, Parameters, Stage
 from itembank.items.selectors.access import MANAGERS, require
-from itembank.items.services.parameters import store_parameters
+from itembank.items.services.keys import mark_cosmetic
+from itembank.items.services.parameters import remove_parameters, store_parameters, with_cosmetic_copies
 from itembank.jobs.ledger import request
 
 
@@ -67,6 +68,23 @@ def import_parameters(*, file: ParameterFile, user: User | None, newest_versions
 
 
 @transaction.atomic
+def record_cosmetic_change(*, version: ItemVersion, reason: str, user: User | None) -> Approval:
+    """From now on the version shares the key, responses and parameters of the last one that was measured."""
+    counter = request(CALIBRATION)
+    earlier = mark_cosmetic(version=version, user=user, reason=reason)
+    inherited = {row.stage: row for row in earlier.parameters.all()}
+    for row in inherited.values():
+        row.pk = None
+    if pretest := inherited.get(Stage.PRETEST):
+        store_parameters(rows=[pretest])
+    else:
+        remove_parameters(version_ids=[version.pk], stages=[Stage.PRETEST])
+    source = f"{version} inherits from version {earlier.number}. {reason}"
+    approved = [inherited[Stage.APPROVED]] if Stage.APPROVED in inherited else []
+    return _record(approved, Approval(counter=counter, user=user, source=source))
+
+
+@transaction.atomic
 def assume_equivalent_groups(*, calibration: Calibration, reason: str, user: User | None) -> Equivalence:
     """Join the forms that this calibration found unlinked. Forms that come later need their own assumption."""
     require(user, MANAGERS, "assume that groups are equivalent")
@@ -104,6 +122,7 @@ def _record(rows: Sequence[Parameters], approval: Approval) -> Approval:
     def values(row: Parameters | None) -> dict[str, Any] | None:
         return {"a": row.a, "b": row.b, "c": row.c, "steps": row.steps} if row else None
 
+    rows = with_cosmetic_copies(rows)
     replaced = Parameters.objects.filter(stage=Stage.APPROVED, version__in=[row.version_id for row in rows])
     before = {row.version_id: row for row in replaced}
     approval.changes = [

@@ -19,6 +19,7 @@ from calibration.selectors.responses import approved_parameters, bank_responses_
 from calibration.services.approval import parameters_from_estimate
 from itembank.db.tables import store_table
 from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.selectors.cosmetic import originals
 from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.jobs.kinds import Run
 from itembank.jobs.ledger import request
@@ -34,7 +35,8 @@ def recalibrate(run: Run) -> None:
     if not len(responses) or (len(responses.examinees) < 2 and (anchors.positions(responses.items) < 0).all()):
         return
     assumptions = list(Equivalence.objects.order_by("counter"))
-    assumed = {str(pk) for assumption in assumptions for pk in assumption.versions}
+    original = originals()
+    assumed = {str(original.get(pk, pk)) for assumption in assumptions for pk in assumption.versions}
 
     run.progress(f"Calibrating {len(responses.items):,} items")
     calibrate = partial(

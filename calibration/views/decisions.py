@@ -32,12 +32,9 @@ def approve(request: SignedInRequest, calibration_id: int) -> HttpResponse:
     if request.method == "POST":
         ticked = set(request.POST.getlist("version"))
         chosen = [pk for pk in changes.values_list("version", flat=True) if str(pk) in ticked]
-        done = approval.approve(
-            calibration=calibration,
-            version_ids=recommended if "recommended" in request.POST else chosen,
-            user=request.user,
-        )
-        messages.success(request, f"Approved the parameters of {len(done.changes):,} items.")
+        chosen = list(recommended) if "recommended" in request.POST else chosen
+        approval.approve(calibration=calibration, version_ids=chosen, user=request.user)
+        messages.success(request, f"Approved the parameters of {len(chosen):,} items.")
         return redirect("calibration:newest")
     page = paginate(request, changes.prefetch_related("version__item"), CHANGES_A_PAGE)
     context = {

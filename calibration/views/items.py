@@ -1,21 +1,25 @@
-"""One item's review, and the correction of its key."""
+"""One item's review, the correction of its key, and its cosmetic changes."""
 
 from django.contrib import messages
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, Sum
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from calibration.forms import KeyCorrectionForm
+from calibration.forms import CosmeticChangeForm, KeyCorrectionForm
 from calibration.models import KeyCorrection
 from calibration.reporting.figures import item_figures
 from calibration.reporting.flags import FLAG_LABELS, labelled_flags
 from calibration.selectors.calibrations import newest_estimate
-from calibration.selectors.scores import awaiting_rescore, change_table
-from calibration.services import corrections
+from calibration.selectors.scores import awaiting_rescore, change_table, made_together, score_changes
+from calibration.services import approval, corrections
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.delivery.models import Response
+from itembank.items.formats.notation.differences import differences
 from itembank.items.models import ItemVersion
 from itembank.items.selectors.access import READERS, manages_bank, visible_versions
+from itembank.items.selectors.content import item_data
+from itembank.items.selectors.cosmetic import MEASURED, cosmetic_group, cosmetic_source, scored_alike
 from itembank.items.templatetags import item_tags
 from itembank.web.downloads import table_download
 from itembank.web.forms import errors_shown_on
@@ -27,8 +31,12 @@ item_tags.FLAG_LABELS.update(FLAG_LABELS)  # so that the bank's lists name flags
 @require_role(*READERS)
 def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
     version = get_object_or_404(visible_versions(request.user), pk=version_id)
+    group = cosmetic_group(version)
     context = {
         "version": version,
+        "group": group,
+        "keys_differ": any(each.scoring_key != version.scoring_key for each in group),
+        "may_inherit": manages_bank(request.user) and cosmetic_source(version),
         "may_correct": manages_bank(request.user) and not version.is_draft and version.item_type.is_keyed,
         "corrections": version.key_corrections.all(),
     }
@@ -48,8 +56,38 @@ def correct_key(request: SignedInRequest, version_id: int) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             return redirect(corrections.correct_key(version=version, user=request.user, **form.cleaned_data))
-    figures = item_figures(estimate.record)[:2] if estimate else []
-    return render(request, "calibration/correct_key.html", {"version": version, "form": form, "figures": figures})
+    group = cosmetic_group(version)
+    others = version.item.versions.exclude(pk__in=[each.pk for each in group])
+    context = {
+        "version": version,
+        "form": form,
+        "figures": item_figures(estimate.record)[:2] if estimate else [],
+        "group": group,
+        "others": others.filter(submitted_at__isnull=False).order_by("number"),
+        "responses": Response.objects.current().filter(version__in=group).count(),
+    }
+    return render(request, "calibration/correct_key.html", context)
+
+
+@psychometricians_only
+def cosmetic_change(request: SignedInRequest, version_id: int) -> HttpResponse:
+    version = get_object_or_404(visible_versions(request.user), pk=version_id)
+    form = CosmeticChangeForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            approval.record_cosmetic_change(version=version, user=request.user, **form.cleaned_data)
+            messages.success(request, "You recorded a cosmetic change.")
+            return redirect(version.item)
+    context: dict[str, object] = {"version": version, "form": form}
+    if earlier := cosmetic_source(version):
+        context |= {
+            "earlier": earlier,
+            "scored_alike": scored_alike(version, earlier),
+            "differences": differences(item_data(earlier), item_data(version)),
+            "parameters": earlier.parameters.filter(stage__in=MEASURED).order_by("-stage"),
+            "responses": Response.objects.current().filter(version__in=cosmetic_group(earlier)).count(),
+        }
+    return render(request, "calibration/cosmetic_change.html", context)
 
 
 @psychometricians_only
@@ -61,9 +99,11 @@ def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
         return redirect(found)
     context = {
         "correction": found,
-        "page": paginate(request, found.changes.select_related("session__examinee").order_by("pk")),
+        "page": paginate(request, score_changes(found).select_related("session__examinee")),
+        "versions": [each.version for each in made_together(found)],
+        **made_together(found).aggregate(not_rescored=Sum("not_rescored")),
         "waiting": awaiting_rescore(found).count(),
-        **found.changes.aggregate(
+        **score_changes(found).aggregate(
             gained=Count("pk", filter=Q(raw_after__gt=F("raw_before"))),
             lost=Count("pk", filter=Q(raw_after__lt=F("raw_before"))),
             rescored=Count("ability_after"),

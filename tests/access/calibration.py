@@ -26,6 +26,7 @@ def table(users):
         "calibration:assume_equivalent": Rule(PSYCHOMETRICIAN, (calibration.pk,), "POST"),
         "calibration:item_panel": Rule([Role.REVIEWER, *PSYCHOMETRICIAN], (version.pk,)),
         "calibration:correct_key": Rule(PSYCHOMETRICIAN, (version.pk,)),
+        "calibration:cosmetic_change": Rule(PSYCHOMETRICIAN, (version.pk,)),
         "calibration:correction": Rule(PSYCHOMETRICIAN, (correction.pk,)),
         "calibration:correction_csv": Rule(PSYCHOMETRICIAN, (correction.pk,)),
         "api:finish_session": Rule([Scope.DELIVERY], (Session.objects.first().code,), "POST"),

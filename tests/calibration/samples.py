@@ -16,7 +16,7 @@ def sit(name, *, people=300, mean=0.0, items=range(12), truth=TRUTH, miskeyed=No
     choice = np.where(right, 0, rng.integers(1, 3, right.shape))
     choice = np.where(np.array(form.items) == miskeyed, 2 - choice, choice)
     rows = (f"{name}-{number},{','.join('ABC'[option] for option in row)}\n" for number, row in enumerate(choice))
-    upload(f"id,{','.join(form.items)}\n{''.join(rows)}", cohort=name)
+    upload(f"id,{','.join(form.items)}\n{''.join(rows)}", cohort=name, newest_versions=True)
 
 
 def approve_all():

@@ -22,7 +22,9 @@ def test_misfit_is_put_down_to_infit_where_there_is_no_s_x2():
 
 def test_stored_sentences_and_labels_are_migrated_to_kinds(db):
     clean = Calibration.objects.create(counter=1, summary={"flags": {}}, converged=True)
-    flagged = Calibration.objects.create(counter=2, summary={"items": 2, "flags": {"DIF": 2, "Not linked": 1}}, converged=True)
+    flagged = Calibration.objects.create(
+        counter=2, summary={"items": 2, "flags": {"DIF": 2, "Not linked": 1}}, converged=True
+    )
     for code, kinds in (("A", ["dif"]), ("B", ["dif", "unlinked"])):
         record = {"a": 1.0, "flags": [{"kind": kind, "message": "A sentence."} for kind in ("dif", *kinds)]}
         flagged.estimates.create(version=make_item(code).version, anchor=False, linked=True, flags=kinds, record=record)

@@ -2,13 +2,14 @@ import pytest
 from django.db import IntegrityError
 from django.urls import reverse
 
+from calibration.services.approval import record_cosmetic_change
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, FieldDefinition, Item, ItemVersion, Parameters, Stage, Status
 from itembank.items.selectors.review import open_steps, review_queue
 from itembank.items.services.drafts import discard_draft, edit_item
-from itembank.items.services.keys import correct_key, record_cosmetic_change
+from itembank.items.services.keys import correct_key
 from itembank.items.services.metadata import share_items
 from itembank.items.services.parameters import store_parameters
 from itembank.items.services.review import assign_reviewer, take_step
@@ -139,8 +140,8 @@ def test_a_new_version_inherits_nothing_until_the_change_is_called_cosmetic(cali
     step(item, Action.SUBMITTED, author)
     assert (item.version.number, item.difficulty, item.version.parameters.count()) == (2, None, 0)
     with pytest.raises(NotAllowed):
-        record_cosmetic_change(item=item, user=author, reason="Wording")
-    record_cosmetic_change(item=item, user=psychometrician, reason="Wording")
+        record_cosmetic_change(version=item.version, user=author, reason="Wording")
+    record_cosmetic_change(version=item.version, user=psychometrician, reason="Wording")
     assert Item.objects.get().difficulty == 0.5
     assert sorted(Parameters.objects.values_list("version__number", "a")) == [(1, 1.2), (2, 1.2)]
 
@@ -148,7 +149,7 @@ def test_a_new_version_inherits_nothing_until_the_change_is_called_cosmetic(cali
 def test_a_new_key_is_never_cosmetic(calibrated, author, psychometrician):
     step(edit(calibrated, author, key=(1,)), Action.SUBMITTED, author)
     with pytest.raises(InputError, match="not cosmetic"):
-        record_cosmetic_change(item=calibrated, user=psychometrician, reason="Small")
+        record_cosmetic_change(version=Item.objects.get().version, user=psychometrician, reason="Small")
 
 
 def test_discarding_a_draft_brings_back_the_version_in_use(calibrated, author):

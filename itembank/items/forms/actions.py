@@ -15,7 +15,7 @@ LONGEST_COMMENT = 20_000
 
 
 class StepForm(forms.Form):
-    action = forms.ChoiceField(choices={one: one for one in (*STEPS, Action.COMMENTED, Action.COSMETIC)})
+    action = forms.ChoiceField(choices={one: one for one in (*STEPS, Action.COMMENTED)})
     revision = forms.IntegerField()
     comment = forms.CharField(required=False, max_length=LONGEST_COMMENT)
 

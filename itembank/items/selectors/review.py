@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from itembank.accounts.models import User
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, ItembankError, NotAllowed
-from itembank.items.models import Action, Event, FieldDefinition, Item, ItemVersion, Stage, Status
+from itembank.items.models import Action, Event, FieldDefinition, Item, Status
 from itembank.items.selectors.access import (
     MANAGERS,
     REVIEWERS,
@@ -106,12 +106,3 @@ def review_queue(user: User) -> QuerySet[Item]:
     others = list(users_with(*REVIEWERS).exclude(pk=user.pk).values_list("pk", flat=True))
     waiting = visible_items(user).filter(status=Status.SUBMITTED).exclude(reviewer__in=others)
     return waiting.exclude(author=user).exclude(pk__in=written).order_by("reviewer_id", "updated_at", "pk")
-
-
-def cosmetic_source(version: ItemVersion) -> ItemVersion | None:
-    """The earlier version whose measured parameters this one could inherit."""
-    measured = [Stage.PRETEST, Stage.APPROVED]
-    if version.is_draft or version.number == 1 or version.parameters.filter(stage__in=measured).exists():
-        return None
-    earlier = version.item.versions.filter(number__lt=version.number, parameters__stage__in=measured)
-    return earlier.order_by("number").last()

@@ -7,18 +7,17 @@ from django.db import transaction
 from itembank.accounts.models import User
 from itembank.errors import Conflict, InputError
 from itembank.items.jobs import PREDICTION
-from itembank.items.models import Action, Event, Item, ItemVersion, Stage
+from itembank.items.models import Action, Event, Item, ItemVersion
 from itembank.items.selectors.access import MANAGERS, require
-from itembank.items.selectors.review import cosmetic_source
+from itembank.items.selectors.cosmetic import cosmetic_group, cosmetic_source, scored_alike
 from itembank.items.services.history import record
 from itembank.items.services.locks import lock
-from itembank.items.services.parameters import store_parameters
 from itembank.jobs.ledger import request
 
 
 @transaction.atomic
 def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None, reason: str) -> None:
-    """Change `version.scoring_key` and keep `version.key`. The caller rescores."""
+    """Change `version.scoring_key` and keep `version.key`, in all of its cosmetic group. The caller rescores."""
     require(user, MANAGERS, "correct a key")
     item = lock(version.item, Item.objects.all())
     version.refresh_from_db()
@@ -26,40 +25,36 @@ def correct_key(*, version: ItemVersion, key: Collection[str], user: User | None
     if version.is_draft or not version.item_type.is_keyed:
         raise InputError("Only a submitted choice item has a key to correct.")
     version.item_type.check_correction(key, version.options)
-    if key == version.scoring_key:
+    miskeyed = [each for each in cosmetic_group(version) if each.scoring_key != key]
+    if not miskeyed:
         raise InputError("That is already the key.", field="key")
     if not reason.strip():
         raise InputError("Say why the key is wrong.", field="reason")
-    text = f"{'|'.join(version.scoring_key)} → {'|'.join(key)}. {reason}"
-    Event.objects.create(item=item, version_number=version.number, action=Action.KEY_CORRECTED, user=user, text=text)
-    version.corrected_key = None if key == version.key else key
-    version.save(update_fields=["corrected_key"])
-    version.refresh_from_db(fields=["scoring_key"])
+    for each in miskeyed:
+        text = f"{'|'.join(each.scoring_key)} → {'|'.join(key)}. {reason}"
+        Event.objects.create(item=item, version_number=each.number, action=Action.KEY_CORRECTED, user=user, text=text)
+        each.corrected_key = None if key == each.key else key
+        each.save(update_fields=["corrected_key"])
+    version.refresh_from_db(fields=["corrected_key", "scoring_key"])
     item.revision += 1  # an editor that is still open holds the old key
     item.save(update_fields=["revision", "updated_at"])
     request(PREDICTION)
 
 
 @transaction.atomic
-def record_cosmetic_change(*, item: Item, user: User | None, reason: str, revision: int | None = None) -> None:
-    """Let the current version inherit the parameters of the last one that was measured."""
+def mark_cosmetic(*, version: ItemVersion, user: User | None, reason: str) -> ItemVersion:
+    """Join the group of the last version that was measured, and return that one. The caller approves its parameters."""
     require(user, MANAGERS, "record a change as cosmetic")
-    item = lock(item, Item.objects.all(), revision)
-    version = item.version
+    item = lock(version.item, Item.objects.all())
+    version.refresh_from_db()
+    version.item = item
     if (earlier := cosmetic_source(version)) is None:
-        raise Conflict("Only a submitted version with no parameters of its own can inherit an earlier one's.")
-    if _scoring(version) != _scoring(earlier):
+        raise Conflict("Only the newest version can inherit, once submitted and while it has no approved parameters.")
+    if not scored_alike(version, earlier):
         raise InputError("The type, the key, the number of options or the top score changed, which is not cosmetic.")
     if not reason.strip():
-        raise InputError("Say why the change cannot affect how examinees answer.", field="comment")
-    rows = list(earlier.parameters.exclude(stage=Stage.PREDICTED))
-    for row in rows:
-        row.pk, row.version, row.source = None, version, f"Inherited from version {earlier.number}"
-    store_parameters(rows=rows)
+        raise InputError("Say why the change cannot affect how examinees answer.", field="reason")
     version.cosmetic_of = earlier
     version.save(update_fields=["cosmetic_of"])
     record([item], Action.COSMETIC, user, f"Inherits from version {earlier.number}. {reason}")
-
-
-def _scoring(version: ItemVersion) -> tuple[object, ...]:
-    return version.type, version.scoring_key, len(version.options), version.max_score
+    return earlier

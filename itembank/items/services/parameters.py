@@ -1,10 +1,13 @@
 """Item parameters: written by calibration, read by filters, assembly and scoring."""
 
 from collections.abc import Collection, Sequence
+from copy import copy
 
 from django.db import connection, transaction
+from django.db.models import Q
 
 from itembank.items.models import Item, Parameters, Stage
+from itembank.items.selectors.cosmetic import MEASURED, cosmetic_groups
 
 ESTIMATES = ("model", "a", "b", "c", "steps", "se_a", "se_b", "se_c", "p_correct", "responses", "flags", "source")
 
@@ -28,6 +31,7 @@ _COPY_TO_ITEMS = """
 @transaction.atomic
 def store_parameters(*, rows: Sequence[Parameters]) -> None:
     """Add or replace each row's (version, stage)."""
+    rows = with_cosmetic_copies(rows)
     _lock_items([row.version_id for row in rows])
     Parameters.objects.bulk_create(
         rows,
@@ -41,9 +45,27 @@ def store_parameters(*, rows: Sequence[Parameters]) -> None:
 
 @transaction.atomic
 def remove_parameters(*, version_ids: Collection[int], stages: Collection[str] = tuple(Stage.values)) -> None:
-    _lock_items(version_ids)
-    Parameters.objects.filter(version__in=version_ids, stage__in=stages).delete()
-    copy_to_items(version_ids)
+    measured = [stage for stage in stages if stage in MEASURED]
+    groups = cosmetic_groups() if measured else {}
+    sharing = {each for version in version_ids for each in groups.get(version, [version])}
+    _lock_items(sharing)
+    Parameters.objects.filter(
+        Q(version__in=version_ids, stage__in=stages) | Q(version__in=sharing, stage__in=measured)
+    ).delete()
+    copy_to_items(sharing)
+
+
+def with_cosmetic_copies(rows: Sequence[Parameters]) -> list[Parameters]:
+    """Measured parameters hold for a whole cosmetic group. A prediction is of one version's own text."""
+    groups = cosmetic_groups() if any(row.stage in MEASURED for row in rows) else {}
+    shared = {}
+    for row in rows:
+        shared[row.version_id, row.stage] = row
+        for version in groups.get(row.version_id, []) if row.stage in MEASURED else []:
+            if version != row.version_id:
+                shared[version, row.stage] = twin = copy(row)
+                twin.pk, twin.version_id = None, version
+    return list(shared.values())
 
 
 def _lock_items(version_ids: Collection[int]) -> None:

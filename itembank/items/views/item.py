@@ -18,14 +18,12 @@ from itembank.items.selectors.access import (
     REVIEWERS,
     WRITERS,
     editable_items,
-    manages_bank,
     may_edit,
     visible_items,
 )
 from itembank.items.selectors.content import item_data
-from itembank.items.selectors.review import cosmetic_source, open_steps, review_queue
+from itembank.items.selectors.review import open_steps, review_queue
 from itembank.items.services.drafts import discard_draft
-from itembank.items.services.keys import record_cosmetic_change
 from itembank.items.services.metadata import mark_enemy, may_share, share_items
 from itembank.items.services.review import add_comment, assign_reviewer, take_step
 from itembank.items.types.base import check_item
@@ -57,8 +55,6 @@ def _page(request: SignedInRequest, item: Item, *, error: ItembankError | None =
     context = _about(version, item.versions.filter(number=version.number - 1).first())
     editable = may_edit(user, item)
     steps = open_steps(item, user)
-    if manages_bank(user) and cosmetic_source(version):
-        steps[Action.COSMETIC] = "Record the change as cosmetic"
     context |= {
         "findings": check_item(context["data"]),
         "events": item.events.select_related("user"),
@@ -87,8 +83,6 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
         action, revision, comment = itemgetter("action", "revision", "comment")(cleaned(StepForm(request.POST)))
         if action == Action.COMMENTED:
             add_comment(item=item, text=comment, user=request.user)
-        elif action == Action.COSMETIC:
-            record_cosmetic_change(item=item, reason=comment, revision=revision, user=request.user)
         else:
             take_step(item=item, action=Action(action), comment=comment, revision=revision, user=request.user)
     except ItembankError as error:
