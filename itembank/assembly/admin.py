@@ -1,5 +1,4 @@
 from django.contrib import admin
-from django.http import HttpRequest
 
 from itembank.assembly.models import Blueprint, ExamForm
 from itembank.items.selectors.access import MANAGERS
@@ -10,9 +9,6 @@ from itembank.web.admin import ReadOnlyAdmin
 class BlueprintAdmin(ReadOnlyAdmin[Blueprint]):
     roles = MANAGERS
     list_display = ("name", "length")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Blueprint | None = None) -> bool:
-        return self.has_module_permission(request)
 
 
 @admin.register(ExamForm)

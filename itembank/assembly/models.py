@@ -98,6 +98,8 @@ class ExamForm(models.Model):
     code = models.SlugField(max_length=100, unique=True)
     blueprint = models.ForeignKey(Blueprint, models.PROTECT, related_name="forms")
     target = models.JSONField(default=list, blank=True)  # the blueprint's, when the form was assembled
+    rules = models.JSONField(default=dict, blank=True)  # all that the blueprint asked for then, to notice a change
+    allows_leaked = models.BooleanField(default=False)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     published_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, blank=True, related_name="+")
@@ -149,7 +151,7 @@ class Use(models.TextChoices):
 
 
 class Slot(models.Model):
-    """A place on a form, with the parameters that the form was assembled on."""
+    """A place on a form, with the parameters that it was assembled on and the item's filing when it was published."""
 
     form = models.ForeignKey(ExamForm, models.CASCADE, related_name="slots", db_index=False)
     position = models.PositiveSmallIntegerField()
@@ -159,6 +161,9 @@ class Slot(models.Model):
     b = models.FloatField(null=True, blank=True)
     c = models.FloatField(default=0)
     steps = ArrayField(models.FloatField(), default=list, blank=True)
+    subject = models.TextField(blank=True)  # its path
+    tags = ArrayField(models.TextField(), default=list, blank=True)
+    fields = models.JSONField(default=dict, blank=True)
 
     class Meta:
         ordering = ["position"]

@@ -1,7 +1,7 @@
 """The bank and a blueprint as the solver takes them, and what pages show of a form."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from django.db.models import FilteredRelation, Q, QuerySet
@@ -9,10 +9,12 @@ from django.db.models import FilteredRelation, Q, QuerySet
 from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
 from itembank.assembly.solver.spec import Candidate, FormSpec, PretestSlots, SubjectCount, information
 from itembank.items.formats.item import SEPARATOR
-from itembank.items.models import Item, Stage, Status
+from itembank.items.models import Item, Parameters, Stage, Status
 from itembank.plots import Plot
 
 READY = (Status.APPROVED, Status.PRETEST, Status.OPERATIONAL)
+# How calibration flags an item that has leaked: within its responses, or against its approved values.
+LEAK_FLAGS = ["drift", "moved_anchor"]
 _THETA = np.linspace(-3, 3, 61)
 
 
@@ -40,6 +42,24 @@ def candidates(items: QuerySet[Item]) -> tuple[list[Candidate], dict[str, int]]:
             found.append(Candidate(code, a, b, c, tuple(steps), subject, passage))
         versions[code] = version
     return found, versions
+
+
+def possibly_leaked() -> set[int]:
+    """The ids of such versions."""
+    return set(Parameters.objects.filter(flags__overlap=LEAK_FLAGS).values_list("version", flat=True))
+
+
+def rules_of(blueprint: Blueprint) -> dict[str, object]:
+    """All that the blueprint asks of a form, as JSON holds it."""
+    return {
+        "length": blueprint.length,
+        "target": blueprint.target,
+        "tolerance": blueprint.tolerance,
+        "passage_items": [blueprint.passage_least, blueprint.passage_most],
+        "anchors": list(blueprint.anchors.order_by("pk").values_list("pk", flat=True)),
+        "subjects": list(map(list, blueprint.subjects.order_by("subject_id").values_list("subject", "least", "most"))),
+        "bands": list(map(list, blueprint.bands.order_by("lower").values_list("count", "lower", "upper"))),
+    }
 
 
 def spec_of(blueprint: Blueprint, forms: int = 1) -> FormSpec:
@@ -72,9 +92,8 @@ def slots_of(form: ExamForm) -> list[Slot]:
     return list(form.slots.select_related("version__item__subject", "version__passage"))
 
 
-def stale_reasons(form: ExamForm) -> list[str]:
-    """What has happened to a form's items since it was assembled."""
-    slots = slots_of(form)
+def stale_reasons(form: ExamForm, slots: Sequence[Slot]) -> list[str]:
+    """What has happened since a form was assembled. Any of it keeps a draft from being published."""
     reasons = []
     for slot in slots:
         item = slot.version.item
@@ -83,7 +102,34 @@ def stale_reasons(form: ExamForm) -> list[str]:
         elif item.status not in READY:
             reasons.append(f"The status of {item} is now {item.get_status_display().lower()}.")
     pairs = enemy_pairs(Item.objects.filter(pk__in=[slot.version.item_id for slot in slots]))
-    return reasons + [f"{one} and {other} are now enemies." for one, other in pairs]
+    reasons += [f"{one} and {other} are now enemies." for one, other in pairs]
+    reasons += _parameter_changes(form, slots)
+    return reasons if form.published_at else [*reasons, *_blueprint_changes(form, slots)]
+
+
+def _parameter_changes(form: ExamForm, slots: Sequence[Slot]) -> Iterator[str]:
+    rows = list(Parameters.objects.filter(version__in=[slot.version_id for slot in slots]))
+    approved = {row.version_id: (row.a, row.b, row.c, row.steps) for row in rows if row.stage == Stage.APPROVED}
+    leaked = {row.version_id for row in rows if set(row.flags) & set(LEAK_FLAGS)}
+    for slot in slots:
+        item = slot.version.item
+        if slot.version_id in leaked and not form.allows_leaked:
+            yield f"{item} may have leaked."
+        if slot.use == Use.PRETEST:
+            continue
+        if slot.version_id not in approved:
+            yield f"The parameters of {item} were withdrawn."
+        elif approved[slot.version_id] != (slot.a, slot.b, slot.c, slot.steps):
+            yield f"{item} has new parameters."
+
+
+def _blueprint_changes(form: ExamForm, slots: Sequence[Slot]) -> Iterator[str]:
+    if form.rules != rules_of(form.blueprint):
+        yield "The blueprint has changed."
+    elif form.rules["subjects"]:
+        for slot in slots:
+            if slot.use != Use.PRETEST and slot.subject != str(slot.version.item.subject or ""):
+                yield f"{slot.version.item} has another subject now."
 
 
 def information_plot(

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -11,15 +12,24 @@ from django.utils.text import slugify
 
 from itembank.accounts.models import User
 from itembank.assembly.models import Blueprint, ExamForm, Slot, Use
-from itembank.assembly.selectors import candidates, ready_items, spec_of, stale_reasons
+from itembank.assembly.selectors import (
+    candidates,
+    possibly_leaked,
+    ready_items,
+    rules_of,
+    slots_of,
+    spec_of,
+    stale_reasons,
+)
 from itembank.assembly.solver.spec import Candidate
 from itembank.errors import Conflict, InputError
 from itembank.items.formats.catalogue import Format
 from itembank.items.formats.files import Written, supported_items
+from itembank.items.formats.item import SEPARATOR, ItemData
 from itembank.items.formats.qti.writer import FormLayout, write_package
 from itembank.items.models import Action, Item, ItemVersion, Status
 from itembank.items.selectors.access import MANAGERS, require
-from itembank.items.selectors.content import load_items
+from itembank.items.selectors.content import load_items, top_score_field
 from itembank.items.services.exports import Exported, log_export
 from itembank.items.services.locks import lock_items
 from itembank.items.services.review import take_steps
@@ -27,23 +37,36 @@ from itembank.items.services.review import take_steps
 MOST_FORMS = 20
 
 
-def assemble_forms(*, blueprint: Blueprint, count: int = 1, fresh: bool = False, user: User | None) -> list[ExamForm]:
+def assemble_forms(
+    *, blueprint: Blueprint, count: int = 1, fresh: bool = False, allow_leaked: bool = False, user: User | None
+) -> list[ExamForm]:
     """`count` parallel drafts. With `fresh`, only anchors may come from forms that have been published."""
     from itembank.assembly.solver.solve import assemble
 
     require(user, MANAGERS, "assemble forms")
-    spec = spec_of(blueprint, count)
+    rules, spec = rules_of(blueprint), spec_of(blueprint, count)
     if not spec.length and not spec.pretest:
         raise InputError("The blueprint asks for no scored items and no pre-test slots.")
     items, versions = candidates(_unexposed(blueprint) if fresh else ready_items())
+    if not allow_leaked:
+        leaked = possibly_leaked()
+        if anchors := [code for code in spec.anchors if versions.get(code) in leaked]:
+            raise InputError(f"The anchor {anchors[0]} may have leaked. Choose another, or include such items.")
+        items = [item for item in items if versions[item.id] not in leaked]
     # Another seed each time, so that assembling again offers another form.
     chosen = assemble(items, spec, seed=ExamForm.objects.order_by("pk").values_list("pk", flat=True).last() or 0)
     with transaction.atomic():
-        list(
-            Blueprint.objects.select_for_update(no_key=True).order_by("pk")
-        )  # two blueprints can share a code's prefix
+        if blueprint.pk not in _lock_blueprints():
+            raise Conflict(f"{blueprint} has been deleted.")
         forms = ExamForm.objects.bulk_create(
-            ExamForm(code=code, blueprint=blueprint, target=blueprint.target, created_by=user)
+            ExamForm(
+                code=code,
+                blueprint=blueprint,
+                target=blueprint.target,
+                rules=rules,
+                allows_leaked=allow_leaked,
+                created_by=user,
+            )
             for code in itertools.islice(_free_codes(blueprint), count)
         )
         Slot.objects.bulk_create(
@@ -52,6 +75,11 @@ def assemble_forms(*, blueprint: Blueprint, count: int = 1, fresh: bool = False,
             for position, item in enumerate(placed, start=1)
         )
     return forms
+
+
+def _lock_blueprints() -> set[int]:
+    """All of them, since two can share a code's prefix. Gives their ids."""
+    return set(Blueprint.objects.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
 
 
 def _unexposed(blueprint: Blueprint) -> QuerySet[Item]:
@@ -77,6 +105,7 @@ def _slot(form: ExamForm, position: int, item: Candidate, version_id: int, *, is
         b=None if math.isnan(item.b) else item.b,
         c=item.c,
         steps=list(item.steps),
+        subject=SEPARATOR.join(item.subject),
     )
 
 
@@ -91,11 +120,14 @@ def _locked(form: ExamForm, state: str, user: User | None, action: str) -> ExamF
 @transaction.atomic
 def publish_form(*, form: ExamForm, user: User | None) -> ExamForm:
     """Freeze the form. Its scored items become operational, and the others go to pre-test."""
+    _lock_blueprints()
     form = _locked(form, "draft", user, "publish")
     uses = dict(form.slots.values_list("version__item", "use"))
     lock_items(list(uses), Item.objects.all())
-    if reasons := stale_reasons(form):
+    slots = slots_of(form)
+    if reasons := stale_reasons(form, slots):
         raise Conflict(f"{' '.join(reasons)} Assemble the form again.")
+    _keep_filing(slots)
     form.published_at, form.published_by = timezone.now(), user
     form.save()
     # Items that have taken a step already are left as they are.
@@ -106,6 +138,14 @@ def publish_form(*, form: ExamForm, user: User | None) -> ExamForm:
     for action, item_ids in ((Action.PRETEST, [item.pk for item in awaiting]), (Action.OPERATIONAL, scored)):
         take_steps(item_ids=item_ids, action=action, user=user, comment=f"On the form {form}.")
     return form
+
+
+def _keep_filing(slots: Sequence[Slot]) -> None:
+    """An item can be refiled later, and the form's counts and package must not follow it."""
+    for slot in slots:
+        item = slot.version.item
+        slot.subject, slot.tags, slot.fields = str(item.subject or ""), item.tags, item.fields
+    Slot.objects.bulk_update(slots, ["subject", "tags", "fields"])
 
 
 @transaction.atomic
@@ -121,18 +161,33 @@ def delete_draft(*, form: ExamForm, user: User | None) -> None:
     _locked(form, "draft", user, "delete").delete()
 
 
+@transaction.atomic
+def delete_blueprint(*, blueprint: Blueprint, user: User | None) -> None:
+    """Its drafts go with it."""
+    require(user, MANAGERS, "delete a blueprint")
+    _lock_blueprints()
+    if published := blueprint.forms.filter(published_at__isnull=False).first():
+        raise Conflict(f"{blueprint} stays on record, because {published} was published from it.")
+    blueprint.forms.all().delete()
+    Blueprint.objects.filter(pk=blueprint.pk).delete()
+
+
+def _as_filed(item: ItemData, slot: Slot) -> ItemData:
+    subject = tuple(slot.subject.split(SEPARATOR)) if slot.subject else ()
+    return replace(item, subject=subject, tags=tuple(slot.tags), fields=slot.fields | top_score_field(slot.version))
+
+
 def export_form(*, form: ExamForm, target: Format, user: User | None) -> Exported:
     """A QTI package with the test and its items, keys included. The caller decides who may have it."""
     if not form.published_at:
         raise Conflict(f"Publish {form} before exporting it.")
-    items, problems = supported_items(
-        load_items(ItemVersion.objects.filter(slots__form=form).order_by("slots__position")), target
-    )
-    slots = list(form.slots.values_list("version__item__code", "version__number", "use"))
-    layout = FormLayout(form.code, frozenset(code for code, _, use in slots if use == Use.PRETEST))
+    slots = slots_of(form)
+    loaded = load_items(ItemVersion.objects.filter(slots__form=form).order_by("slots__position"))
+    items, problems = supported_items(list(map(_as_filed, loaded, slots)), target)
+    layout = FormLayout(form.code, frozenset(slot.version.item.code for slot in slots if slot.use == Use.PRETEST))
     return log_export(
         Written(write_package(items, target.name, layout), items, problems),
-        {code: number for code, number, _ in slots},
+        {slot.version.item.code: slot.version.number for slot in slots},
         selection=f"Form {form}",
         target=target,
         filename=f"{form}-{target.name}.zip",

@@ -40,7 +40,7 @@ def edit_blueprint(request: SignedInRequest, pk: int | None = None) -> HttpRespo
 
 @require_role(*MANAGERS)
 def blueprint(request: SignedInRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Blueprint, pk=pk)
+    found = get_object_or_404(Blueprint.objects.annotate(ever_published=Count("forms__published_at")), pk=pk)
     assemble = AssembleForm(request.POST or None)
     if assemble.is_valid():
         with errors_shown_on(assemble):
@@ -59,6 +59,15 @@ def blueprint(request: SignedInRequest, pk: int) -> HttpResponse:
     return render(request, "assembly/blueprint.html", context)
 
 
+@require_POST
+@require_role(*MANAGERS)
+def delete_blueprint(request: SignedInRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Blueprint, pk=pk)
+    services.delete_blueprint(blueprint=found, user=request.user)
+    messages.success(request, f"Deleted the blueprint {found}.")
+    return redirect("assembly:blueprints")
+
+
 @require_safe
 @require_role(*MANAGERS)
 def form(request: SignedInRequest, pk: int) -> HttpResponse:
@@ -70,8 +79,8 @@ def form(request: SignedInRequest, pk: int) -> HttpResponse:
         "slots": slots,
         "scored": len(scored),
         "pretest": len(slots) - len(scored),
-        "subjects": sorted(Counter(str(slot.version.item.subject or "No subject") for slot in scored).items()),
-        "stale": selectors.stale_reasons(found),
+        "subjects": sorted(Counter(slot.subject or "No subject" for slot in scored).items()),
+        "stale": selectors.stale_reasons(found, slots),
         "plot": selectors.information_plot([(found, slots)], found.target),
         "package": PackageForm(),
     }

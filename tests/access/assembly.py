@@ -13,6 +13,7 @@ def table(users):
         **{f"assembly:{name}": Rule(MANAGERS, (draft.blueprint_id,)) for name in ("blueprint", "edit_blueprint")},
         **{f"assembly:{name}": Rule(MANAGERS, (draft.pk,), "POST") for name in ("publish", "delete")},
         **{f"assembly:{name}": Rule(MANAGERS, (published.pk,), "POST") for name in ("withdraw", "package")},
+        "assembly:delete_blueprint": Rule(MANAGERS, (draft.blueprint_id,), "POST"),
         "assembly:form": Rule(MANAGERS, (published.pk,)),
         "api:forms": Rule(delivery),
         "api:form": [Rule(delivery, (published.code,)), Rule([], (draft.code,))],

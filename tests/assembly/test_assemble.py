@@ -3,9 +3,10 @@ from django.urls import reverse
 
 from itembank.accounts.roles import Role
 from itembank.assembly.models import Blueprint, ExamForm
-from itembank.assembly.services import assemble_forms, publish_form
-from itembank.errors import NotAllowed
-from itembank.items.models import Item, Status, Subject
+from itembank.assembly.services import assemble_forms, delete_blueprint, publish_form, withdraw_form
+from itembank.errors import InputError, NotAllowed
+from itembank.items.models import Item, Parameters, Stage, Status, Subject
+from itembank.items.services.parameters import store_parameters
 from tests.assembly.samples import make_form
 
 pytestmark = pytest.mark.usefixtures("bank")
@@ -69,6 +70,38 @@ def test_a_fresh_form_reuses_only_anchors():
     [second] = assemble_forms(blueprint=blueprint, fresh=True, user=None)
     assert set(codes(first)) & set(codes(second)) == {"S0"}
     assert second.code == f"form-{blueprint.pk}-2"
+
+
+@pytest.mark.parametrize("flag", ["drift", "moved_anchor"])
+def test_an_item_that_may_have_leaked_is_taken_only_when_asked_for(client, flag):
+    leaked = Item.objects.get(code="S4")
+    store_parameters(rows=[Parameters(version=leaked.version, stage=Stage.PRETEST, a=1, b=0, flags=[flag])])
+    blueprint = Blueprint.objects.create(name="Spring", length=7)
+    [form] = assemble_forms(blueprint=blueprint, user=None)
+    assert codes(form) == ["S0", "S1", "S2", "S3", "S5", "S6", "S7"]
+
+    blueprint.anchors.add(leaked)
+    with pytest.raises(InputError, match="anchor S4 may have leaked"):
+        assemble_forms(blueprint=blueprint, user=None)
+    client.post(blueprint.get_absolute_url(), {"count": 1, "allow_leaked": "on"})
+    assert "S4" in codes(publish_form(form=ExamForm.objects.last(), user=None))
+
+
+def test_a_blueprint_is_deleted_with_its_drafts(client, make_user):
+    blueprint = make_form().blueprint
+    assert "Its 1 draft form goes with it" in client.get(blueprint.get_absolute_url()).text
+    with pytest.raises(NotAllowed):
+        delete_blueprint(blueprint=blueprint, user=make_user(Role.AUTHOR))
+    address = reverse("assembly:delete_blueprint", args=[blueprint.pk])
+    assert [client.post(address).status_code for _ in range(2)] == [302, 404]
+    assert (Blueprint.objects.count(), ExamForm.objects.count()) == (0, 0)
+
+
+def test_a_blueprint_stays_once_a_form_was_published(client):
+    draft = make_form()
+    withdraw_form(form=make_form(published=True), user=None)
+    assert client.post(reverse("assembly:delete_blueprint", args=[draft.blueprint_id])).status_code == 409
+    assert ExamForm.objects.count() == 2
 
 
 def test_an_author_cannot_assemble(make_user):

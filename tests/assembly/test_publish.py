@@ -7,14 +7,15 @@ from django.db import DatabaseError, transaction
 from django.urls import reverse
 
 from itembank.accounts.scopes import Scope
-from itembank.assembly.models import ExamForm, Slot
+from itembank.assembly.models import Blueprint, ExamForm, Slot
 from itembank.assembly.services import delete_draft, publish_form, withdraw_form
 from itembank.changes.models import Change, Kind
 from itembank.errors import Conflict
 from itembank.items.exchange.models import Export
 from itembank.items.formats.files import read_file
-from itembank.items.models import Item, Status
+from itembank.items.models import Item, Parameters, Stage, Status, Subject
 from itembank.items.services.batches import store_items
+from itembank.items.services.parameters import remove_parameters, store_parameters
 from itembank.tables import Source
 from tests.assembly.samples import PICTURE, RUBRIC_PICTURE, make_form
 from tests.items.samples import sample
@@ -32,12 +33,27 @@ def test_publishing_moves_the_items_on_and_happens_once(client):
     assert list(Change.objects.filter(kind=Kind.FORM).values_list("key", flat=True)) == [form.code]
 
 
+def first_version():
+    return Item.objects.get(code="S0").version
+
+
+def measure(stage, **values):
+    store_parameters(rows=[Parameters(version=first_version(), stage=stage, **{"a": 1.2, "b": -2} | values)])
+
+
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
         (lambda: store_items(items=[sample("S0", stem="Other")], user=None), "S0 has a newer version"),
         (lambda: Item.objects.filter(code="S0").update(status=Status.RETIRED), "S0 is now retired"),
         (lambda: Item.objects.get(code="S0").enemies.add(Item.objects.get(code="S1")), "S0 and S1 are now enemies"),
+        (lambda: remove_parameters(version_ids=[first_version().pk]), "parameters of S0 were withdrawn"),
+        (lambda: measure(Stage.APPROVED, b=1), "S0 has new parameters"),
+        (lambda: measure(Stage.PRETEST, flags=["drift"]), "S0 may have leaked"),
+        (lambda: Blueprint.objects.update(length=7), "blueprint has changed"),
+        (lambda: Blueprint.objects.get().bands.update(count=2), "blueprint has changed"),
+        (lambda: Blueprint.objects.get().anchors.add(Item.objects.get(code="S1")), "blueprint has changed"),
+        (lambda: Blueprint.objects.get().subjects.create(subject=Subject.objects.first()), "blueprint has changed"),
     ],
 )
 def test_a_stale_draft_is_not_published(change, reason):
@@ -47,6 +63,38 @@ def test_a_stale_draft_is_not_published(change, reason):
         publish_form(form=form, user=None)
     delete_draft(form=form, user=None)
     assert not Slot.objects.exists()
+
+
+def test_a_draft_outlives_what_does_not_concern_it():
+    form = make_form()
+    Blueprint.objects.update(name="Renamed")
+    measure(Stage.PRETEST, b=1, flags=["misfit"])
+    Item.objects.filter(code="S0").update(subject=None)
+    assert publish_form(form=form, user=None).slots.first().subject == ""
+
+
+def test_a_draft_is_stale_once_a_counted_subject_has_moved():
+    blueprint = Blueprint.objects.create(name="Spring test", length=8)
+    blueprint.subjects.create(subject=Subject.objects.get(path="Maths"), least=4)
+    form = make_form()
+    Item.objects.filter(code="S0").update(subject=Subject.objects.get(path="Reading"))
+    with pytest.raises(Conflict, match="S0 has another subject"):
+        publish_form(form=form, user=None)
+
+
+def test_refiling_an_item_changes_neither_the_counts_nor_the_package(client):
+    Item.objects.filter(code="S0").update(tags=["birds"], fields={"grade": "4"})
+    form = make_form(published=True)
+
+    def manifest():
+        data = client.post(reverse("assembly:package", args=[form.pk]), {"to": "qti21"}).content
+        return zipfile.ZipFile(io.BytesIO(data)).read("imsmanifest.xml").decode()
+
+    published = manifest()
+    assert all(word in published for word in ("Algebra", "birds", "grade"))
+    Item.objects.update(subject=Subject.objects.get(path="Reading"), tags=["moved"], fields={})
+    assert manifest() == published
+    assert client.get(form.get_absolute_url()).context["subjects"] == [("Maths / Algebra", 4), ("Reading", 4)]
 
 
 def test_the_database_keeps_a_published_form_frozen():
