@@ -128,6 +128,23 @@ def test_the_prediction_arrives_without_a_reload(live_server, trained, make_user
     expect(page.locator("#prediction strong")).not_to_have_text(before)
 
 
+def test_a_prediction_is_marked_while_the_text_differs(live_server, trained, make_user, sign_in, run_jobs):
+    user = make_user(Role.AUTHOR)
+    version = submit(author=user, status=Status.DRAFT)
+    run_jobs("prediction")
+    page = sign_in(user)
+    page.goto(live_server.url + reverse("items:edit", args=[version.item_id]))
+    stem, mark = page.locator("[name=stem]"), page.get_by_text("for the text as last saved")
+    expect(page.get_by_role("img", name="Predicted response curve")).to_be_visible()
+    expect(page.get_by_role("heading", name="As the examinee will see it")).to_be_visible()
+    expect(mark).to_be_hidden()
+    saved = stem.input_value()
+    stem.fill("Something else altogether")
+    expect(mark).to_be_visible()
+    stem.fill(saved)
+    expect(mark).to_be_hidden()
+
+
 def test_the_accuracy_page_reloads_only_for_a_new_predictor(trained, client_for):
     client, url = client_for(Role.PSYCHOMETRICIAN), reverse("predictions:accuracy")
     client.post(reverse("predictions:train"), {"method": "surface"})

@@ -13,7 +13,7 @@ from itembank.items.formats.notation.differences import differences
 from itembank.items.forms.editor import ItemForm
 from itembank.items.models import Action, Item, Status
 from itembank.items.selectors.access import WRITERS, editable_items, visible_passages
-from itembank.items.selectors.content import item_data
+from itembank.items.selectors.content import has_content, item_data
 from itembank.items.services.drafts import create_item, edit_item, suggest_code
 from itembank.items.services.passages import create_passage
 from itembank.items.services.review import take_step
@@ -98,4 +98,7 @@ def preview(request: SignedInRequest, pk: int | None = None) -> HttpResponse:
     errors = [message for messages in form.errors.values() for message in messages]
     data = form.item_data
     findings = check_item(data) if data.stem or data.options else None
-    return render(request, "items/_preview.html", {"data": data, "errors": errors, "findings": findings})
+    saved = form.item and form.item.version
+    edited = saved and (form.new_passage or form.passage != saved.passage or not has_content(saved, data))
+    context = {"data": data, "errors": errors, "findings": findings, "edited": edited}
+    return render(request, "items/_preview.html", context)
