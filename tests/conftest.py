@@ -17,6 +17,8 @@ from itembank.jobs.kinds import KINDS
 from itembank.jobs.models import Job
 from itembank.jobs.running import run_job
 from itembank.local.cluster import Cluster
+from raters.models import Assessment
+from tests.raters.samples import make_assessment
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 PASSWORD = "correct horse"
@@ -71,6 +73,8 @@ def client_for(make_user):
 @pytest.fixture
 def api_for(db):
     def authorise(*scopes, assessment=""):
+        if assessment and not Assessment.objects.filter(slug=assessment).exists():
+            make_assessment(assessment)
         secret = issue_token(name="tests", scopes=scopes or DEFAULT_SCOPES, assessment=assessment)
         return APIClient(headers={"Authorization": f"Token {secret}"})
 
