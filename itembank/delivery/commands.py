@@ -49,6 +49,8 @@ newest_versions_option = click.option(
 @click.command()
 @click.argument("path", metavar="FILE", type=input_file)
 @click.option("--cohort", default="", help="For rows that name none. A retake needs a new one.")
+@click.option("--retake", is_flag=True, help="Store it though its examinees gave the same answers in another cohort.")
+@click.option("--join", is_flag=True, help="With no cohort, add to the sessions of an earlier file that had none.")
 @newest_versions_option
 @reading_options
 @database()

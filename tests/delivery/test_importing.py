@@ -40,6 +40,33 @@ def test_a_file_is_stored_once_under_any_name():
     assert (again.stored, again.already_stored, Batch.objects.count()) == (0, 4, 1)
 
 
+@pytest.mark.parametrize("first", ["", "spring"])
+def test_a_file_is_not_stored_again_under_another_cohort(first):
+    upload(WIDE, "spring.csv", cohort=first)
+    for text in (WIDE, WIDE + "p3,south,A,A\n"):
+        with pytest.raises(Conflict, match="stored already, in the cohort “spring”"):
+            upload(text, cohort="Spring 2026")
+    assert (Session.objects.count(), Response.objects.count(), Batch.objects.count()) == (2, 4, 1)
+    assert upload(WIDE, cohort="resit", retake=True).stored == 4
+    assert upload(WIDE, cohort="resit").already_stored == 4
+
+
+def test_a_second_file_joins_the_first_ones_sessions_only_when_asked():
+    upload("id,q1\np1,A\np2,B\n", "first.csv")
+    assert upload("id,q1\np1,A\np2,B\np3,C\n", "longer.csv").stored == 1
+    second = "id,q2\np1,A\np2,B\n"
+    with pytest.raises(Conflict, match="would add to 2 sessions"):
+        upload(second, "second.csv")
+    assert Response.objects.count() == 3
+    assert (upload(second, "second.csv", join=True).stored, Session.objects.count()) == (2, 3)
+    assert upload(second, "second.csv").already_stored == 2
+
+
+def test_files_that_name_one_cohort_share_its_sessions():
+    upload("id,q1\np1,A\np2,B\n", cohort="spring")
+    assert (upload("id,q2\np1,A\np2,B\n", cohort="spring").stored, Session.objects.count()) == (2, 2)
+
+
 def test_an_export_reads_back_as_what_is_stored():
     upload("examinee,item,chosen,time\np1,q1,A,2026-03-01 10:00:00.123456\np1,q2,,2026-03-01 10:01\n")
     upload("examinee,item,score\np2,q1,0\np2,q2,not reached\np3,q1,1\n", cohort="autumn")

@@ -21,10 +21,11 @@ from itembank.delivery.files.reading import sitting_columns
 from itembank.delivery.jobs import CALIBRATION
 from itembank.delivery.models import ErasedId, Session
 from itembank.delivery.scoring import join_letters, to_bits
+from itembank.delivery.selectors.sittings import added_to, repeated_cohort
 from itembank.delivery.services.erased import SITTINGS, barred, file_sitting, pair
 from itembank.delivery.services.responses import NewResponse, store_responses
 from itembank.delivery.services.sessions import NewSession, open_sessions, register_examinees
-from itembank.errors import InputError
+from itembank.errors import Conflict, InputError
 from itembank.items.models import ItemVersion
 from itembank.items.selectors.access import MANAGERS, require
 from itembank.jobs.ledger import request
@@ -44,11 +45,19 @@ class Imported(Stored):
 
 
 def import_responses(
-    *, source: Source, user: User | None, cohort: str = "", newest_versions: bool = False, **reading: Any
+    *,
+    source: Source,
+    user: User | None,
+    cohort: str = "",
+    newest_versions: bool = False,
+    retake: bool = False,
+    join: bool = False,
+    **reading: Any,
 ) -> Imported:
     """`reading` is passed to `read_responses`.
 
     An examinee has one session for each cohort and session that is stated, so a file is stored once under any name.
+    `retake` accepts new sessions that repeat earlier ones. `join` lets a file that states neither add to another's.
     """
     require(user, MANAGERS, "import responses")
     if len(cohort := clean_id(cohort)) > limits.ID_LENGTH:
@@ -60,17 +69,30 @@ def import_responses(
         message = f"An upload may hold {MOST_UPLOADED:,} responses. Load this one with `itembank import responses`."
         raise InputError(message, source=source.name)
     with transaction.atomic():
-        request(CALIBRATION)  # before any other lock, as every writer of responses does
+        counter = request(CALIBRATION)  # before any other lock, as every writer of responses does
         frame = _without_erased(file.frame, cohort)
         if erased := len(file.frame) - len(frame):
             file.notes.append("If an erased examinee's id is somebody else's here, give the file a cohort of its own.")
         if frame.empty:
             transaction.set_rollback(True)  # nothing to recalibrate
             return Imported(0, 0, erased, file.notes)
-        frame["session"] = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
+        newest_session = Session.objects.order_by("pk").values_list("pk", flat=True).last() or 0
+        frame["session"], unnamed = _sessions(frame, cohort, PurePath(source.name).stem[: limits.ID_LENGTH], file.notes)
         result = store_responses(
             responses=_responses(frame), user=user, source=source.name, newest_versions=newest_versions
         )
+        if result.stored and not join and (joined := added_to(unnamed, since=counter)):
+            message = (
+                f"This file names no cohort, and would add to {counted(joined, 'session')} from an earlier file that "
+                "named none. Name a cohort for a new sitting, or choose to join those sessions."
+            )
+            raise Conflict(message, source=source.name)
+        if result.stored and not retake and (earlier := repeated_cohort(after=newest_session)):
+            message = (
+                f"These responses are stored already, in the cohort “{earlier}”. "
+                "If the examinees really gave the same answers again, mark the file as a retake."
+            )
+            raise Conflict(message, source=source.name)
     return Imported(result.stored, result.already_stored, erased + result.erased, file.notes)
 
 
@@ -97,21 +119,28 @@ def _without_erased(frame: pd.DataFrame, cohort: str) -> pd.DataFrame:
     return frame.loc[kept[_sitting_numbers(frame)]].copy() if erased else frame
 
 
-def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]) -> "pd.Categorical[str]":
-    """Each row's session code. Codes hold the examinee's number, not their name, which may be erased."""
+def _sessions(
+    frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list[str]
+) -> tuple["pd.Categorical[str]", list[str]]:
+    """Each row's session code, and the codes of earlier sessions that the file reaches only by naming no other.
+
+    Codes hold the examinee's number, not their name, which may be erased.
+    """
     people = frame[[name for name in ("examinee", "group") if name in frame]].drop_duplicates()
     groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)
     ids = register_examinees(codes=people["examinee"].tolist(), groups=groups)
 
     sittings = _sittings(frame)
     stored = look_up(Session, "code", set(sittings["session"]), ["examinee"])
-    sessions = []
+    sessions, unnamed = [], []
     for code, own_cohort, session in sittings.itertuples(index=False):
         if stored.get(session) == (ids[code],):
             sessions.append(NewSession(session, ids[code]))
         else:
             name = f"file {ids[code]}{file_sitting(own_cohort or cohort, session)}"
             sessions.append(NewSession(name, ids[code], own_cohort or cohort))
+            unnamed += [] if own_cohort or cohort or session else [name]
+    earlier = list(look_up(Session, "code", set(unnamed), ["examinee"]))
     new = open_sessions(sessions=sessions, default_cohort=default_cohort)
     if new and not cohort and "cohort" not in frame:
         notes.append(f"No cohort was named, so the new sessions are in the cohort “{default_cohort}”.")
@@ -119,7 +148,7 @@ def _sessions(frame: pd.DataFrame, cohort: str, default_cohort: str, notes: list
         notes.append(
             f"{counted(len(sessions) - new, 'examinee')} already had this session, and their responses join it."
         )
-    return pd.Categorical([session.code for session in sessions])[_sitting_numbers(frame)]
+    return pd.Categorical([session.code for session in sessions])[_sitting_numbers(frame)], earlier
 
 
 def _responses(frame: pd.DataFrame) -> Iterator[NewResponse]:

@@ -41,6 +41,8 @@ class UploadForm(forms.Form):
         widget=forms.Select(choices=[("", "Work it out, or ask"), ("true", "Day first"), ("false", "Month first")]),
     )
     newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
+    retake = forms.BooleanField(required=False, label="A retake, even if the answers are those of another cohort")
+    join = forms.BooleanField(required=False, label="With no cohort, join the sessions of an earlier file with none")
 
 
 @require_role(Role.PSYCHOMETRICIAN)
