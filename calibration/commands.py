@@ -112,7 +112,7 @@ def _read_anchors(path: Path, scaling: float, items: tuple[str, ...], notes: lis
     from calibration.irt.parameter_files import read_parameters
     from itembank.tables import Source
 
-    file = read_parameters(Source.open(path), scaling=scaling)
+    file = read_parameters(Source.open(path), scaling=scaling, only_approved=False)
     common = int((file.parameters.positions(items) >= 0).sum())
     if not common:
         raise InputError(
@@ -149,14 +149,16 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
 @click.command()
 @click.argument("path", metavar="FILE", type=input_file)
 @click.option("--scaling", type=scaling_constant, help="The D that the slopes assume: 1, 1.7 or 1.702.")
+@click.option("--replace", is_flag=True, help="Also where an item has other approved values now.")
 @newest_versions_option
 @database()
-def import_parameters(path: Path, scaling: float | None, newest_versions: bool) -> None:
+def import_parameters(path: Path, scaling: float | None, replace: bool, newest_versions: bool) -> None:
     """Approve another system's item parameters: item_id, a, b and, where used, c or b1, b2, ..."""
     from calibration.irt.parameter_files import read_parameters
     from calibration.services import approval
     from itembank.tables import Source
 
     file = read_parameters(Source.open(path), scaling=scaling)
-    approval.import_parameters(file=file, user=None, newest_versions=newest_versions)
-    click.echo("\n".join([*file.notes, f"Approved the parameters of {len(file.parameters):,} items."]))
+    done = approval.import_parameters(file=file, user=None, newest_versions=newest_versions, replace=replace)
+    outcome = f"Approved the parameters of {len(file.parameters):,} items." if done else "These are approved already."
+    click.echo("\n".join([*file.notes, outcome]))

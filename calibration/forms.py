@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from itembank.delivery.views import NEWEST_VERSIONS
+from itembank.delivery.views.responses import NEWEST_VERSIONS
 from itembank.items.models import ItemVersion
 from itembank.web.forms import SourceField
 
@@ -35,3 +35,7 @@ class KeyCorrectionForm(forms.Form):
 
 class CosmeticChangeForm(forms.Form):
     reason = forms.CharField(max_length=1000, help_text="Why the change cannot affect how examinees answer.")
+
+
+class RestoreForm(forms.Form):
+    reason = forms.CharField(max_length=1000)

@@ -99,6 +99,9 @@ class Approval(Decision):
     def __str__(self) -> str:
         return self.source
 
+    def get_absolute_url(self) -> str:
+        return reverse("calibration:approval", args=[self.pk])
+
 
 class Equivalence(Decision):
     """The assumption that those who answered these unlinked items are like the bank's other examinees."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.irt import ItemParameters
 from calibration.irt.arrays import Floats, Mask
+from itembank.counts import counted
 from itembank.delivery.files.roles import ITEM, ROW_NAME
 from itembank.tables import ColumnRole, Source, Table, read_table
 
@@ -17,8 +18,11 @@ DIFFICULTY = ColumnRole("b", ("difficulty", "location", "measure", "b param", "i
 INTERCEPT = ColumnRole("intercept")
 GUESSING = ColumnRole("c", ("g", "guessing", "c param", "irt c", "c parameter", "guess", "gussng"))
 SCALING = ColumnRole("scaling", ("scaling constant",))
+APPROVED = ColumnRole("approved")
 
 STEEPEST = 50
+# Only a slope near zero puts a difficulty this far out, and then the intercept stays within it.
+FARTHEST = 15
 SCALING_RANGE = (0.5, 2.0)
 
 
@@ -30,9 +34,14 @@ class ParameterFile:
     notes: list[str]
 
 
-def read_parameters(source: Source, *, scaling: float | None = None) -> ParameterFile:
-    """`scaling` is the D in D × a × (θ - b) that the file's slopes assume; a column can say it too."""
+def read_parameters(source: Source, *, scaling: float | None = None, only_approved: bool = True) -> ParameterFile:
+    """`scaling` is the D in D × a × (θ - b) that the file's slopes assume; a column can say it too.
+
+    `only_approved` leaves out the rows that a bank's items.csv marks as not approved.
+    """
     table = read_table(source, (ITEM, ROW_NAME, SLOPE, DIFFICULTY, GUESSING))
+    if only_approved:
+        table = _approved_rows(table)
     item = table.find(ITEM) or table.find(ROW_NAME) or table.require(ITEM)
     ids = table.ids(item)
     repeated = np.ones(len(table), bool)
@@ -58,7 +67,8 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
     _refuse(table, np.abs(slope) > STEEPEST, table.find(SLOPE), f"A slope beyond {STEEPEST} is not in logits.")
     _refuse(table, known & (slope == 0), table.find(SLOPE), "A slope of 0 gives no curve.")
     intercepts = np.nan_to_num(np.abs(steps * slope[:, None]))
-    _refuse(table, intercepts.max(axis=1) > 100, None, "This difficulty is not in logits.")
+    far_out = (np.abs(steps) > FARTHEST) & (intercepts > FARTHEST)
+    _refuse(table, (far_out | (intercepts > 100)).any(axis=1), None, "This difficulty is not in logits.")
     _refuse(table, (guessing < 0) | (guessing >= 1), table.find(GUESSING), "Guessing lies from 0 to below 1.")
     _refuse(table, (np.diff(np.isfinite(steps).astype(int)) > 0).sum(axis=1) > 0, None, "A step is missing.")
     partial_credit = np.isfinite(steps).sum(axis=1) > 1
@@ -71,6 +81,17 @@ def read_parameters(source: Source, *, scaling: float | None = None) -> Paramete
         ids.values()[known].tolist(), slope[known], steps[known], guessing[known]
     )
     return ParameterFile(table.name, parameters, table.rows[known].tolist(), table.notes)
+
+
+def _approved_rows(table: Table) -> Table:
+    if (column := table.find(APPROVED)) is None:
+        return table
+    unapproved = table.ids(column, allow_blank=True).where(lambda cell: cell.lower() in ("false", "no", "0"))
+    if unapproved.all():
+        raise table.error("None of these estimates was approved. Approve them in their own bank, and download again.")
+    if unapproved.any():
+        table.notes.append(f"Left out {counted(int(unapproved.sum()), 'row')} whose estimates were not approved.")
+    return table.select(~unapproved)
 
 
 def _step_difficulties(table: Table, slope: Floats) -> Floats:

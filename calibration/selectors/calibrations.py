@@ -4,6 +4,7 @@ import pandas as pd
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
+from calibration.selectors.approvals import approved_values, same_curve
 from itembank.db.tables import read_table
 from itembank.delivery.models import Session
 from itembank.delivery.selectors.responses import session_frame
@@ -53,17 +54,21 @@ def approvable_count(calibration: Calibration) -> int:
 
 
 def item_table(calibration: Calibration) -> pd.DataFrame:
+    """`approved` says whether a row's values are those that score now, so that no other bank takes the rest."""
     rows = calibration.estimates.order_by("version__item__code").values_list(
-        "version__item__code", "version__number", "flags", "record"
+        "version", "version__item__code", "version__number", "flags", "record"
     )
+    approved = approved_values([version for version, *_ in rows])
     table = pd.DataFrame(
         [
-            record | {"item_id": code, "version": number, "flags": " ".join(flags)}
-            for code, number, flags, record in rows
+            record
+            | {"item_id": code, "version": number, "flags": " ".join(flags)}
+            | {"approved": same_curve(approved.get(version), record)}
+            for version, code, number, flags, record in rows
         ]
     )
     first, *rest = calibration.summary["columns"]
-    return table[[first, "version", *rest]]
+    return table[[first, "version", *rest, "approved"]]
 
 
 def ability_table(calibration: Calibration) -> pd.DataFrame:

@@ -1,23 +1,34 @@
 """Deciding which parameters score examinees."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
 from django.db import transaction
 
 from calibration.irt.parameter_files import ParameterFile
 from calibration.models import Approval, Calibration, Equivalence, Estimate
 from calibration.predictions.jobs import TRAINING
+from calibration.selectors.approvals import (
+    ParameterChange,
+    approved_values,
+    changes_in_file,
+    changes_to_restore,
+    largest_first,
+    same_curve,
+    values_of,
+    with_versions,
+)
 from calibration.selectors.calibrations import approval_obstacle, proposed_changes
 from itembank.accounts.models import User
+from itembank.counts import counted
 from itembank.delivery.jobs import CALIBRATION
-from itembank.delivery.selectors.versions import Versions
 from itembank.errors import Conflict, InputError
 from itembank.items.models import ItemVersion, Parameters, Stage
 from itembank.items.selectors.access import MANAGERS, require
 from itembank.items.services.keys import mark_cosmetic
 from itembank.items.services.parameters import remove_parameters, store_parameters, with_cosmetic_copies
 from itembank.jobs.ledger import request
+
+MOST_LISTED = 20
 
 
 @transaction.atomic
@@ -37,34 +48,52 @@ def approve(*, calibration: Calibration, version_ids: Collection[int], user: Use
 
 
 @transaction.atomic
-def import_parameters(*, file: ParameterFile, user: User | None, newest_versions: bool = False) -> Approval:
-    """Another system's values become approved, and so anchor the bank's scale."""
+def import_parameters(
+    *, file: ParameterFile, user: User | None, newest_versions: bool = False, replace: bool = False
+) -> Approval | None:
+    """Another system's values become approved, and so anchor the bank's scale. None if they are so already."""
     require(user, MANAGERS, "import parameters")
-    counter = request(CALIBRATION)
-    parameters, source = file.parameters, f"Imported from {file.name}"
-    known = Versions(parameters.items, file.name, newest=newest_versions)
-    versions = [known.find(item, None, row) for item, row in zip(parameters.items, file.rows, strict=True)]
-    max_scores, difficulty, steps = parameters.max_scores, parameters.difficulty, parameters.step_difficulties
-    for at, version in enumerate(versions):
-        if version.max_score != max_scores[at]:
-            message = f"Item {parameters.items[at]} needs as many steps as its top score, {version.max_score}."
-            raise InputError(message, source=file.name, row=file.rows[at])
-    rows = [
-        Parameters(
-            version_id=version.pk,
-            stage=Stage.APPROVED,
-            model=_model_name("2pl", max_scores[at], parameters.guessing[at]),
-            a=float(parameters.slope[at]),
-            b=float(difficulty[at]),
-            c=float(parameters.guessing[at]),
-            steps=steps[at, : max_scores[at]].tolist() if max_scores[at] > 1 else [],
-            source=source,
+    if not (changes := changes_in_file(file, newest_versions=newest_versions)):
+        return None
+    if (replaced := [change for change in largest_first(changes) if change.before]) and not replace:
+        listed = "".join(
+            f"\n  {version}: a {before['a']:.2f} → {after['a']:.2f}, b {before['b']:.2f} → {after['b']:.2f}"
+            for version, (_, before, after) in with_versions(replaced[:MOST_LISTED])
+            if before
         )
-        for at, version in enumerate(versions)
-    ]
-    approval = _record(rows, Approval(counter=counter, user=user, source=source))
+        message = (
+            f"This would replace the approved values of {counted(len(replaced), 'item')}. To do so, add --replace."
+        )
+        raise Conflict(message + listed, source=file.name)
+    return approve_imported(changes=changes, file_name=file.name, user=user)
+
+
+@transaction.atomic
+def approve_imported(*, changes: Sequence[ParameterChange], file_name: str, user: User | None) -> Approval:
+    """`changes` are a file's as they were previewed, and must still hold."""
+    require(user, MANAGERS, "import parameters")
+    counter, source = request(CALIBRATION), f"Imported from {file_name}"
+    approved = approved_values([change.version for change in changes])
+    if not all(same_curve(approved.get(change.version), change.before) for change in changes):
+        raise Conflict("Approved parameters have changed since this preview. Import the file again.")
+    approval = _record(_rows(changes, source), Approval(counter=counter, user=user, source=source))
     request(TRAINING)
     return approval
+
+
+@transaction.atomic
+def restore_earlier_values(*, approval: Approval, reason: str, user: User | None) -> Approval:
+    """Approve again what an approval replaced. Scores given in between stay."""
+    require(user, MANAGERS, "restore parameters")
+    counter = request(CALIBRATION)
+    if not (changes := changes_to_restore(approval)):
+        raise Conflict("No value that this approval replaced can be restored.")
+    if not reason.strip():
+        raise InputError("Say why the earlier values are right.", field="reason")
+    source = f"Restored the values from before approval {approval.pk}. {reason}"
+    restored = _record(_rows(changes, source), Approval(counter=counter, user=user, source=source))
+    request(TRAINING)
+    return restored
 
 
 @transaction.atomic
@@ -118,16 +147,22 @@ def _model_name(plain: str, max_score: int, guessing: float) -> str:
     return "gpcm" if max_score > 1 else "3pl" if guessing else plain
 
 
-def _record(rows: Sequence[Parameters], approval: Approval) -> Approval:
-    def values(row: Parameters | None) -> dict[str, Any] | None:
-        return {"a": row.a, "b": row.b, "c": row.c, "steps": row.steps} if row else None
-
-    rows = with_cosmetic_copies(rows)
-    replaced = Parameters.objects.filter(stage=Stage.APPROVED, version__in=[row.version_id for row in rows])
-    before = {row.version_id: row for row in replaced}
-    approval.changes = [
-        {"version": row.version_id, "before": values(before.get(row.version_id)), "after": values(row)} for row in rows
+def _rows(changes: Sequence[ParameterChange], source: str) -> list[Parameters]:
+    return [
+        Parameters(
+            version_id=version,
+            stage=Stage.APPROVED,
+            **{"model": _model_name("2pl", len(after["steps"]), after["c"]), "source": source} | after,
+        )
+        for version, _, after in changes
     ]
+
+
+def _record(rows: Sequence[Parameters], approval: Approval) -> Approval:
+    rows = with_cosmetic_copies(rows)
+    before = approved_values([row.version_id for row in rows])
+    changes = [ParameterChange(row.version_id, before.get(row.version_id), values_of(row)) for row in rows]
+    approval.changes = [change._asdict() for change in changes]
     store_parameters(rows=rows)
     approval.save()
     return approval

@@ -1,14 +1,22 @@
-"""Approving, importing and linking parameters."""
+"""Approving, importing, restoring and linking parameters."""
 
 from django.contrib import messages
+from django.core import signing
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from calibration.forms import ParameterImportForm
+from calibration.forms import ParameterImportForm, RestoreForm
 from calibration.irt.parameter_files import read_parameters
-from calibration.models import Calibration
+from calibration.models import Approval, Calibration
 from calibration.reporting.flags import labelled_flags
+from calibration.selectors.approvals import (
+    ParameterChange,
+    changes_in_file,
+    changes_to_restore,
+    largest_first,
+    with_versions,
+)
 from calibration.selectors.calibrations import (
     RECOMMENDED,
     RECOMMENDED_RESPONSES,
@@ -18,6 +26,8 @@ from calibration.selectors.calibrations import (
 from calibration.services import approval
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest
+from itembank.counts import counted
+from itembank.errors import InputError
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
 
@@ -67,11 +77,48 @@ def import_parameters(request: SignedInRequest) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             file = read_parameters(form.cleaned_data["source"], scaling=form.cleaned_data["scaling"])
-            approval.import_parameters(
-                file=file, user=request.user, newest_versions=form.cleaned_data["newest_versions"]
-            )
-            messages.success(
-                request, " ".join([f"Approved the parameters of {len(file.parameters):,} items.", *file.notes])
-            )
-            return redirect("calibration:newest")
+            changes = largest_first(changes_in_file(file, newest_versions=form.cleaned_data["newest_versions"]))
+            preview = {
+                "file": file,
+                "rows": with_versions(changes[:CHANGES_A_PAGE]),
+                "changes": len(changes),
+                "replaced": sum(change.before is not None for change in changes),
+                "new": sum(change.before is None for change in changes),
+                "unchanged": len(file.parameters) - len(changes),
+                # The page carries the changes, so that nothing is stored before they are confirmed.
+                "signed": signing.dumps([file.name, changes], salt=__name__, compress=True),
+            }
+            return render(request, "calibration/import_preview.html", preview)
     return render(request, "calibration/import.html", {"form": form})
+
+
+@require_POST
+@psychometricians_only
+def confirm_import(request: SignedInRequest) -> HttpResponse:
+    try:
+        name, changes = signing.loads(request.POST.get("changes", ""), salt=__name__)
+    except signing.BadSignature as error:
+        raise InputError("The preview is damaged. Import the file again.") from error
+    done = approval.approve_imported(
+        changes=[ParameterChange(*change) for change in changes], file_name=name, user=request.user
+    )
+    messages.success(request, f"Approved the parameters of {counted(len(changes), 'item')}.")
+    return redirect(done)
+
+
+@psychometricians_only
+def approval_record(request: SignedInRequest, approval_id: int) -> HttpResponse:
+    found = get_object_or_404(Approval.objects.select_related("user"), pk=approval_id)
+    form = RestoreForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with errors_shown_on(form):
+            return redirect(approval.restore_earlier_values(approval=found, user=request.user, **form.cleaned_data))
+    page = paginate(request, largest_first([ParameterChange(**change) for change in found.changes]), CHANGES_A_PAGE)
+    context = {
+        "approval": found,
+        "form": form,
+        "page": page,
+        "rows": with_versions(list(page)),
+        "restorable": len(changes_to_restore(found)),
+    }
+    return render(request, "calibration/approval.html", context)

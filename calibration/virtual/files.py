@@ -86,7 +86,7 @@ def _with_responses(items: list[ItemText], path: Path, notes: list[str], reading
 
 
 def _with_parameters(items: list[ItemText], path: Path, notes: list[str], scaling: float) -> TrainingBank:
-    file = read_parameters(Source.open(path), scaling=scaling)
+    file = read_parameters(Source.open(path), scaling=scaling, only_approved=False)
     notes += ["There are no responses, so difficulty is the published b.", *file.notes]
     return TrainingBank.from_parameters(items, file.parameters)
 

@@ -1,4 +1,4 @@
-from calibration.models import Calibration
+from calibration.models import Approval, Calibration
 from calibration.services.corrections import correct_key
 from calibration.services.recalibration import recalibrate
 from itembank.accounts.roles import Role
@@ -17,13 +17,16 @@ def table(users):
     correction = correct_key(version=version, key=["B"], reason="Typed wrongly", user=None)
     recalibrate(Run("bank", correction.counter))
     calibration = Calibration.objects.get()
+    approval = Approval.objects.create(counter=0, source="A file", changes=[])
     pages = {
+        (approval.pk,): ("approval",),
         (): ("newest", "state", "history", "home_panel", "import"),
         (calibration.pk,): ("detail", "items_csv", "abilities_csv", "approve"),
     }
     return {
         **{f"calibration:{name}": Rule(PSYCHOMETRICIAN, args) for args, names in pages.items() for name in names},
         "calibration:assume_equivalent": Rule(PSYCHOMETRICIAN, (calibration.pk,), "POST"),
+        "calibration:confirm_import": Rule(PSYCHOMETRICIAN, method="POST"),
         "calibration:item_panel": Rule([Role.REVIEWER, *PSYCHOMETRICIAN], (version.pk,)),
         "calibration:correct_key": Rule(PSYCHOMETRICIAN, (version.pk,)),
         "calibration:cosmetic_change": Rule(PSYCHOMETRICIAN, (version.pk,)),

@@ -33,7 +33,7 @@ def cosmetic(code, stem="Which one is a bird?"):
 
 def approve_file(rows):
     file = read_parameters(Source("p.csv", f"item,a,b\n{rows}".encode()), scaling=1)
-    return import_parameters(file=file, user=None, newest_versions=True)
+    return import_parameters(file=file, user=None, newest_versions=True, replace=True)
 
 
 def of_item(code, field):

@@ -92,7 +92,7 @@ def test_correcting_a_key_rescores_and_reports_who_moved(take, bank):
 def test_rescoring_keeps_the_items_and_parameters_of_the_finish(api, take, bank):
     take("early", i1="A", i2="A", i4="A")
     for later in (b"item,a,b\ni1,1,-3\ni4,2,2\n", b"item,a,b\ni1,1,-4\n"):
-        import_parameters(file=read_parameters(Source("later.csv", later), scaling=1), user=None)
+        import_parameters(file=read_parameters(Source("later.csv", later), scaling=1), user=None, replace=True)
     assert take("late", i1="A", i2="A", i4="A").json()["items"] == 3
 
     correct_key(version=bank["i4"], key=["B"], reason="Typed wrongly", user=None)

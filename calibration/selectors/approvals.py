@@ -1,0 +1,86 @@
+"""How approved parameters would change, and how they did."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+from calibration.irt.parameter_files import ParameterFile
+from calibration.models import Approval, KeyCorrection
+from itembank.delivery.selectors.versions import Versions
+from itembank.errors import InputError
+from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.services.parameters import ESTIMATES
+
+Values = dict[str, Any]
+
+
+class ParameterChange(NamedTuple):
+    version: int
+    before: Values | None
+    after: Values
+
+
+def values_of(row: Parameters) -> Values:
+    return {name: getattr(row, name) for name in ESTIMATES}
+
+
+def approved_values(version_ids: Collection[int]) -> dict[int, Values]:
+    rows = Parameters.objects.filter(stage=Stage.APPROVED, version__in=version_ids)
+    return {row.version_id: values_of(row) for row in rows}
+
+
+def same_curve(one: Mapping[str, Any] | None, other: Mapping[str, Any] | None) -> bool:
+    """To the precision that a table keeps."""
+    if one is None or other is None:
+        return one is other
+    ours, theirs = ([each["a"], each.get("c") or 0, *(each["steps"] or [each["b"]])] for each in (one, other))
+    if None in ours + theirs or len(ours) != len(theirs):
+        return False
+    return all(math.isclose(x, y, rel_tol=1e-6, abs_tol=1e-6) for x, y in zip(ours, theirs, strict=True))
+
+
+def changes_in_file(file: ParameterFile, *, newest_versions: bool = False) -> list[ParameterChange]:
+    """Rows that say what is approved already are left out."""
+    parameters = file.parameters
+    known = Versions(parameters.items, file.name, newest=newest_versions)
+    versions = [known.find(item, None, row) for item, row in zip(parameters.items, file.rows, strict=True)]
+    max_scores, difficulty, steps = parameters.max_scores, parameters.difficulty, parameters.step_difficulties
+    approved, changes = approved_values([version.pk for version in versions]), []
+    for at, version in enumerate(versions):
+        if version.max_score != max_scores[at]:
+            message = f"Item {parameters.items[at]} needs as many steps as its top score, {version.max_score}."
+            raise InputError(message, source=file.name, row=file.rows[at])
+        after = {
+            "a": float(parameters.slope[at]),
+            "b": float(difficulty[at]),
+            "c": float(parameters.guessing[at]),
+            "steps": steps[at, : max_scores[at]].tolist() if max_scores[at] > 1 else [],
+        }
+        if not same_curve(approved.get(version.pk), after):
+            changes.append(ParameterChange(version.pk, approved.get(version.pk), after))
+    return changes
+
+
+def changes_to_restore(approval: Approval) -> list[ParameterChange]:
+    """Back to the values that it replaced, except where they or the item's key have changed again since."""
+    made = [ParameterChange(**change) for change in approval.changes]
+    approved = approved_values([change.version for change in made])
+    rekeyed = set(KeyCorrection.objects.filter(counter__gt=approval.counter).values_list("version", flat=True))
+    return [
+        ParameterChange(version, after, before)
+        for version, before, after in made
+        if before
+        and version not in rekeyed
+        and not same_curve(before, after)
+        and same_curve(approved.get(version), after)
+    ]
+
+
+def largest_first(changes: Collection[ParameterChange]) -> list[ParameterChange]:
+    """By how far the difficulty moves. Items that had no approved values come last."""
+    return sorted(changes, key=lambda change: -abs(change.after["b"] - change.before["b"]) if change.before else 1)
+
+
+def with_versions(changes: Collection[ParameterChange]) -> list[tuple[ItemVersion, ParameterChange]]:
+    versions = ItemVersion.objects.select_related("item").in_bulk([change.version for change in changes])
+    return [(versions[change.version], change) for change in changes]
