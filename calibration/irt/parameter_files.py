@@ -68,7 +68,7 @@ def read_parameters(source: Source, *, scaling: float | None = None, only_approv
     _refuse(table, known & (slope == 0), table.find(SLOPE), "A slope of 0 gives no curve.")
     intercepts = np.nan_to_num(np.abs(steps * slope[:, None]))
     far_out = (np.abs(steps) > FARTHEST) & (intercepts > FARTHEST)
-    _refuse(table, (far_out | (intercepts > 100)).any(axis=1), None, "This difficulty is not in logits.")
+    _refuse(table, far_out.any(axis=1) | (intercepts.max(axis=1) > 100), None, "This difficulty is not in logits.")
     _refuse(table, (guessing < 0) | (guessing >= 1), table.find(GUESSING), "Guessing lies from 0 to below 1.")
     _refuse(table, (np.diff(np.isfinite(steps).astype(int)) > 0).sum(axis=1) > 0, None, "A step is missing.")
     partial_credit = np.isfinite(steps).sum(axis=1) > 1

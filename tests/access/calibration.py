@@ -19,13 +19,13 @@ def table(users):
     calibration = Calibration.objects.get()
     approval = Approval.objects.create(counter=0, source="A file", changes=[])
     pages = {
-        (approval.pk,): ("approval",),
         (): ("newest", "state", "history", "home_panel", "import"),
         (calibration.pk,): ("detail", "items_csv", "abilities_csv", "approve"),
     }
     return {
         **{f"calibration:{name}": Rule(PSYCHOMETRICIAN, args) for args, names in pages.items() for name in names},
         "calibration:assume_equivalent": Rule(PSYCHOMETRICIAN, (calibration.pk,), "POST"),
+        "calibration:approval": Rule(PSYCHOMETRICIAN, (approval.pk,)),
         "calibration:confirm_import": Rule(PSYCHOMETRICIAN, method="POST"),
         "calibration:item_panel": Rule([Role.REVIEWER, *PSYCHOMETRICIAN], (version.pk,)),
         "calibration:correct_key": Rule(PSYCHOMETRICIAN, (version.pk,)),
