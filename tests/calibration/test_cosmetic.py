@@ -124,6 +124,15 @@ def test_inheriting_is_one_recorded_approval(bank, client_for):
     assert "i1 v2 inherits from version 1. Wording" in client.get(reverse("calibration:history")).text
 
 
+def test_a_version_can_be_called_cosmetic_after_the_next_one_was(bank):
+    approve_file("i1,1,0.5\n")
+    second = reword("i1")
+    cosmetic("i1", "Which of them is a bird?")
+    record_cosmetic_change(version=second, reason="Wording", user=None)
+    correct_key(version=second, key=["C"], reason="Typed wrongly", user=None)
+    assert (approved("i1"), of_item("i1", "scoring_key")) == ([0.5] * 3, [["C"]] * 3)
+
+
 def test_versions_are_calibrated_withdrawn_and_approved_as_one(bank, recalibrate):
     sit("first", miskeyed="i3")
     recalibrate()

@@ -32,8 +32,8 @@ def cosmetic_group(version: ItemVersion) -> list[ItemVersion]:
 
 
 def cosmetic_source(version: ItemVersion) -> ItemVersion | None:
-    """The earlier version whose measured parameters an item's newest version could inherit."""
-    if version.is_draft or version.number == 1 or version.cosmetic_of_id or version.item.current_id != version.pk:
+    """The earlier version whose measured parameters this one could inherit."""
+    if version.is_draft or version.number == 1 or version.cosmetic_of_id:
         return None
     if version.parameters.filter(stage=Stage.APPROVED).exists():
         return None

@@ -10,7 +10,6 @@ from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, Event, Item, ItemVersion
 from itembank.items.selectors.access import MANAGERS, require
 from itembank.items.selectors.cosmetic import cosmetic_group, cosmetic_source, scored_alike
-from itembank.items.services.history import record
 from itembank.items.services.locks import lock
 from itembank.jobs.ledger import request
 
@@ -47,14 +46,14 @@ def mark_cosmetic(*, version: ItemVersion, user: User | None, reason: str) -> It
     require(user, MANAGERS, "record a change as cosmetic")
     item = lock(version.item, Item.objects.all())
     version.refresh_from_db()
-    version.item = item
     if (earlier := cosmetic_source(version)) is None:
-        raise Conflict("Only the newest version can inherit, once submitted and while it has no approved parameters.")
+        raise Conflict("Only a submitted version with no approved parameters can inherit an earlier one's, and once.")
     if not scored_alike(version, earlier):
         raise InputError("The type, the key, the number of options or the top score changed, which is not cosmetic.")
     if not reason.strip():
         raise InputError("Say why the change cannot affect how examinees answer.", field="reason")
     version.cosmetic_of = earlier
     version.save(update_fields=["cosmetic_of"])
-    record([item], Action.COSMETIC, user, f"Inherits from version {earlier.number}. {reason}")
+    text = f"Inherits from version {earlier.number}. {reason}"
+    Event.objects.create(item=item, version_number=version.number, action=Action.COSMETIC, user=user, text=text)
     return earlier
