@@ -4,18 +4,20 @@ import pandas as pd
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from calibration.models import Approval, Calibration, Equivalence, Estimate, KeyCorrection
+from calibration.selectors.approvals import approved_values, same_curve
 from itembank.db.tables import read_table
 from itembank.delivery.models import Session
 from itembank.delivery.selectors.responses import session_frame
 from itembank.items.models import ItemVersion, Parameters, Stage
+from itembank.items.selectors.cosmetic import originals
 
 RECOMMENDED_RESPONSES = 100
 RECOMMENDED = Q(flags=[], record__responses__gte=RECOMMENDED_RESPONSES)
 
 
 def newest_estimate(version: ItemVersion) -> Estimate | None:
-    estimates = version.estimates.select_related("calibration").defer("calibration__summary")
-    return estimates.order_by("calibration__counter").last()
+    estimates = Estimate.objects.filter(version=originals().get(version.pk, version.pk))
+    return estimates.select_related("calibration").defer("calibration__summary").order_by("calibration__counter").last()
 
 
 def is_stale(calibration: Calibration) -> bool:
@@ -52,17 +54,21 @@ def approvable_count(calibration: Calibration) -> int:
 
 
 def item_table(calibration: Calibration) -> pd.DataFrame:
+    """`approved` says whether a row's values are those that score now, so that no other bank takes the rest."""
     rows = calibration.estimates.order_by("version__item__code").values_list(
-        "version__item__code", "version__number", "flags", "record"
+        "version", "version__item__code", "version__number", "flags", "record"
     )
+    approved = approved_values([version for version, *_ in rows])
     table = pd.DataFrame(
         [
-            record | {"item_id": code, "version": number, "flags": " ".join(flags)}
-            for code, number, flags, record in rows
+            record
+            | {"item_id": code, "version": number, "flags": " ".join(flags)}
+            | {"approved": same_curve(approved.get(version), record)}
+            for version, code, number, flags, record in rows
         ]
     )
     first, *rest = calibration.summary["columns"]
-    return table[[first, "version", *rest]]
+    return table[[first, "version", *rest, "approved"]]
 
 
 def ability_table(calibration: Calibration) -> pd.DataFrame:

@@ -19,16 +19,15 @@ from itembank.items.selectors.access import (
     REVIEWERS,
     WRITERS,
     editable_items,
-    manages_bank,
     may_edit,
     owns,
     visible_items,
     visible_versions,
 )
 from itembank.items.selectors.content import item_data
-from itembank.items.selectors.review import cosmetic_source, last_reviewed, open_steps, review_queue
+from itembank.items.selectors.cosmetic import cosmetic_source
+from itembank.items.selectors.review import last_reviewed, open_steps, review_queue
 from itembank.items.services.drafts import delete_item, discard_draft
-from itembank.items.services.keys import record_cosmetic_change
 from itembank.items.services.metadata import mark_enemy, share_items
 from itembank.items.services.review import add_comment, assign_reviewer, take_step
 from itembank.items.types.base import check_item
@@ -72,8 +71,6 @@ def _page(request: SignedInRequest, item: Item, *, error: ItembankError | None =
     context = _about(request, item, version, None)
     editable = may_edit(user, item)
     steps = open_steps(item, user)
-    if manages_bank(user) and cosmetic_source(version):
-        steps[Action.COSMETIC] = "Record the change as cosmetic"
     context |= {
         "findings": check_item(context["data"]),
         "events": item.events.select_related("user"),
@@ -106,8 +103,6 @@ def detail(request: SignedInRequest, pk: int) -> HttpResponse:
             return render(request, "items/confirm_step.html", {"item": item, **values})
         if action == Action.COMMENTED:
             add_comment(item=item, text=comment, user=request.user)
-        elif action == Action.COSMETIC:
-            record_cosmetic_change(item=item, reason=comment, revision=revision, user=request.user)
         else:
             take_step(item=item, action=Action(action), comment=comment, revision=revision, user=request.user)
     except ItembankError as error:
