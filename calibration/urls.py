@@ -9,6 +9,8 @@ urlpatterns = [
     path("history/", calibrations.history, name="history"),
     path("summary/", calibrations.home_panel, name="home_panel"),
     path("import/", decisions.import_parameters, name="import"),
+    path("import/confirm/", decisions.confirm_import, name="confirm_import"),
+    path("approvals/<int:approval_id>/", decisions.approval_record, name="approval"),
     path("<int:calibration_id>/", calibrations.detail, name="detail"),
     path("<int:calibration_id>/items.csv", calibrations.items_csv, name="items_csv"),
     path("<int:calibration_id>/abilities.csv", calibrations.abilities_csv, name="abilities_csv"),
@@ -16,6 +18,7 @@ urlpatterns = [
     path("<int:calibration_id>/equivalent-groups/", decisions.assume_equivalent, name="assume_equivalent"),
     path("versions/<int:version_id>/", items.panel, name="item_panel"),
     path("versions/<int:version_id>/key/", items.correct_key, name="correct_key"),
+    path("versions/<int:version_id>/cosmetic/", items.cosmetic_change, name="cosmetic_change"),
     path("corrections/<int:correction_id>/", items.correction, name="correction"),
     path("corrections/<int:correction_id>/changes.csv", items.correction_csv, name="correction_csv"),
 ]

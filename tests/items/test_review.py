@@ -2,13 +2,14 @@ import pytest
 from django.db import IntegrityError
 from django.urls import reverse
 
+from calibration.services.approval import record_cosmetic_change
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.jobs import PREDICTION
 from itembank.items.models import Action, FieldDefinition, Item, ItemVersion, Parameters, Stage, Status
 from itembank.items.selectors.review import open_steps, review_queue
 from itembank.items.services.drafts import discard_draft
-from itembank.items.services.keys import correct_key, record_cosmetic_change
+from itembank.items.services.keys import correct_key
 from itembank.items.services.metadata import share_items
 from itembank.items.services.parameters import store_parameters
 from itembank.items.services.review import assign_reviewer
@@ -129,16 +130,24 @@ def test_a_new_version_inherits_nothing_until_the_change_is_called_cosmetic(cali
     step(item, Action.APPROVED, psychometrician)
     assert (item.version.number, item.difficulty, item.version.parameters.count()) == (2, None, 0)
     with pytest.raises(NotAllowed):
-        record_cosmetic_change(item=item, user=author, reason="Wording")
-    record_cosmetic_change(item=item, user=psychometrician, reason="Wording")
+        record_cosmetic_change(version=item.version, user=author, reason="Wording")
+    record_cosmetic_change(version=item.version, user=psychometrician, reason="Wording")
     assert Item.objects.get().difficulty == 0.5
     assert sorted(Parameters.objects.values_list("version__number", "a")) == [(1, 1.2), (2, 1.2)]
+
+
+def test_a_cosmetic_replacement_takes_over_with_no_gap_in_its_parameters(calibrated, author, reviewer, psychometrician):
+    item = edit(calibrated, author, stem="Which one is a bird?")
+    step(item, Action.SUBMITTED, author)
+    record_cosmetic_change(version=item.newest_version, user=psychometrician, reason="Wording")
+    step(item, Action.APPROVED, reviewer)
+    assert (item.status, item.version.number, item.difficulty) == ("operational", 2, 0.5)
 
 
 def test_a_new_key_is_never_cosmetic(calibrated, author, psychometrician):
     step(edit(calibrated, author, key=(1,)), Action.SUBMITTED, author)
     with pytest.raises(InputError, match="not cosmetic"):
-        record_cosmetic_change(item=calibrated, user=psychometrician, reason="Small")
+        record_cosmetic_change(version=calibrated.versions.get(number=2), user=psychometrician, reason="Small")
 
 
 def test_discarding_a_draft_brings_back_the_version_in_use(calibrated, author):

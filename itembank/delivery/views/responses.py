@@ -36,10 +36,13 @@ class UploadForm(forms.Form):
         choices=[("refuse", "Refuse the file"), ("first", "Take the first"), ("last", "Take the last")],
     )
     day_first = forms.NullBooleanField(
+        required=False,
         label="Dates such as 03/04/2026",
         widget=forms.Select(choices=[("", "Work it out, or ask"), ("true", "Day first"), ("false", "Month first")]),
     )
     newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
+    retake = forms.BooleanField(required=False, label="A retake, even if the answers are those of another cohort")
+    join = forms.BooleanField(required=False, label="With no cohort, join the sessions of an earlier file with none")
 
 
 @require_role(Role.PSYCHOMETRICIAN)

@@ -15,7 +15,6 @@ from itembank.items.models import (
     Item,
     ItemVersion,
     Passage,
-    Stage,
     Status,
     VersionStatus,
 )
@@ -166,12 +165,3 @@ def request_for_changes(item: Item) -> Event | None:
     last = item.events.filter(action__in=[Action.SUBMITTED, Action.WITHDRAWN, Action.CHANGES_REQUESTED]).last()
     pending = last and last.action == Action.CHANGES_REQUESTED and last.version_number >= item.version.number
     return last if pending else None
-
-
-def cosmetic_source(version: ItemVersion) -> ItemVersion | None:
-    """The earlier version whose measured parameters this one could inherit."""
-    measured = [Stage.PRETEST, Stage.APPROVED]
-    if version.is_draft or version.number == 1 or version.parameters.filter(stage__in=measured).exists():
-        return None
-    earlier = version.item.versions.filter(number__lt=version.number, parameters__stage__in=measured)
-    return earlier.order_by("number").last()
