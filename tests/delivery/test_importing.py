@@ -134,7 +134,7 @@ def test_the_page_uploads_and_shows_refusals(client_for):
     client = client_for(Role.PSYCHOMETRICIAN)
 
     def post(text):
-        data = {"source": SimpleUploadedFile("r.csv", text.encode()), "repeats": "refuse", "omitted": "blank, 9"}
+        data = {"file": SimpleUploadedFile("r.csv", text.encode()), "repeats": "refuse", "omitted": "blank, 9"}
         return client.post(reverse("delivery:upload"), data, follow=True).text
 
     assert "Stored 2 responses" in post("id,q1,q2\np1,,1\n")

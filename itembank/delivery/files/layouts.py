@@ -21,7 +21,7 @@ from itembank.tables.table import clean_id
 KEY_ROW_NAMES = {"key", "keys", "answerkey", "answer", "answers", "correct", "correctanswer", "正答", "正解"}
 HIGHEST_ROW_NAMES = {"pointspossible", "maxscore", "maxpoints", "maxmarks", "maximum", "maximumscore", "配点", "満点"}
 CORRECT = ColumnRole("correct", ("is correct", "item score"))
-OPTION_NUMBERS = "Options count from 1. If 0 stands for no response, say --omitted-code 0."
+OPTION_NUMBERS = "Options count from 1. If 0 stands for no response, make it a code for omitted (--omitted-code 0)."
 ENOUGH = 20  # rows, from which a pattern is no accident
 
 
@@ -165,7 +165,7 @@ def _item_columns(
     if others := [name for name in names if name not in {*items, *empty}]:
         table.notes.append(f"Left out columns that are not items: {', '.join(others)}.")
     if odd := _named_apart([name for name in items if clean_id(name) not in keys]):
-        table.notes.append(f"Read as items too: {', '.join(odd)}. Leave out any that is not one with --ignore.")
+        table.notes.append(f"Read as items too: {', '.join(odd)}. Leave out any that is not one (--ignore).")
     return items, choices
 
 

@@ -145,7 +145,7 @@ def _without_repeats(frame: pd.DataFrame, table: Table, repeats: Repeats) -> pd.
             first = distinct[(distinct[identity] == second[identity]).all(axis=1)].iloc[0]
             raise InputError(
                 f"Examinee {second['examinee']} has a different, duplicate response to item {second['item']} in row "
-                f"{first['row']}. Remove one, add a “session” column, or choose with --repeats first or last.",
+                f"{first['row']}. Remove one, add a “session” column, or take the first or last (--repeats).",
                 source=table.name,
                 row=int(second["row"]),
             )

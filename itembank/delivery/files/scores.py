@@ -12,7 +12,7 @@ from itembank.tables.numbers import quoted
 
 Mask = NDArray[np.bool_]
 
-NAME_THE_CODE = "If it stands for no response, name it with --omitted-code, --not-reached-code or --not-shown-code."
+NAME_THE_CODE = "If it stands for no response, name the code (--omitted-code, --not-reached-code or --not-shown-code)."
 
 
 def score_entries(entries: Entries, codes: Codes, *, in_bank: bool) -> tuple[Scores, Ids | None]:
@@ -62,7 +62,7 @@ def _given_scores(entries: Entries, cells: Ids, codes: Codes) -> Scores:
 
     if counts[:, 2:].any() and not counts[:, 0].any():
         raise entries.table.error(
-            "No score is 0. Scores count from 0; if these numbers are the options chosen, give the key with --key."
+            "No score is 0. Scores count from 0; if these numbers are the options chosen, give the keys (--key)."
         )
     right_or_wrong = counts[:, :2].sum(axis=1)
     beyond = counts[:, 2:].sum(axis=1)
@@ -121,7 +121,7 @@ def _keyed_scores(
     keyed = np.array(list(map(bool, keys)), bool)[entries.item.codes]
     scores: Scores = np.where(absence == 0, chosen.codes == key, absence).astype(np.int8)
     if given is None:
-        problem = "cannot be scored, as this item has no key. Give the keys with --key, or in a row called “key”."
+        problem = "cannot be scored, as this item has no key. Give the keys (--key), or add a row called “key”."
         _refuse(entries, cells, ~keyed & (absence == 0) & (not in_bank), problem)
         numbered = cells.where(lambda cell: as_number(cell) is not None) & (absence == 0)
         if numbered.mean() < 0.5:

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 from django import forms
 from django.contrib import messages
 from django.db.models import Count
@@ -9,8 +11,9 @@ from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.files import Codes
 from itembank.delivery.models import Batch, Session
 from itembank.delivery.services.imports import import_responses
-from itembank.web.forms import SourceField, errors_shown_on
+from itembank.web.forms import SourceField, errors_shown_on, without_options
 from itembank.web.paging import paginate
+from itembank.web.previews import CarriedFileForm, rolled_back
 
 NEWEST_VERSIONS = "Where an item has several versions, take the newest"
 
@@ -23,8 +26,8 @@ class CodesField(forms.CharField):
         return tuple(super().clean(value).replace(",", " ").split())
 
 
-class UploadForm(forms.Form):
-    source = SourceField(label="File", help_text="CSV or XLSX: a row for each response, or a column for each item.")
+class UploadForm(CarriedFileForm):
+    file = SourceField(help_text="CSV or XLSX: a row for each response, or a column for each item.")
     cohort = forms.CharField(
         required=False, max_length=limits.ID_LENGTH, help_text="Such as “Spring pre-test”. A retake needs a new one."
     )
@@ -43,6 +46,15 @@ class UploadForm(forms.Form):
     newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
     retake = forms.BooleanField(required=False, label="A retake, even if the answers are those of another cohort")
     join = forms.BooleanField(required=False, label="With no cohort, join the sessions of an earlier file with none")
+    ignore = forms.CharField(
+        label="Columns to leave out", required=False, max_length=2000, help_text="Separated by commas."
+    )
+
+    def reading_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "file"]
+
+    def clean_ignore(self) -> list[str]:
+        return [name.strip() for name in self.cleaned_data["ignore"].split(",") if name.strip()]
 
 
 @require_role(Role.PSYCHOMETRICIAN)
@@ -52,9 +64,14 @@ def upload(request: SignedInRequest) -> HttpResponse:
         with errors_shown_on(form):
             options = dict(form.cleaned_data)
             codes = Codes(options.pop("omitted"), options.pop("not_reached"), options.pop("not_shown"))
-            result = import_responses(user=request.user, codes=codes, **options)
+            with rolled_back() if form.wants_preview else nullcontext():
+                result = import_responses(source=options.pop("file"), user=request.user, codes=codes, **options)
+            notes = list(map(without_options, result.notes))
+            if form.wants_preview:
+                preview = {"form": form, "noun": "response", "counts": result, "notes": notes}
+                return render(request, "delivery/preview.html", preview)
             messages.success(request, str(result))
-            messages.info(request, " ".join(result.notes))
+            messages.info(request, " ".join(notes))
             return redirect("delivery:upload")
     context = {
         "form": form,
