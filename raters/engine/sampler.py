@@ -1,19 +1,23 @@
-"""NUTS with nutpie, on the compiled PyMC model."""
+"""NUTS (Hoffman and Gelman 2014) with nutpie, on the compiled PyMC model."""
 
 import contextlib
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import nutpie
-import pyarrow
-from nutpie.compile_pymc import CompiledPyMCModel
 
 from raters.engine.inputs import Floats, Indices
-from raters.engine.kernel import callbacks
+from raters.engine.kernel.callbacks import log_density
 from raters.engine.kernel.compiling import Packed
-from raters.engine.kernel.density import Network
+from raters.engine.kernel.density import VALUE, Network, swept
+
+# nutpie imports ArviZ, which announces its next major version on the console.
+with warnings.catch_warnings(action="ignore", category=FutureWarning):
+    import nutpie
+    from nutpie.compiled_pyfunc import from_pyfunc
 
 CHAINS = 2
 
@@ -37,45 +41,41 @@ def sample(
     report: Callable[[float], None],
 ) -> Run:
     """Chains start around the given scales, at random coordinates."""
-    size, kept = network.record.scales + len(network.record.free), len(network.record.free) + len(kept_scales)
-    kernel = callbacks.ratings_density.address  # type: ignore[attr-defined]
-    run = np.array([kernel, network.address, len(scales), 0, *kept_scales], dtype=np.int64)
+    nodes, drawn = len(network.record.free), 0
 
     def start(chain_seed: int) -> Floats:
-        point = np.random.default_rng(chain_seed).normal(size=size)
-        point[: len(scales)] = scales + 0.3 * point[: len(scales)]
-        return point
+        position = np.random.default_rng(chain_seed).normal(size=len(scales) + nodes)
+        position[: len(scales)] = scales + 0.3 * position[: len(scales)]
+        return position
 
-    compiled = CompiledPyMCModel(
-        dims={},
-        compiled_logp_func=callbacks.log_density,
-        compiled_expand_func=callbacks.record_draw,
-        initial_point_func=start,
-        shared_data={},
-        user_data=run,
-        n_expanded=kept,
-        shape_info=(["draw"], [slice(0, kept)], [(kept,)]),
-        logp_func=None,
-        expand_func=None,
-        _n_dim=size,
-        _shapes={"draw": (kept,)},
-        _coords={},
+    def record(position: Floats) -> dict[str, Floats]:
+        nonlocal drawn
+        drawn += 1
+        return {"kept": np.concatenate([swept(network.address, position)[VALUE, :-1], position[kept_scales]])}
+
+    model = from_pyfunc(
+        len(scales) + nodes,
+        # No Python code runs for a gradient, and the kernel releases the GIL, so the chains run in parallel.
+        make_logp_fn=lambda: partial(log_density, network.address, len(scales)),
+        make_expand_fn=lambda *seeds_and_chain: record,
+        expanded_dtypes=[np.dtype(float)],
+        expanded_shapes=[(nodes + len(kept_scales),)],
+        expanded_names=["kept"],
+        make_initial_point_fn=start,
     )
     options = {"tune": tune, "draws": draws, "chains": CHAINS, "target_accept": target_accept, "seed": seed}
     started, trace = time.perf_counter(), None
-    sampler = nutpie.sample(compiled, **options, progress_bar=False, blocking=False, return_raw_trace=True)
+    sampler = nutpie.sample(model, **options, save_warmup=False, progress_bar=False, blocking=False)
     try:
         while trace is None:
-            report(min(1.0, run[callbacks.DRAWS] / (CHAINS * (tune + draws))))
+            report(min(1.0, drawn / (CHAINS * (tune + draws))))
             with contextlib.suppress(TimeoutError):
                 trace = sampler.wait(timeout=0.2)
     except BaseException:
-        sampler.cancel()  # its threads read the network, which is about to be freed
+        sampler.cancel()
         raise
-    chains, statistics = trace.get_arrow_trace()
-    values = [pyarrow.array(chain.column("draw")).flatten().to_numpy().reshape(-1, kept)[tune:] for chain in chains]
     return Run(
-        draws=np.array(values, dtype=np.float32),
-        divergences=sum(int(chain.column("diverging").to_numpy()[tune:].sum()) for chain in statistics),
+        draws=trace.posterior["kept"].to_numpy().astype(np.float32),
+        divergences=int(trace.sample_stats["diverging"].sum()),
         seconds=time.perf_counter() - started,
     )

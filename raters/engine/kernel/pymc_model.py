@@ -1,69 +1,58 @@
-"""The PyMC model. Its graph holds no data and no shape: both come from the network whose address is an input."""
+"""The PyMC model that the full tier samples. `raters.engine.plain_model` is the same posterior, written to be read.
+
+This graph holds no data and no shape, so that it is compiled only once: both come from the `Network` whose address is
+an input.
+"""
 
 from typing import Any
 
+import numba
 import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from llvmlite import ir
-from numba import types
-from pytensor.graph.basic import Apply
-from pytensor.graph.op import Op
-from pytensor.link.numba.dispatch.basic import numba_njit, register_funcify_default_op_cache_key
+from pytensor.graph import Apply, Op
+from pytensor.link.numba.dispatch import numba_funcify
 
-from raters.engine.kernel.compiling import SOURCE_DIGEST, intrinsic
+from raters.engine.kernel.density import density_at, new_space, unpack_network
 
 
 def compiled_log_density() -> Any:
-    """A numba function from (position, kernel address, network address, number of scales) to value and gradient."""
-    position, kernel, network, scale_count = pt.dvector(), pt.lscalar(), pt.lscalar(), pt.lscalar()
+    """A numba function from (position, the network's address, number of scales) to value and gradient."""
+    position, network, scale_count = pt.dvector(), pt.lscalar(), pt.lscalar()
     with pm.Model(check_bounds=False) as model:
         # Standardised logs of the priors' SDs, then the coordinates of all else, whose priors are in the kernel.
         scales = pm.Normal("scales", shape=(scale_count,))
         coordinates = pm.Flat("coordinates", shape=(position.size - scale_count,))
-        pm.Potential("ratings", RatingsDensity()(pt.concatenate([scales, coordinates]), kernel, network)[0])
+        pm.Potential("ratings", RatingsDensity()(pt.concatenate([scales, coordinates]), network)[0])
     parts = dict(zip(model.value_vars, (position[:scale_count], position[scale_count:]), strict=True))
     logp = pytensor.graph_replace(model.logp(), parts)
-    inputs = [position, kernel, network, scale_count]
-    return pm.pytensorf.compile(inputs, [logp, pt.grad(logp, position)], mode="NUMBA").vm.jit_fn
+    function = pm.compile([position, network, scale_count], [logp, pt.grad(logp, position)], mode="NUMBA")
+    return numba_funcify(function.maker.fgraph)
 
 
 class RatingsDensity(Op):  # type: ignore[misc]
-    """The kernel's log density at a position, and its gradient.
-
-    It is called by address: were it linked in, every layer of the graph would optimise it over again.
-    """
+    """The kernel's log density at a position, and its gradient."""
 
     __props__ = ()
 
-    def make_node(self, position: Any, kernel: Any, network: Any) -> Any:
-        return Apply(self, [position, kernel, network], [pt.dscalar(), pt.dvector()])
+    def make_node(self, position: Any, network: Any) -> Any:
+        return Apply(self, [position, network], [pt.dscalar(), pt.dvector()])
 
     def perform(self, node: Any, inputs: Any, outputs: Any) -> None:
         outputs[0][0], outputs[1][0] = _ratings_density(*inputs)
 
     def L_op(self, inputs: Any, outputs: Any, gradients: Any) -> Any:
-        return [gradients[0] * outputs[1], *(pytensor.gradient.disconnected_type() for _ in inputs[1:])]
+        return [gradients[0] * outputs[1], pytensor.gradient.disconnected_type()]
 
     def connection_pattern(self, node: Any) -> list[list[bool]]:
-        return [[True, True], [False, False], [False, False]]
+        return [[True, True], [False, False]]
 
 
-def _emit_call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    kernel = ir.FunctionType(ir.DoubleType(), [ir.IntType(64)] * 3)
-    return builder.call(builder.inttoptr(arguments[0], kernel.as_pointer()), arguments[1:])
+@numba.njit  # type: ignore[untyped-decorator]
+def _ratings_density(position: Any, network: Any) -> Any:
+    gradient, space = np.empty(len(position)), new_space(unpack_network(network.item()).layout)
+    return np.array(density_at(network.item(), position.copy(), gradient, space)), gradient
 
 
-_call = intrinsic(lambda context, kernel, network, position, gradient: (types.float64(*[types.int64] * 4), _emit_call))
-
-
-@numba_njit  # type: ignore[untyped-decorator]
-def _ratings_density(position: Any, kernel: Any, network: Any) -> Any:
-    point, gradient = position.copy(), np.empty(len(position))
-    value = _call(kernel.item(), network.item(), point.ctypes.data, gradient.ctypes.data)
-    # Reading `point` here keeps numba from freeing it before the call, which has only its address.
-    return np.array(value + 0 * point[-1]), gradient
-
-
-register_funcify_default_op_cache_key(RatingsDensity)(lambda op, **options: (_ratings_density, int(SOURCE_DIGEST, 16)))
+numba_funcify.register(RatingsDensity)(lambda op, **options: _ratings_density)
