@@ -12,8 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from calibration.models import Calibration, Estimate, Score
-from calibration.scores import current_scores, finish_session
-from calibration.selectors import calibrations
+from calibration.selectors.scores import current_scores
+from calibration.services.scoring import finish_session
 from itembank.accounts.scopes import Scope
 from itembank.delivery.models import Session
 from itembank.items.models import Parameters, Stage
@@ -29,18 +29,8 @@ class SessionScoreSerializer(serializers.ModelSerializer[Score]):
     class Meta:
         model = Score
         fields = (
-            "id",
-            "session",
-            "examinee",
-            "ability",
-            "sd",
-            "wle",
-            "wle_se",
-            "raw_score",
-            "max_score",
-            "items",
-            "reason",
-            "scored_at",
+            *("id", "session", "examinee", "ability", "sd", "wle", "wle_se"),
+            *("raw_score", "max_score", "items", "reason", "scored_at"),
         )
 
 
@@ -51,21 +41,8 @@ class ItemParametersSerializer(serializers.ModelSerializer[Parameters]):
     class Meta:
         model = Parameters
         fields = (
-            "item",
-            "version",
-            "stage",
-            "model",
-            "a",
-            "b",
-            "c",
-            "steps",
-            "se_a",
-            "se_b",
-            "se_c",
-            "p_correct",
-            "responses",
-            "flags",
-            "updated_at",
+            *("item", "version", "stage", "model", "a", "b", "c", "steps", "se_a", "se_b", "se_c"),
+            *("p_correct", "responses", "flags", "updated_at"),
         )
 
 
@@ -80,15 +57,8 @@ class CalibrationSerializer(serializers.ModelSerializer[Calibration]):
     class Meta:
         model = Calibration
         fields = (
-            "id",
-            "created_at",
-            "converged",
-            "model",
-            "items",
-            "anchors",
-            "responses",
-            "log_likelihood",
-            "reliability",
+            *("id", "created_at", "converged"),
+            *("model", "items", "anchors", "responses", "log_likelihood", "reliability"),
         )
 
 
@@ -163,7 +133,7 @@ class Calibrations(generics.ListAPIView[Calibration]):
 
     scopes = {"GET": [Scope.RESULTS]}
     serializer_class = CalibrationSerializer
-    queryset = calibrations()
+    queryset = Calibration.objects.all()
 
 
 class Estimates(generics.ListAPIView[Estimate]):
@@ -174,7 +144,7 @@ class Estimates(generics.ListAPIView[Estimate]):
     queryset = Estimate.objects.select_related("version__item")
 
     def get_queryset(self) -> QuerySet[Estimate]:
-        return super().get_queryset().filter(calibration=get_object_or_404(calibrations(), pk=self.kwargs["id"]))
+        return super().get_queryset().filter(calibration=get_object_or_404(Calibration, pk=self.kwargs["id"]))
 
 
 urlpatterns = [

@@ -12,8 +12,8 @@ from itembank.options import input_file, out_option
 
 if TYPE_CHECKING:
     from calibration.irt import ItemParameters
-    from calibration.irt.linking import Method
-    from calibration.irt.specification import Model
+    from calibration.irt.linking import LinkingMethod
+    from calibration.irt.specification import ModelName
     from itembank.delivery.scoring import Treatment
 
 treatment = click.Choice(["wrong", "ignored"])
@@ -49,11 +49,11 @@ def calibrate(
     *,
     path: Path,
     out: Path,
-    model: "Model",
+    model: "ModelName",
     key_path: Path | None,
     anchor_path: Path | None,
     scaling: float,
-    link: "Method | None",
+    link: "LinkingMethod | None",
     keep_anchors: bool,
     assumption: str | None,
     priors: bool,
@@ -64,9 +64,9 @@ def calibrate(
     """Calibrate items from a CSV or XLSX file of responses."""
     from calibration import irt
     from calibration.irt.linking import calibrate_and_link
-    from calibration.irt.review import Context, review_items
-    from calibration.reports import write_results
-    from calibration.summaries import summarise
+    from calibration.irt.review import Covariates, review_items
+    from calibration.reporting.report import write_results
+    from calibration.reporting.summaries import summarise
     from itembank.delivery.files import read_keys, read_responses
     from itembank.tables import Source
 
@@ -94,7 +94,7 @@ def calibrate(
     except InputError as error:
         error.source = path.name
         raise
-    review = review_items(responses, calibration, Context.from_frame(frame, responses))
+    review = review_items(responses, calibration, Covariates.from_frame(frame, responses))
     summary = summarise(responses, calibration, review, list(responses.items))
     summary |= {
         "priors": priors,
@@ -109,7 +109,7 @@ def calibrate(
 
 
 def _read_anchors(path: Path, scaling: float, items: tuple[str, ...], notes: list[str]) -> "ItemParameters":
-    from calibration.parameter_files import read_parameters
+    from calibration.irt.parameter_files import read_parameters
     from itembank.tables import Source
 
     file = read_parameters(Source.open(path), scaling=scaling)
@@ -124,7 +124,7 @@ def _read_anchors(path: Path, scaling: float, items: tuple[str, ...], notes: lis
 
 
 def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> None:
-    from calibration.irt.review import FLAG_LABELS
+    from calibration.reporting.flags import FLAG_LABELS
 
     click.echo(
         "{model}: {items:,} items, {examinees:,} examinees, {responses:,} responses; "
@@ -142,7 +142,7 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
         for each in summary["linked_sets"][:20]:
             click.echo(f"  Scale {each['scale']}: {each['items']:,} items ({', '.join(each['first_items'])})", err=True)
     for kind, label in FLAG_LABELS.items():
-        if items := [record["item_id"] for record in records if any(flag["kind"] == kind for flag in record["flags"])]:
+        if items := [record["item_id"] for record in records if kind in record["flags"]]:
             click.echo(f"{label}: {', '.join(items[:12])}{f' and {len(items) - 12:,} more' if len(items) > 12 else ''}")
 
 
@@ -153,8 +153,8 @@ def _print_findings(summary: dict[str, Any], records: list[dict[str, Any]]) -> N
 @database()
 def import_parameters(path: Path, scaling: float | None, newest_versions: bool) -> None:
     """Approve another system's item parameters: item_id, a, b and, where used, c or b1, b2, ..."""
-    from calibration import approval
-    from calibration.parameter_files import read_parameters
+    from calibration.irt.parameter_files import read_parameters
+    from calibration.services import approval
     from itembank.tables import Source
 
     file = read_parameters(Source.open(path), scaling=scaling)

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from itembank.changes.models import Kind
 from itembank.changes.triggers import feed
+from itembank.db.tables import Part
 from itembank.delivery.models import Session, only_added
 from itembank.items.models import ItemVersion
 
@@ -16,12 +17,11 @@ SCORED_SESSIONS = "SELECT code, '' FROM changed JOIN delivery_session session ON
 
 
 class Calibration(models.Model):
-    """One fit of the whole bank, to the responses stamped up to `counter`."""
+    """One fit of the whole bank, to the responses as they stood at `counter`."""
 
     counter = models.BigIntegerField(unique=True)
     converged = models.BooleanField()
-    summary = models.JSONField()  # as fit.json, with the settings and library versions
-    abilities = models.BinaryField()  # a Parquet table by session
+    summary = models.JSONField()  # as fit.json, but with flags by kind, and the settings and library versions
     created_at = models.DateTimeField(db_default=Now())
 
     class Meta:
@@ -34,8 +34,17 @@ class Calibration(models.Model):
         return reverse("calibration:detail", args=[self.pk])
 
 
+class CalibrationPart(Part):
+    calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="parts", db_index=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["calibration", "table", "last_key"], name="one_calibration_part_a_key")
+        ]
+
+
 class Estimate(models.Model):
-    """What a calibration found of one item version."""
+    """One item version's parameters and review statistics in a calibration."""
 
     calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="estimates", db_index=False)
     version = models.ForeignKey(ItemVersion, models.PROTECT, related_name="estimates")
@@ -52,16 +61,16 @@ class Estimate(models.Model):
 
 
 class Decision(models.Model):
-    """A person's act that changes what later calibrations rest on. `stamp` is the ledger's counter then."""
+    """A person's act that changes what later calibrations rest on. `counter` is the job ledger's at that moment."""
 
-    stamp = models.BigIntegerField()
+    counter = models.BigIntegerField(db_column="stamp")
     # Null for the command line.
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     at = models.DateTimeField(db_default=Now())
 
     class Meta:
         abstract = True
-        ordering = ["-stamp"]
+        ordering = ["-counter"]
         triggers = only_added()
 
 
@@ -131,13 +140,15 @@ class Score(models.Model):
     max_score = models.PositiveIntegerField()
     items = models.PositiveIntegerField()
     pretest_versions = ArrayField(models.BigIntegerField(), help_text="Met in the session, and never counted.")
-    approval_stamp = models.BigIntegerField(help_text="Of the newest approval when the session finished.")
-    stamp = models.BigIntegerField()
+    approval_counter = models.BigIntegerField(
+        db_column="approval_stamp", help_text="Of the newest approval when the session finished."
+    )
+    counter = models.BigIntegerField(db_column="stamp")
     reason = models.TextField(blank=True)
     scored_at = models.DateTimeField(db_default=Now())
 
     class Meta:
-        constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "stamp"])]
+        constraints = [models.UniqueConstraint(name="score_once_a_stamp", fields=["session", "counter"])]
         triggers = [*only_added(), *feed(Kind.SESSION, SCORED_SESSIONS, updates=False)]
 
     def __str__(self) -> str:

@@ -6,8 +6,8 @@ from django.db.models.fields.json import KeyTransform
 from django.urls import path
 from rest_framework import generics, serializers
 
-from calibration.predictions import selectors
 from calibration.predictions.models import Prediction, Predictor
+from calibration.predictions.selectors.bank import valid_predictions
 from itembank.accounts.scopes import Scope
 from itembank.items.api.items import acting_user
 from itembank.items.selectors.access import visible_versions
@@ -53,16 +53,8 @@ class PredictorSerializer(serializers.ModelSerializer[Predictor]):
     class Meta:
         model = Predictor
         fields = (
-            "id",
-            "method",
-            "is_current",
-            "verdict",
-            "language",
-            "encoder",
-            "context_encoder",
-            "solver",
-            "accuracy",
-            "created_at",
+            *("id", "method", "is_current", "verdict"),
+            *("language", "encoder", "context_encoder", "solver", "accuracy", "created_at"),
         )
 
 
@@ -81,7 +73,7 @@ class PredictionList(generics.ListAPIView[Prediction]):
 
     def get_queryset(self) -> QuerySet[Prediction]:
         versions = visible_versions(acting_user(self.request)).filter(submitted_at__isnull=False)
-        submitted = selectors.standing_predictions().filter(version__in=versions)
+        submitted = valid_predictions().filter(version__in=versions)
         accuracy = KeyTransform("accuracy", "predictor__results")
         return submitted.select_related("version__item").defer("neighbours").annotate(accuracy=accuracy)
 

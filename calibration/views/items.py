@@ -5,12 +5,13 @@ from django.db.models import Count, F, Q
 from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from calibration import corrections
-from calibration.figures import item_figures, labelled_flags
 from calibration.forms import KeyCorrectionForm
-from calibration.irt.review import FLAG_LABELS
 from calibration.models import KeyCorrection
-from calibration.selectors import newest_estimate
+from calibration.reporting.figures import item_figures
+from calibration.reporting.flags import FLAG_LABELS, labelled_flags
+from calibration.selectors.calibrations import newest_estimate
+from calibration.selectors.scores import awaiting_rescore, change_table
+from calibration.services import corrections
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest, require_role
 from itembank.items.models import ItemVersion
@@ -55,14 +56,13 @@ def correct_key(request: SignedInRequest, version_id: int) -> HttpResponse:
 def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
     found = get_object_or_404(KeyCorrection, pk=correction_id)
     if request.method == "POST":
-        messages.success(
-            request, f"Rescored {corrections.rescore_with_item(correction=found, user=request.user):,} sessions."
-        )
+        rescored = corrections.rescore_with_item(correction=found, user=request.user)
+        messages.success(request, f"Rescored {rescored:,} sessions.")
         return redirect(found)
     context = {
         "correction": found,
         "page": paginate(request, found.changes.select_related("session__examinee").order_by("pk")),
-        "waiting": corrections.awaiting_rescore(found).count(),
+        "waiting": awaiting_rescore(found).count(),
         **found.changes.aggregate(
             gained=Count("pk", filter=Q(raw_after__gt=F("raw_before"))),
             lost=Count("pk", filter=Q(raw_after__lt=F("raw_before"))),
@@ -74,6 +74,4 @@ def correction(request: SignedInRequest, correction_id: int) -> HttpResponse:
 
 @psychometricians_only
 def correction_csv(request: SignedInRequest, correction_id: int) -> FileResponse:
-    return table_download(
-        "score_changes.csv", corrections.change_table(get_object_or_404(KeyCorrection, pk=correction_id))
-    )
+    return table_download("score_changes.csv", change_table(get_object_or_404(KeyCorrection, pk=correction_id)))

@@ -24,17 +24,17 @@ ENGLISH_ENCODER = "sentence-transformers/all-mpnet-base-v2"
 SMALL_ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_SOLVER = "google/flan-t5-base"
-NO_SOLVER = "none"
+NO_MODEL = "none"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
-    """A model is a hub name, `name@revision` or a folder. Left empty, it suits the method and language."""
+class PredictorSettings:
+    """A model is a hub name, `name@revision` or a folder. Left empty, it is the method's and language's default."""
 
     method: str = "auto"
     encoder: str = ""
     context_encoder: str = ""  # reads the stem and options together
-    solver: str = ""
+    solver: str = ""  # a question-answering model
     language: str = ""
     text_only: bool = False
     seed: int = 0
@@ -52,10 +52,10 @@ class Settings:
 
     def solver_name(self) -> str:
         if self.method == "qa":
-            return ENGLISH_SOLVER if self.solver in ("", NO_SOLVER) else self.solver
+            return ENGLISH_SOLVER if self.solver in ("", NO_MODEL) else self.solver
         if self.method not in ("auto", "gaussian", "semantic"):
-            return NO_SOLVER
-        return self.solver or (ENGLISH_SOLVER if self.language == "en" else NO_SOLVER)
+            return NO_MODEL
+        return self.solver or (ENGLISH_SOLVER if self.language == "en" else NO_MODEL)
 
 
 class ModelUnavailable(ItembankError):

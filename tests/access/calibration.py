@@ -1,6 +1,6 @@
-from calibration.corrections import correct_key
-from calibration.fitting import recalibrate
-from calibration.selectors import calibrations
+from calibration.models import Calibration
+from calibration.services.corrections import correct_key
+from calibration.services.recalibration import recalibrate
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from itembank.delivery.models import Session
@@ -15,8 +15,8 @@ def table(users):
     version = make_bank(["q1", "q2"])["q1"]
     upload("id,q1,q2\np1,A,B\np2,B,A\n")
     correction = correct_key(version=version, key=["B"], reason="Typed wrongly", user=None)
-    recalibrate(Run("bank", correction.stamp))
-    calibration = calibrations().get()
+    recalibrate(Run("bank", correction.counter))
+    calibration = Calibration.objects.get()
     pages = {
         (): ("newest", "state", "history", "home_panel", "import"),
         (calibration.pk,): ("detail", "items_csv", "abilities_csv", "approve"),

@@ -3,11 +3,13 @@ import pytest
 from django.db import InternalError, ProgrammingError
 from django.urls import reverse
 
-from calibration import fitting
-from calibration.approval import approve, assume_equivalent_groups, import_parameters, proposed_changes
+from calibration.irt.parameter_files import read_parameters
 from calibration.models import Approval, Calibration
-from calibration.parameter_files import read_parameters
-from calibration.selectors import bank_responses
+from calibration.predictions.jobs import TRAINING
+from calibration.selectors.calibrations import proposed_changes
+from calibration.selectors.responses import bank_responses
+from calibration.services import recalibration
+from calibration.services.approval import approve, assume_equivalent_groups, import_parameters
 from itembank.accounts.roles import Role
 from itembank.errors import Conflict, InputError, NotAllowed
 from itembank.items.models import Parameters, Stage
@@ -36,7 +38,7 @@ def test_responses_bring_pretest_parameters_and_training(recalibrate):
     found = difficulties(Stage.PRETEST)
     assert np.corrcoef([found[item] for item in TRUTH.items[:12]], TRUTH.difficulty[:12])[0, 1] > 0.9
     assert not difficulties(Stage.APPROVED)
-    assert job_for("training", "bank")
+    assert job_for(TRAINING)
 
 
 def test_an_abler_pretest_cohort_is_calibrated_onto_imported_anchors(recalibrate):
@@ -80,7 +82,7 @@ def test_an_unconverged_calibration_cannot_be_approved(recalibrate, monkeypatch)
     with pytest.raises(Conflict, match="did not converge"):
         approve_all()
     with pytest.raises((InternalError, ProgrammingError), match="unconverged"):
-        Approval.objects.create(calibration=calibration, stamp=0, changes=[])
+        Approval.objects.create(calibration=calibration, counter=0, changes=[])
 
 
 def test_only_a_psychometrician_approves(recalibrate, bank, make_user):
@@ -104,12 +106,12 @@ def test_unlinked_forms_join_only_on_a_recorded_assumption(recalibrate, bank):
 
 
 def test_an_older_run_publishes_nothing_and_old_calibrations_go(recalibrate, monkeypatch):
-    monkeypatch.setattr(fitting, "KEPT_UNAPPROVED", 1)
+    monkeypatch.setattr(recalibration, "KEPT_UNAPPROVED", 1)
     sit("first", people=20)
     first = recalibrate()
     sit("second", people=20)
     second = recalibrate()
-    fitting.recalibrate(Run("bank", first.counter))
+    recalibration.recalibrate(Run("bank", first.counter))
     assert list(Calibration.objects.all()) == [second]
 
 

@@ -5,10 +5,11 @@ import pytest
 import safetensors.numpy
 from django.db import IntegrityError
 
+from calibration.predictions.jobs import TRAINING
 from calibration.predictions.models import Predictor
-from calibration.predictions.selectors import current_predictor, standing_predictions
-from calibration.predictions.services import request_training
-from calibration.predictions.training import calibrated_bank, publish
+from calibration.predictions.selectors.bank import current_predictor, valid_predictions
+from calibration.predictions.services.requests import request_training
+from calibration.predictions.services.training import calibrated_bank, publish
 from itembank.jobs.ledger import job_for, request
 from tests.predictions.banks import import_bank, pretest, submit
 from tests.virtual.banks import vocabulary
@@ -30,15 +31,15 @@ def test_an_item_whose_key_is_in_doubt_is_not_learned_from(db):
     sound, doubtful = submit("SOUND"), submit("DOUBTFUL")
     pretest(sound, responses=100)
     pretest(doubtful, responses=100, flags=["wrong_key"])
-    learned = {int(question.id) for question in calibrated_bank()[0].questions}
+    learned = {int(item.id) for item in calibrated_bank()[0].items}
     assert learned & {sound.pk, doubtful.pk} == {sound.pk}
 
 
 def test_a_small_bank_trains_nothing_and_is_no_failure(db, run_jobs):
     import_bank(*vocabulary(19))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
-    assert (job_for("training", "bank").state, Predictor.objects.count()) == ("done", 0)
+    assert (job_for(TRAINING).state, Predictor.objects.count()) == ("done", 0)
 
 
 def test_a_submission_starts_the_first_training(db, run_jobs):
@@ -49,11 +50,11 @@ def test_a_submission_starts_the_first_training(db, run_jobs):
 
 
 def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     assert Predictor.objects.count() == 1
     import_bank(*vocabulary(20, seed=2, prefix="w"))
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     newest = Predictor.objects.latest("pk")
     assert newest.evaluation.accuracy.items == 50
@@ -63,7 +64,7 @@ def test_it_trains_again_only_when_the_bank_has_grown(trained, run_jobs):
 @pytest.mark.parametrize("model", ["encoder", "context_encoder", "solver"])
 def test_it_trains_again_when_a_model_has_changed(trained, run_jobs, model):
     Predictor.objects.update(**{model: ""})
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training")
     assert Predictor.objects.count() == 2
 
@@ -74,7 +75,7 @@ def test_a_predictor_replaces_the_current_one_only_if_no_worse(trained, error_fa
     measured, predicted = np.array([first.evaluation.measured, first.evaluation.predicted])
     rival = replace(first.evaluation, predicted=(predicted + (error_factor - 1) * (predicted - measured)).tolist())
     record = Predictor(method="surface", libraries={}, results=asdict(rival), baseline_results={})
-    publish(record=record, sample=calibrated_bank()[0].whole)
+    publish(record=record, training=calibrated_bank()[0].whole)
     assert current_predictor() == (record if replaces else first)
     assert Predictor.objects.count() == 2
 
@@ -83,9 +84,9 @@ def test_the_papers_method_trains_in_the_background_and_predicts(db, run_jobs, s
     settings.PREDICTOR_METHOD, settings.PREDICTOR_ENCODER = "finetuned", tiny_encoder
     import_bank(*vocabulary(20))
     version = submit()
-    request("training", "bank")
+    request(TRAINING)
     run_jobs("training", "prediction")
-    assert standing_predictions().get(version=version).predictor.method == "finetuned"
+    assert valid_predictions().get(version=version).predictor.method == "finetuned"
 
 
 def test_any_method_can_be_compared(trained, run_jobs):

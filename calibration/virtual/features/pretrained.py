@@ -1,0 +1,114 @@
+"""Loading pretrained models, and where and in what precision they run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers.activations import NewGELUActivation
+from transformers.utils.hub import cached_file
+
+from calibration.virtual.settings import ModelUnavailable
+from itembank.errors import InputError
+
+Inputs = dict[str, torch.Tensor]
+
+DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+# A CPU is near its best from a few hundred tokens, and small batches hold less padding.
+BATCH_TOKENS = 2048 if DEVICE.type == "cuda" else 512
+
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def load(name: str, kind: Any) -> tuple[Any, Any]:
+    """The tokenizer and model for a folder, a hub name or `name@revision`."""
+    source, _, revision = (name, "", "") if Path(name).is_dir() else name.partition("@")
+    try:
+        tokenizer = AutoTokenizer.from_pretrained(source, revision=revision or None, truncation_side="left")
+        config = AutoConfig.from_pretrained(source, revision=revision or None)
+        if config.is_encoder_decoder == (kind is AutoModel) or tokenizer.pad_token is None:
+            raise InputError(f"“{source}” is the wrong kind of model: an encoder is like BERT, and a solver like T5.")
+        model = kind.from_pretrained(source, config=config, revision=revision or None, dtype=torch.float32)
+    except (OSError, ValueError) as error:
+        raise ModelUnavailable(source) from error
+    return tokenizer, model.to(DEVICE).eval()
+
+
+@lru_cache(maxsize=3)
+def frozen(name: str, kind: Any) -> tuple[Any, Any]:
+    """As `load`, kept for the next job. Nothing may train it."""
+    tokenizer, model = load(name, kind)
+    for path, module in list(model.named_modules()):
+        # The same function in one pass over memory instead of eight.
+        if isinstance(module, NewGELUActivation):
+            model.set_submodule(path, torch.nn.GELU(approximate="tanh"))
+    return tokenizer, model
+
+
+def with_revision(name: str) -> str:
+    """`name@revision`, which loads the same weights after the hub has newer ones."""
+    if "@" in name or Path(name).is_dir():
+        return name
+    try:
+        snapshot = Path(str(cached_file(name, "config.json"))).parent
+    except (OSError, ValueError) as error:
+        raise ModelUnavailable(name) from error
+    return f"{name}@{snapshot.name}"
+
+
+def fast_precision() -> AbstractContextManager[None]:
+    """bfloat16 where the hardware has it. Emulated, it is far slower than float32."""
+    return torch.autocast(DEVICE.type, dtype=torch.bfloat16, enabled=_has_bfloat16())
+
+
+def _has_bfloat16() -> bool:
+    if DEVICE.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def deterministic() -> Iterator[None]:
+    """A GPU's usual kernels add gradients up in no fixed order, so one seed would train different models."""
+    if DEVICE.type != "cuda":
+        yield
+        return
+    enabled = torch.are_deterministic_algorithms_enabled()
+    warn_only = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(enabled, warn_only=warn_only)
+
+
+def padded(tokenizer: Any, sequences: Sequence[list[int]], multiple: int = 8) -> Inputs:
+    batch = tokenizer.pad(
+        {"input_ids": list(sequences)}, padding_side="right", pad_to_multiple_of=multiple, return_tensors="pt"
+    )
+    return {name: batch[name].to(DEVICE) for name in ("input_ids", "attention_mask")}
+
+
+def batches(tokenizer: Any, sequences: Sequence[list[int]]) -> Iterator[tuple[list[int], Inputs]]:
+    """Each batch's positions in `sequences`, and a model's inputs for them. Like lengths go together, to pad little."""
+    # The bfloat16 kernels are built once for each shape, so few shapes are faster and smaller.
+    multiple = 8 if _has_bfloat16() else 1
+    groups: list[list[int]] = []
+    for position in sorted(range(len(sequences)), key=lambda at: len(sequences[at])):
+        if not groups or (len(groups[-1]) + 1) * len(sequences[position]) > BATCH_TOKENS:
+            groups.append([])
+        groups[-1].append(position)
+    for batch in groups:
+        yield batch, padded(tokenizer, [sequences[position] for position in batch], multiple)
+
+
+def first_answer_step(solver: Any, inputs: Inputs) -> Any:
+    """A solver's outputs for the first token of its answer."""
+    start = torch.full_like(inputs["input_ids"][:, :1], solver.config.decoder_start_token_id)
+    with fast_precision():
+        return solver(**inputs, decoder_input_ids=start, use_cache=False)
