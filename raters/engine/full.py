@@ -3,7 +3,6 @@
 import warnings
 from functools import partial
 
-import arviz
 import numpy as np
 from scipy import special
 
@@ -14,6 +13,9 @@ from raters.engine.posterior import Posterior
 from raters.engine.quick import Laplace
 from raters.engine.results import Diagnostics
 from raters.engine.sampler import Run, sample
+
+with warnings.catch_warnings(action="ignore", category=FutureWarning):  # see `sampler`
+    import arviz
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 TUNE, DRAWS, ATTEMPTS = 150, 1000, 4

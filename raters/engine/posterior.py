@@ -37,7 +37,7 @@ class Posterior:
 
     def use_grid(self, grid: Floats) -> None:
         self._layout = Packed(self.cells.layout._replace(grid=grid))
-        self._network = Packed(self.network._replace(layout=self._layout.address))
+        self._network = Packed(self.network._replace(layout=self._layout.address), refers_to=self._layout)
         # NumPy, unlike numba, asks for huge pages, which a table of a million ratings' cells needs.
         space = np.empty(len(density.new_space(self._layout.address)) + 16, dtype=np.float32)
         self._space = space[-(space.ctypes.data // 4) % 16 :]
@@ -60,7 +60,8 @@ class Posterior:
                 scale_weight=weight.ravel(),
                 directions=directions.ravel(),
                 stretches=stretches,
-            )
+            ),
+            refers_to=self._layout,
         )
 
     def family_scales(self) -> Indices:

@@ -1,9 +1,12 @@
 """NUTS (Hoffman and Gelman 2014) with nutpie, on the compiled PyMC model."""
 
 import contextlib
+import ctypes
+import itertools
+import threading
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,6 +23,7 @@ with warnings.catch_warnings(action="ignore", category=FutureWarning):
     from nutpie.compiled_pyfunc import from_pyfunc
 
 CHAINS = 2
+_thread = threading.local()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,16 +52,17 @@ def sample(
         position[: len(scales)] = scales + 0.3 * position[: len(scales)]
         return position
 
-    def record(position: Floats) -> dict[str, Floats]:
+    def record(chain_draws: Iterator[int], position: Floats) -> dict[str, Floats]:
         nonlocal drawn
         drawn += 1
+        _keep_thread_state(next(chain_draws) < tune + draws)
         return {"kept": np.concatenate([swept(network.address, position)[VALUE, :-1], position[kept_scales]])}
 
     model = from_pyfunc(
         len(scales) + nodes,
-        # No Python code runs for a gradient, and the kernel releases the GIL, so the chains run in parallel.
+        # The kernel releases the GIL, so the chains run in parallel.
         make_logp_fn=lambda: partial(log_density, network.address, len(scales)),
-        make_expand_fn=lambda *seeds_and_chain: record,
+        make_expand_fn=lambda *seeds: partial(record, itertools.count(1)),
         expanded_dtypes=[np.dtype(float)],
         expanded_shapes=[(nodes + len(kept_scales),)],
         expanded_names=["kept"],
@@ -79,3 +84,14 @@ def sample(
         divergences=int(trace.sample_stats["diverging"].sum()),
         seconds=time.perf_counter() - started,
     )
+
+
+def _keep_thread_state(keep: bool) -> None:
+    """Python makes and destroys a thread state for every call from one of nutpie's threads, unless one is kept.
+
+    That would slow the sampling of a small data set by a third. Both functions are in Python's stable C interface.
+    """
+    if keep and not hasattr(_thread, "state"):
+        _thread.state = ctypes.pythonapi.PyGILState_Ensure()
+    elif not keep and hasattr(_thread, "state"):
+        ctypes.pythonapi.PyGILState_Release(vars(_thread).pop("state"))

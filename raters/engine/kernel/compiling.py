@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar, cast, get_args
 
 import numba
 import numpy as np
-from numba import types
-from numba.core import cgutils
+from llvmlite import ir
+from numba import carray, types
 from numba.extending import intrinsic as numba_intrinsic
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,22 +30,19 @@ SOURCE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 
 
-def entry(signature: Any, *, c_function: bool = False) -> Callable[[Function], Function]:
-    """A kernel for Python to call, or for C through its `address`. It is compiled on import and kept on disk."""
+def entry(signature: Any) -> Callable[[Function], Function]:
+    """A kernel for Python to call. It is compiled on import and kept on disk."""
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{SOURCE_DIGEST}"
-        if c_function:
-            return cast(Function, numba.cfunc(signature, cache=True, **_OPTIONS)(function))
         return cast(Function, numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function))
 
     return decorate
 
 
 def inner(function: Function) -> Function:
-    """A part of other kernels. It borrows its arrays without counting references, so it may not make or return one."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    """A part of other kernels, which is inlined into them."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -51,9 +50,13 @@ def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class Packed(Generic[Record]):
-    """Keeps a named tuple of integers and flat arrays where a kernel can find it by `address`."""
+    """Keeps a named tuple of integers and flat arrays where a kernel can find it by `address`.
 
-    def __init__(self, record: Record) -> None:
+    `refers_to` is any other `Packed` whose address is among the integers, which must live as long as this one.
+    """
+
+    def __init__(self, record: Record, *, refers_to: object = None) -> None:
+        self._refers_to = refers_to
         self._fields = [
             np.ascontiguousarray(value, get_args(kind)[1]) if kind is not int else value
             for value, kind in zip(record, type(record).__annotations__.values(), strict=True)
@@ -69,26 +72,28 @@ class Packed(Generic[Record]):
         self.address = self._table.ctypes.data
 
 
+def _emit_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.inttoptr(arguments[0], ir.IntType(8).as_pointer())
+
+
+_pointer = intrinsic(lambda context, address: (types.voidptr(ADDRESS), _emit_pointer))
+
+
+@inner
+def borrow(array: Array) -> Array:
+    """A view of a flat argument without the reference count, which numba would update for every inner call."""
+    return carray(_pointer(array.ctypes.data), len(array), array.dtype)  # type: ignore[no-any-return]
+
+
 def unpacker(record: type[Record]) -> Callable[[int], Record]:
     """The kernels' way back from a `Packed.address` to its named tuple."""
-    fields = [
-        types.int64 if kind is int else numba.from_dtype(np.dtype(get_args(kind)[1]))[::1]
-        for kind in record.__annotations__.values()
-    ]
-    result = types.NamedTuple(fields, record)
+    kinds = list(record.__annotations__.values())
 
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        table = builder.inttoptr(arguments[0], cgutils.intp_t.as_pointer())
-        values = []
-        for position, field in enumerate(fields):
-            value, size = (builder.load(cgutils.gep(builder, table, 2 * position + part)) for part in (0, 1))
-            if isinstance(field, types.Array):
-                array = context.make_array(field)(context, builder)
-                step = cgutils.intp_t(field.dtype.bitwidth // 8)
-                data = builder.inttoptr(value, array.data.type)
-                context.populate_array(array, data=data, shape=[size], strides=[step], itemsize=step, meminfo=None)
-                value = array._getvalue()
-            values.append(value)
-        return context.make_tuple(builder, result, values)
+    def with_field(earlier: Any, row: int) -> Any:
+        if kinds[row] is int:
+            return inner(lambda table: (*earlier(table), table[row, 0]))
+        dtype = get_args(kinds[row])[1]
+        return inner(lambda table: (*earlier(table), carray(_pointer(table[row, 0]), table[row, 1], dtype)))
 
-    return intrinsic(lambda context, address: (result(ADDRESS), generate))
+    fields, shape = reduce(with_field, range(len(kinds)), inner(lambda table: ())), (len(kinds), 2)
+    return inner(lambda address: record(*fields(carray(_pointer(address), shape, np.int64))))

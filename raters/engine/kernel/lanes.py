@@ -9,15 +9,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
-from raters.engine.kernel.compiling import intrinsic
+from raters.engine.kernel.compiling import ADDRESS, inner, intrinsic
 
 WIDTH = 32
-_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(ir.IntType(32), WIDTH)
+_INTEGER, _BYTES = ir.IntType(32), ir.IntType(8).as_pointer()
+_FLOATS, _INTEGERS = ir.VectorType(ir.FloatType(), WIDTH), ir.VectorType(_INTEGER, WIDTH)
 _FUSE = ("contract",)
 _NEGLIGIBLE = -43.0  # exp gives 0 below this, so that no product of two results is a slow subnormal number
 
@@ -30,27 +31,29 @@ LANES = LanesType("Lanes")
 register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
-    if kind == LANES:
-        return value
-    first = builder.insert_element(_FLOATS(None), context.cast(builder, value, kind, types.float32), cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, _INTEGERS(None))
+def _operand(kind: Any) -> Any:
+    return LANES if kind == LANES else types.float32
+
+
+def _generator(emit: Callable[..., Any]) -> Callable[..., Any]:
+    """Gives `emit` vectors: a scalar argument is repeated."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def broadcast(value: Any) -> Any:
+            first = builder.insert_element(_FLOATS(None), value, _INTEGER(0))
+            return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+        return emit(builder, *(value if value.type == _FLOATS else broadcast(value) for value in arguments))
+
+    return generate
 
 
 def _unary(result: Any, emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(builder, _vector(context, builder, arguments[0], signature.args[0]))
-
-    return intrinsic(lambda context, value: (result(value), generate))
+    return intrinsic(lambda context, value: (result(_operand(value)), _generator(emit)))
 
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return emit(
-            builder, *(_vector(context, builder, *pair) for pair in zip(arguments, signature.args, strict=True))
-        )
-
-    return intrinsic(lambda context, left, right: (LANES(left, right), generate))
+    return intrinsic(lambda context, left, right: (LANES(_operand(left), _operand(right)), _generator(emit)))
 
 
 def _define_operator(name: str) -> None:
@@ -63,25 +66,20 @@ def _define_operator(name: str) -> None:
         overload(getattr(operator, spelling), jit_options={"forceinline": True})(choose)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _FLOATS.as_pointer())
+def _emit_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(builder.inttoptr(arguments[0], _FLOATS.as_pointer()), align=4)
 
 
-def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_address(context, builder, signature, arguments), align=4)
+def _emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    builder.store(arguments[1], builder.inttoptr(arguments[0], _FLOATS.as_pointer()), align=4)
 
 
-def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
-
-
-def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-    start = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+def _emit_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [_BYTES, _INTEGER, _INTEGER, _INTEGER])
+    hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
     for line in range(0, 4 * WIDTH, 64):
-        builder.call(hint, [builder.gep(start, [cgutils.intp_t(line)]), *map(cgutils.int32_t, (0, 3, 1))])
+        address = builder.add(arguments[0], arguments[0].type(line))
+        builder.call(hint, [builder.inttoptr(address, _BYTES), *map(_INTEGER, (0, 3, 1))])
 
 
 def _larger(builder: Any, left: Any, right: Any) -> Any:
@@ -91,7 +89,7 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     for half in (16, 8, 4, 2, 1):
         vector = combine(vector, builder.shuffle_vector(vector, vector, _INTEGERS([i ^ half for i in range(WIDTH)])))
-    return builder.extract_element(vector, cgutils.int32_t(0))
+    return builder.extract_element(vector, _INTEGER(0))
 
 
 def _multiply_add(builder: Any, left: Any, right: Any, added: Any) -> Any:
@@ -125,9 +123,12 @@ def _log(builder: Any, x: Any) -> Any:
     return _multiply_add(builder, builder.sitofp(exponent, _FLOATS), _FLOATS(math.log(2)), builder.fmul(ratio, series))
 
 
-load = intrinsic(lambda context, array, start: (LANES(array, types.intp), _load))
-store = intrinsic(lambda context, array, start, lanes: (types.void(array, types.intp, LANES), _store))
-prefetch = intrinsic(lambda context, array, start: (types.void(array, types.intp), _prefetch))
+_load = intrinsic(lambda context, address: (LANES(ADDRESS), _emit_load))
+_store = intrinsic(lambda context, address, vector: (types.void(ADDRESS, LANES), _emit_store))
+_prefetch = intrinsic(lambda context, address: (types.void(ADDRESS), _emit_prefetch))
+load = inner(lambda array, start: _load(np.int64(array.ctypes.data) + 4 * start))
+store = inner(lambda array, start, vector: _store(np.int64(array.ctypes.data) + 4 * start, vector))
+prefetch = inner(lambda array, start: _prefetch(np.int64(array.ctypes.data) + 4 * start))
 repeat = _unary(LANES, lambda builder, vector: vector)
 exp = _unary(LANES, _exp)
 log = _unary(LANES, _log)

@@ -11,7 +11,7 @@ The `natural` parameters, in logits, are laid out as: log spread, log halo, each
 import math
 from typing import Any, NamedTuple
 
-from raters.engine.kernel.compiling import Array, Positions, Singles, inner, unpacker
+from raters.engine.kernel.compiling import Array, Positions, Singles, borrow, inner, unpacker
 from raters.engine.kernel.lanes import WIDTH, divide, exp, largest, load, log, maximum, prefetch, repeat, store, total
 
 LOG_SPREAD, LOG_HALO, COHORTS = 0, 1, 2
@@ -216,7 +216,7 @@ def _prefetch_unit(layout: Layout, table: Array, counts: Array, unit: int) -> No
 @inner
 def log_likelihood(layout: Layout, natural: Array, gradient: Array, space: Array) -> float:
     """Adds the gradient to `gradient`. `space` has room for two tables and the scratch rows."""
-    size, cells = len(layout.grid), table_size(layout)
+    size, cells, space = len(layout.grid), table_size(layout), borrow(space)
     table, counts, work = space[:cells], space[cells : 2 * cells], space[2 * cells :]
     tabulate(layout, natural, table)
     reach = prepare_halo(layout, natural, work)
