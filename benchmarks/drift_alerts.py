@@ -10,8 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from raters.engine import Fit, Ratings
-from raters.engine.fitting import fit
+from raters.analysis.scores.fitted import plain_scores
+from raters.engine import FittedModel, Ratings
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate, so_far
 
 SEASON = Season(examinees=8000, raters=40, slots=8)
@@ -22,7 +23,7 @@ FAULTS = {"severity": {6, 7}, "inconsistency": {8}, "range": {9, 10}}
 FAULTY = {"severity": {6: 1.6, 7: -1.6}, "consistency": {8: 0.35}, "step_stretch": {9: 2.0, 10: 0.3}}
 
 
-def live(ratings: Ratings, every: int = 1) -> Iterator[tuple[int, Fit]]:
+def live(ratings: Ratings, every: int = 1) -> Iterator[tuple[int, FittedModel]]:
     start = None
     for look in range(every, LOOKS + 1, every):
         fitted = fit(so_far(ratings, len(ratings) * look // LOOKS), tier="quick", warm_start=start)
@@ -68,7 +69,7 @@ def abler_cohort(seeds: int) -> None:
         # The same two scores from the same two raters, once in each half of the season.
         marks = np.sort((ratings.rater * 5 + ratings.category).reshape(-1, 2), axis=1) @ [1000, 1]
         _, early, late = np.intersect1d(*np.split(marks, 2), return_indices=True)
-        fair = np.split(fits[-1].fair_score.mean, 2)
+        fair = np.split(plain_scores(ratings, fits[-1])["fair_score"].to_numpy(), 2)
         gaps.append(abs(np.mean(fair[1][late] - fair[0][early])))
     print(f"Later half 0.5 abler, {seeds} seeds: drift alerts for {np.mean(flagged):.1%} of raters (8 looks);")
     print(f"  panel moves {max(moves):.3f} logits at most; equal ratings differ by {max(gaps):.4f} points at most")
@@ -81,8 +82,8 @@ def harsher_panel(examinees: int, seeds: int) -> None:
         fitted = fit(simulated.ratings, tier="quick")
         shifts.append(halves(fitted.panel_severity.mean))
         told.append(any(alert.rater is None for alert in fitted.alerts))
-        truth, scripts = simulated.ability[:examinees], slice(examinees)
-        for gaps, scores in (raw, fitted.raw_mean[scripts]), (fair, fitted.fair_score.mean[scripts]):
+        truth, table = simulated.ability[:examinees], plain_scores(simulated.ratings, fitted)[:examinees]
+        for gaps, scores in (raw, table["raw_mean"].to_numpy()), (fair, table["fair_score"].to_numpy()):
             gaps.append(halves(scores - np.polyval(np.polyfit(truth, scores, 3), truth)))
     close = np.mean(np.abs(np.array(shifts) - 0.5) < 0.15)
     print(f"Panel 0.5 harsher, {examinees} scripts, {seeds} seeds: shift {np.mean(shifts):.3f} ± {np.std(shifts):.3f},")

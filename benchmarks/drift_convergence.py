@@ -15,7 +15,7 @@ from itembank.tables import Source
 from raters.analysis.design import make_design
 from raters.analysis.scales import Scale
 from raters.engine import Ratings
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.files import read_ratings
 
 

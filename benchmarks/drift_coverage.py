@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from raters.analysis.scores.fitted import plain_scores
 from raters.engine import Estimate, Tier
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate
 
 BASE = Season(examinees=1500, raters=20, slots=6)
@@ -46,7 +47,8 @@ def ability_error(seeds: int) -> None:
         simulated = simulate(DRIFTING, seed=seed)
         fits = [fit(simulated.ratings, model=model, tier="quick") for model in ("adaptive", "markov", "static")]
         # Raw means get the best straight line to the truth, which no user could know.
-        raw = np.polyval(np.polyfit(fits[0].raw_mean, simulated.ability, 1), fits[0].raw_mean)
+        means = plain_scores(simulated.ratings, fits[0])["raw_mean"].to_numpy()
+        raw = np.polyval(np.polyfit(means, simulated.ability, 1), means)
         rows.append([np.std(values - simulated.ability) for values in (*(each.ability.mean for each in fits), raw)])
     errors = np.array(rows)
     print(

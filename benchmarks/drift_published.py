@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.drift_data import SHARED, hayashi
 from raters.engine import MODELS, compare
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 
 ORDER = ["markov", "linear", "markov-shared-steps", "linear-gmfrm", "markov-rasch"]
 PUBLISHED = {

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from raters.engine import Fit, Ratings, Tier
-from raters.engine.fitting import fit
+from raters.engine import FittedModel, Ratings, Tier
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, Simulated, simulate, so_far
 
 SCHOOLS = Season(
@@ -62,20 +62,20 @@ CASES = {
 }
 
 
-def severity_error(simulated: Simulated, fitted: Fit) -> np.ndarray:
+def severity_error(simulated: Simulated, fitted: FittedModel) -> np.ndarray:
     """By rating."""
     truth = simulated.severity[simulated.ratings.rater, simulated.ratings.slot]
     return fitted.relative_severity.mean - (truth - truth.mean())
 
 
-def put_down_to_rater(simulated: Simulated, fitted: Fit) -> float:
+def put_down_to_rater(simulated: Simulated, fitted: FittedModel) -> float:
     """The slope of the error in the first reader's leniency on the school's true level."""
     first = np.unique(simulated.ratings.examinee, return_index=True)[1]
     level = simulated.school_level - simulated.school_level.mean()
     return -(severity_error(simulated, fitted)[first] @ level) / max(level @ level, 1e-9)
 
 
-def flagged(fitted: Fit, kind: str) -> set[int]:
+def flagged(fitted: FittedModel, kind: str) -> set[int]:
     return {alert.rater for alert in fitted.alerts if alert.kind == kind}
 
 

@@ -1,4 +1,4 @@
-"""Both tiers beside their peers: plain PyMC under nutpie, and R's TAM. Larger inputs are simulated.
+"""Both tiers beside their peers: the plain PyMC model under nutpie, and R's TAM. Larger inputs are simulated.
 
 Parts: `sampling` (least bulk ESS per second), `large` (a full fit of 100,000 ratings), `tam`, `growth` (to a million).
 """
@@ -6,18 +6,19 @@ Parts: `sampling` (least bulk ESS per second), `large` (a full fit of 100,000 ra
 import argparse
 import multiprocessing
 import resource
-import runpy
 import shutil
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.drift_data import SHARED, hayashi
-from raters.engine import Ratings
-from raters.engine.fitting import fit
+from raters.engine import Anchors, Ratings
+from raters.engine.inference import fit
+from raters.engine.plan import judging_plan
 from raters.engine.simulation import Season, simulate
 
 RATERS = {10_000: 50, 100_000: 200, 1_000_000: 2000}
@@ -41,13 +42,25 @@ def frame(ratings: Ratings) -> pd.DataFrame:
     )
 
 
+def plain_rate(ratings: Ratings) -> float:
+    """The plain PyMC model's least bulk ESS a second, for `markov`. Compiling is not counted."""
+    import arviz  # here, so that `growth` does not count these libraries' memory
+    import nutpie
+
+    from raters.engine.plain_model import plain_model
+
+    compiled = nutpie.compile_pymc_model(plain_model(judging_plan(ratings, Anchors()), "markov"))
+    started = time.perf_counter()
+    trace = nutpie.sample(compiled, chains=2, tune=400, draws=500, seed=1, progress_bar=False)
+    seconds = time.perf_counter() - started
+    ess = arviz.ess(trace, var_names=["severity", "consistency", f"steps {len(ratings.scales[0])}"])
+    return min(float(values.min()) for values in ess.values()) / seconds
+
+
 def sampling() -> None:
-    if not (SHARED / "plain_pymc.py").exists():
-        print("sampling: skipped, ../shared is not there")
-        return
-    plain_rate = runpy.run_path(str(SHARED / "plain_pymc.py"))["ess_per_second"]
-    for name, ratings, seeds in ("hayashi_all16", hayashi(), 5), ("10,000 ratings", simulated(10_000), 3):
-        plain = plain_rate(frame(ratings))
+    cases = [("hayashi_all16", hayashi(), 5)] if SHARED.exists() else []
+    for name, ratings, seeds in [*cases, ("10,000 ratings", simulated(10_000), 3)]:
+        plain = plain_rate(ratings)
         print(f"{name}: plain PyMC {plain:.2f} ESS a second of sampling", flush=True)
         for model in "markov", "adaptive":
             fits = [fit(ratings, model=model, seed=seed) for seed in range(seeds)]

@@ -1,8 +1,10 @@
 """Rater models: arrays in, estimates out. Importing this package loads nothing heavier than NumPy."""
 
+import warnings
+
 from raters.engine.comparison import compare
 from raters.engine.inputs import DEFAULT_MODEL, MODELS, Anchors, Model, Progress, Ratings, Tier, WarmStart
-from raters.engine.results import Alert, Comparison, Diagnostics, Estimate, Fit, Predictions
+from raters.engine.results import Alert, Comparison, Diagnostics, Estimate, FittedModel, Predictions
 
 __all__ = [
     "DEFAULT_MODEL",
@@ -12,7 +14,7 @@ __all__ = [
     "Comparison",
     "Diagnostics",
     "Estimate",
-    "Fit",
+    "FittedModel",
     "Model",
     "Predictions",
     "Progress",
@@ -21,3 +23,6 @@ __all__ = [
     "WarmStart",
     "compare",
 ]
+
+# The full tier's libraries import ArviZ, which would announce its next major version on the console once a day.
+warnings.filterwarnings("ignore", r"\s*ArviZ is undergoing", FutureWarning)

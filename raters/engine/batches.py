@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from raters.engine.dealing import follows_dealing, shown_to_be_random
-from raters.engine.design import ENOUGH_REPEATS, Design, groups, sums
+from raters.engine.grouping import distinct_rows, sums
 from raters.engine.inputs import Indices
+from raters.engine.plan import ENOUGH_REPEATS, JudgingPlan
 
 TEAM_OVERLAP = 0.7  # raters who share this much of their scripts in a slot were handed one batch
 SAME_PARTITION = 0.9
@@ -20,71 +21,71 @@ SAME_PARTITION = 0.9
 
 @dataclass(frozen=True, kw_only=True)
 class Batches:
-    visit: Indices  # by batch
+    rater_slot: Indices  # by batch
     shares: sparse.csr_array  # (examinees, batches); a row sums to 1, or is empty for an examinee in no batch
     group: Indices | None  # by examinee, -1 in no batch; None unless groups say more about dealing than batches do
     spread_assumed: bool  # too few second readings to estimate it
 
 
-def find_batches(design: Design) -> Batches | None:
+def find_batches(plan: JudgingPlan) -> Batches | None:
     """None where batches cannot differ: the scripts were dealt at random, or each period has only one batch."""
-    ratings = design.ratings
-    dealt = ~design.pinned if ratings.dealt_at_random is None else ~design.pinned & ~ratings.dealt_at_random
-    first = design.reading_first[dealt[ratings.examinee[design.reading_first]]]
-    if not len(first) or shown_to_be_random(design, first):
+    ratings = plan.ratings
+    dealt = ~plan.explicit if ratings.dealt_at_random is None else ~plan.explicit & ~ratings.dealt_at_random
+    first = plan.reading_first[dealt[ratings.examinee[plan.reading_first]]]
+    if not len(first) or shown_to_be_random(plan, first):
         return None
 
     moment = (ratings.slot if ratings.time is None else ratings.time)[first].astype(float)
-    examinee, visit = ratings.examinee[first], design.visit[first]
-    visit = _teams(examinee, visit)[visit]
+    examinee, rater_slot = ratings.examinee[first], plan.rater_slot[first]
+    rater_slot = _teams(examinee, rater_slot)[rater_slot]
     earliest = np.full(ratings.examinees, np.inf)
     np.minimum.at(earliest, examinee, moment)
-    examinee, visit = _distinct(examinee[moment == earliest[examinee]], visit[moment == earliest[examinee]])
+    examinee, rater_slot = _distinct(examinee[moment == earliest[examinee]], rater_slot[moment == earliest[examinee]])
 
     group = ratings.group
-    if group is not None and not follows_dealing(group[examinee], visit, design.visit_period[visit]):
+    if group is not None and not follows_dealing(group[examinee], rater_slot, plan.rater_slots.period[rater_slot]):
         group = None
-    likely = _likely_first(examinee, visit, group)
-    examinee, (visits, batch) = examinee[likely], np.unique(visit[likely], return_inverse=True)
-    if len(visits) == len(np.unique(design.visit_period[visits])):
+    likely = _likely_first(examinee, rater_slot, group)
+    examinee, (rater_slots, batch) = examinee[likely], np.unique(rater_slot[likely], return_inverse=True)
+    if len(rater_slots) == len(np.unique(plan.rater_slots.period[rater_slots])):
         return None
 
-    shape = (ratings.examinees, len(visits))
+    shape = (ratings.examinees, len(rater_slots))
     return Batches(
-        visit=visits,
+        rater_slot=rater_slots,
         shares=sparse.csr_array((1 / np.bincount(examinee)[examinee], (examinee, batch)), shape=shape),
         group=None if group is None else _crossed_groups(group, examinee, batch),
-        spread_assumed=_second_readings(design) < ENOUGH_REPEATS,
+        spread_assumed=_second_readings(plan) < ENOUGH_REPEATS,
     )
 
 
 def _distinct(examinee: Indices, other: Indices) -> tuple[Indices, Indices]:
-    example = groups(examinee, other)[1]
-    return examinee[example], other[example]
+    first = distinct_rows(examinee, other)[1]
+    return examinee[first], other[first]
 
 
-def _second_readings(design: Design) -> int:
+def _second_readings(plan: JudgingPlan) -> int:
     """Those by another rater or in another slot. Benchmark scripts count, as they show severity just as well."""
-    ratings, first = design.ratings, design.reading_first
-    return len(_distinct(ratings.examinee[first], design.visit[first])[0]) - ratings.examinees
+    ratings, first = plan.ratings, plan.reading_first
+    return len(_distinct(ratings.examinee[first], plan.rater_slot[first])[0]) - ratings.examinees
 
 
-def _teams(examinee: Indices, visit: Indices) -> Indices:
-    """By visit: the first visit that reads much the same scripts."""
-    examinee, visit = _distinct(examinee, visit)
-    reads = sparse.csr_array((np.ones(len(visit)), (examinee, visit)))
-    shared, size = (reads.T @ reads).tocoo(), np.bincount(visit)
+def _teams(examinee: Indices, rater_slot: Indices) -> Indices:
+    """By rater-slot: the first rater-slot that reads much the same scripts."""
+    examinee, rater_slot = _distinct(examinee, rater_slot)
+    reads = sparse.csr_array((np.ones(len(rater_slot)), (examinee, rater_slot)))
+    shared, size = (reads.T @ reads).tocoo(), np.bincount(rater_slot)
     together = shared.data >= TEAM_OVERLAP * np.maximum(size[shared.row], size[shared.col])
     team = np.arange(len(size))
     np.minimum.at(team, shared.row[together], shared.col[together])
     return team
 
 
-def _likely_first(examinee: Indices, visit: Indices, group: Indices | None) -> NDArray[np.bool_]:
+def _likely_first(examinee: Indices, rater_slot: Indices, group: Indices | None) -> NDArray[np.bool_]:
     """Of readers who tie, drops any who has far fewer scripts of that group, or else far fewer that nobody shares."""
-    alike = sums(visit, np.bincount(examinee)[examinee] == 1)[visit]
+    alike = sums(rater_slot, np.bincount(examinee)[examinee] == 1)[rater_slot]
     if group is not None:
-        cell = groups(visit, group[examinee] + 1)[0]
+        cell = distinct_rows(rater_slot, group[examinee] + 1)[0]
         alike = np.where(group[examinee] < 0, alike, sums(cell)[cell])
     most = np.zeros(examinee.max() + 1)
     np.maximum.at(most, examinee, alike)
@@ -94,7 +95,7 @@ def _likely_first(examinee: Indices, visit: Indices, group: Indices | None) -> N
 def _crossed_groups(group: Indices, examinee: Indices, batch: Indices) -> Indices | None:
     """Groups, unless they are the batches by another name. A batch's examinees without a group make one."""
     named = np.where(group[examinee] < 0, group.max() + 1 + batch, group[examinee])
-    pairs = [(sums(groups(*columns)[0]) ** 2).sum() for columns in ((named, batch), (named,), (batch,))]
+    pairs = [(sums(distinct_rows(*columns)[0]) ** 2).sum() for columns in ((named, batch), (named,), (batch,))]
     if pairs[0] >= SAME_PARTITION * max(pairs[1:]):
         return None
     crossed = np.full(len(group), -1)

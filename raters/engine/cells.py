@@ -4,22 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from raters.engine.design import Design, combined, groups
 from raters.engine.graph import ZERO, Graph
+from raters.engine.grouping import distinct_rows, row_keys
 from raters.engine.inputs import Floats, Indices
-from raters.engine.kernel.likelihood import COHORTS, LOG_HALO, LOG_SPREAD, Layout
-from raters.engine.models import Parameters
+from raters.engine.kernel.likelihood import COHORTS, LOG_HALO, LOG_SPREAD, KernelLayout
+from raters.engine.plan import JudgingPlan
+from raters.engine.priors import Parameters
 
 
-class Natural:
-    """Named views into one vector of natural parameters."""
+class Arguments:
+    """Named views into one vector of the likelihood's arguments."""
 
-    def __init__(self, vector: Floats, layout: Layout) -> None:
+    def __init__(self, vector: Floats, layout: KernelLayout) -> None:
         self.vector = vector
         locations = COHORTS + layout.cohorts
         blocks = locations + len(layout.cell_pair)
         self.spread, self.halo = float(np.exp(vector[LOG_SPREAD])), float(np.exp(vector[LOG_HALO]))
-        self.cohort_mean = vector[COHORTS:locations]  # the last, 0, is for the units of pinned scripts
+        self.cohort_mean = vector[COHORTS:locations]  # the last, 0, is for the clusters with explicit abilities
         self.location = vector[locations:blocks]
         self.log_slope = vector[blocks :: layout.block]
         self.steps = vector[blocks:].reshape(-1, layout.block)[:, 1:]
@@ -27,85 +28,87 @@ class Natural:
 
 @dataclass(frozen=True, kw_only=True)
 class Cells:
-    layout: Layout  # with no grid yet
-    natural: int  # the first node of the natural parameters
+    layout: KernelLayout  # with no grid yet
+    arguments: int  # the first node of the likelihood's arguments
     order: Indices  # the ratings, as the kernel meets them
     rating_cell: Indices  # in that order
-    unit_examinee: Indices
-    cell_visit: Indices
+    cluster_examinee: Indices
+    cell_rater_slot: Indices
     pair_rater: Indices
     pair_item: Indices
     pair_steps: Indices  # nodes: (pairs, coordinates)
 
 
-def arrange(graph: Graph, design: Design, parameters: Parameters) -> Cells:
-    """Completes the graph with the natural parameters."""
-    ratings = design.ratings
-    order, unit_start, reading_start = _walk_order(design)
-    examinee, visit, item = ratings.examinee[order], design.visit[order], ratings.item[order]
+def arrange(graph: Graph, plan: JudgingPlan, parameters: Parameters) -> Cells:
+    """Completes the graph with the likelihood's arguments."""
+    ratings = plan.ratings
+    order, cluster_start, reading_start = _kernel_order(plan)
+    examinee, rater_slot, item = ratings.examinee[order], plan.rater_slot[order], ratings.item[order]
     ability = parameters.ability[examinee]
 
     # Cells that are used at the same time lie together, so that the table's live part stays in the cache.
-    _, first_visit, visit_node = np.unique(parameters.severity, return_index=True, return_inverse=True)
-    place = np.argsort(np.argsort(design.visit_slot[first_visit], kind="stable"))[visit_node]
-    cell, example = groups(ability, place[visit], item)
-    cell_visit, cell_item = visit[example], item[example]
-    cell_pair, example_cell = groups(design.visit_rater[cell_visit], cell_item)
-    pair_rater, pair_item = design.visit_rater[cell_visit[example_cell]], cell_item[example_cell]
+    _, first_of_node, severity_node = np.unique(parameters.severity, return_index=True, return_inverse=True)
+    place = np.argsort(np.argsort(plan.rater_slots.slot[first_of_node], kind="stable"))[severity_node]
+    cell, first = distinct_rows(ability, place[rater_slot], item)
+    cell_rater_slot, cell_item = rater_slot[first], item[first]
+    cell_pair, first_cell = distinct_rows(plan.rater_slots.rater[cell_rater_slot], cell_item)
+    pair_rater, pair_item = plan.rater_slots.rater[cell_rater_slot[first_cell]], cell_item[first_cell]
 
     rater_steps = parameters.rater_steps[pair_rater, parameters.item_scale[pair_item]]
     pair_steps = graph.add(rater_steps, parameters.item_steps[pair_item])
-    natural = graph.size
+    arguments = graph.size
     graph.add(np.hstack([parameters.log_spread, parameters.log_halo, parameters.cohorts.mean, ZERO]))
-    graph.add(parameters.severity[cell_visit], parameters.difficulty[cell_item], ability[example], weights=[1, 1, -1])
+    graph.add(
+        parameters.severity[cell_rater_slot], parameters.difficulty[cell_item], ability[first], weights=[1, 1, -1]
+    )
     block = _add_blocks(graph, parameters, pair_rater, pair_item, pair_steps)
 
     cohorts = len(parameters.cohorts.mean) + 1
     cell_row = cohorts + np.append(0, np.array([len(scale) for scale in ratings.scales])[cell_item].cumsum())
-    unit_examinee = examinee[reading_start[unit_start[:-1]]]
-    layout = Layout(
+    cluster_examinee = examinee[reading_start[cluster_start[:-1]]]
+    layout = KernelLayout(
         grid=np.empty(0),
         cohorts=cohorts,
         block=block,
-        free_cells=int((ability[example] == ZERO).sum()),
-        free_units=int((~design.pinned).sum()),
-        has_halo=int(design.has_halo),
-        most_readings=int(np.diff(unit_start).max()),
+        marginal_cells=int((ability[first] == ZERO).sum()),
+        marginal_clusters=int((~plan.explicit).sum()),
+        has_halo=int(plan.has_halo),
+        most_readings=int(np.diff(cluster_start).max()),
         cell_pair=cell_pair.astype(np.int32),
         cell_row=cell_row.astype(np.int32),
-        unit_cohort=np.where(design.pinned, cohorts - 1, parameters.cohorts.of_examinee)[unit_examinee].astype(
+        cluster_cohort=np.where(plan.explicit, cohorts - 1, parameters.cohorts.of_examinee)[cluster_examinee].astype(
             np.int32
         ),
-        unit_reading=unit_start.astype(np.int32),
+        cluster_reading=cluster_start.astype(np.int32),
         reading_rating=reading_start.astype(np.int32),
         rating_row=(cell_row[cell] + ratings.category[order]).astype(np.int32),
     )
     return Cells(
         layout=layout,
-        natural=natural,
+        arguments=arguments,
         order=order,
         rating_cell=cell.astype(np.int32),
-        unit_examinee=unit_examinee,
-        cell_visit=cell_visit,
+        cluster_examinee=cluster_examinee,
+        cell_rater_slot=cell_rater_slot,
         pair_rater=pair_rater,
         pair_item=pair_item,
         pair_steps=pair_steps,
     )
 
 
-def _walk_order(design: Design) -> tuple[Indices, Indices, Indices]:
-    """The ratings by unit and reading, with each unit's first reading and each reading's first rating."""
-    examinee = design.ratings.examinee
+def _kernel_order(plan: JudgingPlan) -> tuple[Indices, Indices, Indices]:
+    """The ratings by cluster and reading, with each cluster's first reading and each reading's first rating."""
+    examinee = plan.ratings.examinee
     # Examinees of one period and one rater come together, for the cache's sake.
-    a_rater = np.zeros(len(design.pinned), dtype=design.ratings.rater.dtype)
-    np.maximum.at(a_rater, examinee, design.ratings.rater)
-    key = combined(design.pinned.astype(np.int64), design.first_period, a_rater)
+    a_rater = np.zeros(len(plan.explicit), dtype=plan.ratings.rater.dtype)
+    np.maximum.at(a_rater, examinee, plan.ratings.rater)
+    key = row_keys(plan.explicit.astype(np.int64), plan.first_period, a_rater)
     place = np.argsort(np.argsort(key, kind="stable"))
-    order = np.argsort(combined(place[examinee], design.reading), kind="stable")
-    reading_start = np.flatnonzero(np.diff(design.reading[order], prepend=-1))
+    order = np.argsort(row_keys(place[examinee], plan.reading), kind="stable")
+    reading_start = np.flatnonzero(np.diff(plan.reading[order], prepend=-1))
     reading_examinee = examinee[order[reading_start]].astype(np.int64)
-    unit_start = np.flatnonzero((np.diff(reading_examinee, prepend=-1) != 0) | design.pinned[reading_examinee])
-    return order, np.append(unit_start, len(reading_start)), np.append(reading_start, len(order))
+    cluster_start = np.flatnonzero((np.diff(reading_examinee, prepend=-1) != 0) | plan.explicit[reading_examinee])
+    return order, np.append(cluster_start, len(reading_start)), np.append(reading_start, len(order))
 
 
 def _add_blocks(graph: Graph, parameters: Parameters, rater: Indices, item: Indices, steps: Indices) -> int:

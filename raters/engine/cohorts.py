@@ -10,15 +10,16 @@ import numpy as np
 from scipy import sparse
 
 from raters.engine.batches import Batches
-from raters.engine.design import Design, rank_within
-from raters.engine.graph import KEY_STRIDE, ZERO, Graph, Scale
+from raters.engine.graph import KEY_STRIDE, ZERO, Graph, PriorSD
+from raters.engine.grouping import rank_within
 from raters.engine.inputs import Floats, Indices
+from raters.engine.plan import JudgingPlan
 
-PERIOD = Scale(median=3.0)
-BATCH = GROUP = Scale(median=0.3, family=1.0)
-CASELOAD = Scale(median=0.15, family=0.7)  # what all of one rater's batches share
+PERIOD = PriorSD(median=3.0)
+BATCH = GROUP = PriorSD(median=0.3, family=1.0)
+CASELOAD = PriorSD(median=0.15, family=0.7)  # what all of one rater's batches share
 # Half the spread of 1.7 that is assumed within a batch, so that a fifth of the variance lies between batches.
-ASSUMED_BATCH = Scale(median=0.85)
+ASSUMED_BATCH = PriorSD(median=0.85)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,59 +51,61 @@ class Cohorts:
         return float(np.sqrt(variance))
 
 
-def by_period(graph: Graph, design: Design, first_period: Indices, panel: Indices) -> Cohorts:
-    """A period's mean ability is a free amount plus the panel's walk, so it soaks up all that they could share."""
+def by_period(graph: Graph, plan: JudgingPlan, first_period: Indices, panel: Indices) -> Cohorts:
+    """A period's mean ability is a free amount plus the panel's walk, so only linked readings can move the panel."""
     periods, cohort = np.unique(first_period, return_inverse=True)
-    if len(periods) == 1 and not design.anchors:
+    if len(periods) == 1 and not plan.anchors:
         means = np.full(1, ZERO)
-    elif design.anchors:
+    elif plan.anchors:
         means = graph.add(graph.normal("cohort", periods, PERIOD), panel[periods])
     else:
         sizes = np.bincount(cohort)
         free = graph.centred(graph.normal("cohort", periods, PERIOD), sizes)
-        means = graph.add(free, graph.centred(panel[periods], sizes, hidden=False))
+        means = graph.add(free, graph.centred(panel[periods], sizes, constrain=False))
     return Cohorts(mean=means, of_examinee=cohort, period_mean=means[cohort])
 
 
 def by_batch(
-    graph: Graph, design: Design, periods: Cohorts, batches: Batches, walk: Indices, variance_factor: float
+    graph: Graph, plan: JudgingPlan, periods: Cohorts, batches: Batches, walk: Indices, variance_factor: float
 ) -> Cohorts:
-    """`walk` is each visit's own free node of severity, or ZERO where the rater is anchored."""
-    effects = [_batch_effects(graph, design, batches, walk[batches.visit], variance_factor)]
+    """`walk` is each rater-slot's own free node of severity, or ZERO where the rater is anchored."""
+    effects = [_batch_effects(graph, plan, batches, walk[batches.rater_slot], variance_factor)]
     if batches.group is not None:
         effects.append(_group_effects(graph, batches.group, variance_factor))
     elif not batches.spread_assumed:
-        effects += _caseload_effects(graph, design, batches, variance_factor)
+        effects += _caseload_effects(graph, plan, batches, variance_factor)
     nodes = np.concatenate([each.nodes for each in effects])
     shares = sparse.hstack([each.shares for each in effects], format="csr")
 
     means = periods.mean
-    if not design.anchors:  # mean ability stays 0
+    if not plan.anchors:  # mean ability stays 0
         means = graph.add(means, graph.weighted(nodes, shares.mean(axis=0)), weights=[1, -1])
     terms, weights = _rows(shares, nodes)
     terms = np.column_stack([means[periods.of_examinee], terms])
     weights = np.column_stack([np.ones(len(terms)), weights])
-    _, example, cohort = np.unique(np.hstack([terms, weights]), axis=0, return_index=True, return_inverse=True)
+    _, first, cohort = np.unique(np.hstack([terms, weights]), axis=0, return_index=True, return_inverse=True)
     return Cohorts(
-        mean=graph.weighted(terms[example], weights[example]),
+        mean=graph.weighted(terms[first], weights[first]),
         of_examinee=cohort.ravel(),
         period_mean=terms[:, 0],
         batches=batches,
-        batch_parent=walk[batches.visit],
+        batch_parent=walk[batches.rater_slot],
         effects=tuple(effects),
     )
 
 
-def _batch_effects(graph: Graph, design: Design, batches: Batches, parent: Indices, variance_factor: float) -> Effects:
+def _batch_effects(
+    graph: Graph, plan: JudgingPlan, batches: Batches, parent: Indices, variance_factor: float
+) -> Effects:
     """The free node is the *apparent severity*: the rater's severity less the batch's mean, normal around the former.
 
     First readings show only that difference, and second readings the severity. The two nodes' likelihoods are thus
     nearly independent, as the kernel's coordinates need, where those of severity and mean would not be.
     """
-    rater = design.visit_rater[batches.visit].astype(np.int64)
-    keys = rater * KEY_STRIDE + design.visit_slot[batches.visit]
-    scale = ASSUMED_BATCH if batches.spread_assumed else BATCH
-    apparent = graph.normal("batch", keys, scale, parent=parent, variance_factor=variance_factor, rater=rater)
+    rater = plan.rater_slots.rater[batches.rater_slot].astype(np.int64)
+    keys = rater * KEY_STRIDE + plan.rater_slots.slot[batches.rater_slot]
+    sd = ASSUMED_BATCH if batches.spread_assumed else BATCH
+    apparent = graph.normal("batch", keys, sd, parent=parent, variance_factor=variance_factor, rater=rater)
     return Effects(family="batch", nodes=graph.add(parent, apparent, weights=[1, -1]), shares=batches.shares)
 
 
@@ -115,9 +118,9 @@ def _group_effects(graph: Graph, group: Indices, variance_factor: float) -> Effe
     )
 
 
-def _caseload_effects(graph: Graph, design: Design, batches: Batches, variance_factor: float) -> list[Effects]:
+def _caseload_effects(graph: Graph, plan: JudgingPlan, batches: Batches, variance_factor: float) -> list[Effects]:
     """A rater may keep one school all season, whose level would not average out over their batches."""
-    raters, column = np.unique(design.visit_rater[batches.visit], return_inverse=True)
+    raters, column = np.unique(plan.rater_slots.rater[batches.rater_slot], return_inverse=True)
     if len(column) < 2 * len(raters):
         return []
     nodes = graph.normal("caseload", raters, CASELOAD, variance_factor=variance_factor, rater=raters)

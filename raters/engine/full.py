@@ -1,21 +1,23 @@
-"""The full tier: NUTS from where the quick tier ended, for as long as convergence takes, then WAIC and LOO."""
+"""The full tier: NUTS from where the quick tier ended, for as long as convergence takes.
+
+Then WAIC (Watanabe 2010), and leave-one-out cross-validation by Pareto-smoothed importance sampling (LOO; Vehtari,
+Gelman and Gabry 2017).
+"""
 
 import warnings
 from functools import partial
 
+import arviz
 import numpy as np
 from scipy import special
 
 from raters.engine.convergence import rhat_and_ess
-from raters.engine.design import sums
+from raters.engine.grouping import sums
 from raters.engine.inputs import Floats, Progress
 from raters.engine.posterior import Posterior
 from raters.engine.quick import Laplace
 from raters.engine.results import Diagnostics
 from raters.engine.sampler import Run, sample
-
-with warnings.catch_warnings(action="ignore", category=FutureWarning):  # see `sampler`
-    import arviz
 
 MOST_RHAT, LEAST_ESS = 1.01, 400
 TUNE, DRAWS, ATTEMPTS = 150, 1000, 4
@@ -28,12 +30,12 @@ SCORED_RATINGS, FEWEST_SCORED_DRAWS = 10_000_000, 200
 def draw(
     posterior: Posterior, laplace: Laplace, random: np.random.Generator, progress: Progress
 ) -> tuple[Floats, Floats, Diagnostics]:
-    """Returns (draws, free nodes) and the means of the families' scales.
+    """Returns (draws, free nodes) and the means of the families' hyperparameters.
 
-    Chains that have not mixed are doubled; any that diverged start again, slower. Each run is as long as all before
-    it, dropped or not: one that follows a divergence has fewer chances left to be doubled.
+    Chains that have not mixed are doubled; any that diverged start again with smaller steps. Each run is as long as
+    all before it, dropped or not: one that follows a divergence has fewer attempts left in which to be doubled.
     """
-    network = posterior.with_free_scales(
+    network = posterior.with_hyperparameters(
         laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
     )
     runs: list[Run] = []
@@ -42,8 +44,8 @@ def draw(
     for attempt in range(ATTEMPTS):
         run = sample(
             network,
-            scales=laplace.scales,
-            kept_scales=posterior.family_scales(),
+            hyperparameters=laplace.hyperparameters,
+            kept=posterior.family_hyperparameters(),
             tune=TUNE * (attempt + 1),
             draws=max(first_draws, drawn),
             target_accept=1 - rejection,
@@ -61,11 +63,11 @@ def draw(
             runs, rejection = [], rejection / 3
 
     values = chains[..., : posterior.size].reshape(-1, posterior.size)
-    waic, loo, unreliable = information_criteria(posterior, spread_out(values, len(posterior.design.ratings)), progress)
-    scales = chains[..., posterior.size :].mean(axis=(0, 1), dtype=float)
+    waic, loo, unreliable = information_criteria(posterior, thin(values, len(posterior.plan.ratings)), progress)
+    hyperparameters = chains[..., posterior.size :].mean(axis=(0, 1), dtype=float)
     return (
         values,
-        scales,
+        hyperparameters,
         Diagnostics(
             converged=converged,
             rhat_max=rhat_max,
@@ -82,8 +84,8 @@ def draw(
     )
 
 
-def spread_out(values: Floats, ratings: int) -> Floats:
-    """As many draws as it is worth passing over every rating for."""
+def thin(values: Floats, ratings: int) -> Floats:
+    """Evenly spaced draws: as many as it is worth passing over every rating for."""
     wanted = max(FEWEST_SCORED_DRAWS, SCORED_RATINGS // ratings)
     return values[:: max(1, len(values) // wanted)].astype(float)
 
@@ -99,7 +101,7 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
         parameters.log_spread,
         parameters.log_halo,
     ]
-    watched = np.hstack([main, *rest, parameters.ability[posterior.design.pinned]])
+    watched = np.hstack([main, *rest, parameters.ability[posterior.plan.explicit]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):
         nodes[index] = posterior.nodes(chains[index][: posterior.size].astype(float))[watched]
@@ -111,15 +113,15 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
 
 def information_criteria(posterior: Posterior, values: Floats, progress: Progress) -> tuple[Floats, Floats, int]:
     """Each examinee's terms of WAIC and of LOO, and how many of the latter are unreliable."""
-    cells, ratings = posterior.cells, posterior.design.ratings
-    log_likelihood = np.empty((len(values), len(cells.unit_examinee)), dtype=np.float32)
+    cells, ratings = posterior.cells, posterior.plan.ratings
+    log_likelihood = np.empty((len(values), len(cells.cluster_examinee)), dtype=np.float32)
     moments = np.zeros((len(ratings), 3))
     for number, row in enumerate(values):
         if number % 50 == 0:
             progress("Scoring the model", number / len(values))
         posterior.pointwise(posterior.nodes(row), log_likelihood[number], moments)
-    chance, log_chance, square = moments.T / len(values)
-    waic = -2 * (np.log(np.maximum(chance, np.exp(log_chance))) - (square - log_chance**2))
+    probability, log_probability, square = moments.T / len(values)
+    waic = -2 * (np.log(np.maximum(probability, np.exp(log_probability))) - (square - log_probability**2))
 
     # Importance ratios this even have a light tail, which Pareto smoothing would leave as it is.
     uneven = np.flatnonzero(log_likelihood.std(axis=0) > 0.7)
@@ -131,4 +133,4 @@ def information_criteria(posterior: Posterior, values: Floats, progress: Progres
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # harmless overflow in its tail fit
             log_weights, shapes = arviz.psislw(-terms)
         loo[uneven] = special.logsumexp(log_weights + terms, axis=1)
-    return sums(ratings.examinee[cells.order], waic), sums(cells.unit_examinee, -2 * loo), int((shapes > 0.7).sum())
+    return sums(ratings.examinee[cells.order], waic), sums(cells.cluster_examinee, -2 * loo), int((shapes > 0.7).sum())

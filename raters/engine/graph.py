@@ -1,4 +1,8 @@
-"""A small language for priors: normal nodes around parent nodes, and weighted sums of nodes."""
+"""A directed graphical model of the priors, in the form that the kernel reads.
+
+A *node* is one scalar, known by its number. It is a constant, a weighted sum of earlier nodes, or *free*: a parameter
+with a normal prior around its parent node.
+"""
 
 from dataclasses import dataclass, field
 
@@ -13,8 +17,14 @@ KEY_STRIDE = 2**20  # joins two indices into one key
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scale:
-    """A prior's SD: log-normal around `median`, with a part shared by the family, one by each rater, and its own."""
+class PriorSD:
+    """A prior's SD, which may have a log-normal hyperprior.
+
+        log SD = log median + family · z + rater · z_r + own · z_i
+
+    The z are the *hyperparameters*, all N(0, 1): one for the whole family of nodes, one for each rater, one for each
+    node.
+    """
 
     median: float
     family: float = 0.0
@@ -28,21 +38,21 @@ class Family:
 
     name: str
     nodes: Indices
-    keys: Indices  # tell the same node in another fit
+    keys: Indices  # identify the same node in another fit, for a warm start
     parent: Indices
     mean: float
     log_sd: Floats
-    scale: Scale
+    sd: PriorSD
     rater: Indices
-    probed: bool  # no formula gives its precision well, so the likelihood is probed for it
+    by_differences: bool  # no formula gives its sites' precisions well, so they come from finite differences
 
     @property
     def levels(self) -> list[tuple[Indices, float]]:
-        """Each node's group and that group's SD, for every part of the scale that varies, finest first."""
+        """For each level of the SD's hyperprior, finest first: each node's hyperparameter, and its weight."""
         levels = [
-            (np.arange(len(self.nodes)), self.scale.own),
-            (np.unique(self.rater, return_inverse=True)[1], self.scale.rater),
-            (np.zeros_like(self.nodes), self.scale.family),
+            (np.arange(len(self.nodes)), self.sd.own),
+            (np.unique(self.rater, return_inverse=True)[1], self.sd.rater),
+            (np.zeros_like(self.nodes), self.sd.family),
         ]
         return [(group, sd) for group, sd in levels if sd]
 
@@ -53,7 +63,7 @@ class Graph:
     families: list[Family] = field(default_factory=list)
     constants: list[tuple[Indices, Floats]] = field(default_factory=list)
     sums: list[tuple[Indices, Indices, Floats]] = field(default_factory=list)  # nodes, and a row of terms for each
-    held: list[tuple[int, Indices, Floats]] = field(default_factory=list)  # a hidden mean, its terms and weights
+    constrained: list[tuple[int, Indices, Floats]] = field(default_factory=list)  # a mean, its terms and weights
     capped: list[tuple[int, float, float]] = field(default_factory=list)  # a node, its ceiling and the SD beyond it
 
     def upcoming(self, count: int) -> Indices:
@@ -73,13 +83,13 @@ class Graph:
         self,
         name: str,
         keys: ArrayLike,
-        scale: Scale,
+        sd: PriorSD,
         *,
         mean: float = 0.0,
         parent: ArrayLike = ZERO,
         variance_factor: ArrayLike = 1.0,
         rater: ArrayLike = NOBODY,
-        probed: bool = False,
+        by_differences: bool = False,
     ) -> Indices:
         """A free node for each key. A parent is an earlier free node."""
         nodes = self._take(np.shape(keys))
@@ -93,10 +103,10 @@ class Graph:
                 keys=np.ravel(keys),
                 parent=parents,
                 mean=mean,
-                log_sd=np.log(scale.median) + np.log(factors) / 2,
-                scale=scale,
+                log_sd=np.log(sd.median) + np.log(factors) / 2,
+                sd=sd,
                 rater=raters,
-                probed=probed,
+                by_differences=by_differences,
             )
             self.families.append(family)
         return nodes
@@ -112,17 +122,22 @@ class Graph:
     def add(self, *terms: ArrayLike, weights: ArrayLike = 1.0) -> Indices:
         return self.weighted(np.stack(np.broadcast_arrays(*terms), axis=-1), weights)
 
-    def mean(self, nodes: Indices, weights: ArrayLike = 1.0, *, hidden: bool) -> Indices:
-        """A mean is `hidden` when the likelihood will see only differences from it; a penalty then holds it."""
+    def mean(self, nodes: Indices, weights: ArrayLike = 1.0, *, constrain: bool) -> Indices:
+        """A weighted mean. If it is only ever subtracted, the likelihood does not identify it: `constrain` it.
+
+        That adds a soft sum-to-zero constraint, a normal density around 0 that is as narrow as the ratings would make
+        the mean if they did identify it. It keeps the posterior well conditioned. Where the nodes' prior SD is
+        estimated, it counts for about one more node observed at 0.
+        """
         shares = np.broadcast_to(weights, nodes.shape) / np.broadcast_to(weights, nodes.shape).sum()
         mean = self.weighted(nodes, shares)
-        if hidden:
-            self.held.append((int(mean), nodes, shares))
+        if constrain:
+            self.constrained.append((int(mean), nodes, shares))
         return mean
 
     def cap(self, nodes: Indices, ceiling: float, *, sd: float) -> None:
         """Multiplies the prior by a normal tail above the ceiling."""
         self.capped += [(int(node), ceiling, sd) for node in nodes]
 
-    def centred(self, nodes: Indices, weights: ArrayLike = 1.0, *, hidden: bool = True) -> Indices:
-        return self.add(nodes, self.mean(nodes, weights, hidden=hidden), weights=[1, -1])
+    def centred(self, nodes: Indices, weights: ArrayLike = 1.0, *, constrain: bool = True) -> Indices:
+        return self.add(nodes, self.mean(nodes, weights, constrain=constrain), weights=[1, -1])

@@ -21,31 +21,31 @@ import pymc as pm
 import pytensor.tensor as pt
 
 from raters.engine.batches import Batches, find_batches
-from raters.engine.design import Design
 from raters.engine.inputs import Indices, Model
+from raters.engine.plan import JudgingPlan
 from raters.engine.steps import used_steps
 
 Tensor = Any
 
 
-def plain_model(design: Design, model: Model) -> pm.Model:
-    """Sample it with `pm.sample(model=plain_model(describe(ratings, Anchors()), "adaptive"))`."""
-    ratings = design.ratings
+def plain_model(plan: JudgingPlan, model: Model) -> pm.Model:
+    """Sample it with `pm.sample(model=plain_model(judging_plan(ratings, Anchors()), "adaptive"))`."""
+    ratings = plan.ratings
     lengths = np.array([len(scale) for scale in ratings.scales])
     with pm.Model() as plain:
-        steps = {length: _steps(design, model, length) for length in np.unique(lengths)}
-        panel = _panel_walk(design, model)
-        severity = _severity(design, model, panel)
-        if model == "adaptive" and not design.anchors:
+        steps = {length: _steps(plan, model, length) for length in np.unique(lengths)}
+        panel = _panel_walk(plan, model)
+        severity = _severity(plan, model, panel)
+        if model == "adaptive" and not plan.anchors:
             # Its prior counts from the mean of the panel's steps that are in use, which is 0 if every score was given.
             severity -= pt.mean([steps[length][0][list(used_steps(ratings, length))].mean() for length in lengths])
         severity = pm.Deterministic("severity", severity)
-        difficulty = pm.Deterministic("difficulty", _difficulty(design))
-        consistency = pm.Deterministic("consistency", pt.exp(_log_consistency(design, model)))
-        spread = _spread(design, model)
-        ability = _ability(design, model, _mean_ability(design, model, panel), spread)
+        difficulty = pm.Deterministic("difficulty", _difficulty(plan))
+        consistency = pm.Deterministic("consistency", pt.exp(_log_consistency(plan, model)))
+        spread = _spread(plan, model)
+        ability = _ability(plan, model, _mean_ability(plan, model, panel), spread)
 
-        gap = ability[ratings.examinee] + _halo(design, spread) - severity[design.visit] - difficulty[ratings.item]
+        gap = ability[ratings.examinee] + _halo(plan, spread) - severity[plan.rater_slot] - difficulty[ratings.item]
         for length, (_, by_rater, by_item) in steps.items():
             rows = np.flatnonzero(lengths[ratings.item] == length)
             rater, item = ratings.rater[rows], ratings.item[rows]
@@ -56,12 +56,12 @@ def plain_model(design: Design, model: Model) -> pm.Model:
     return plain
 
 
-def _severity(design: Design, model: Model, panel: Tensor) -> Tensor:
+def _severity(plan: JudgingPlan, model: Model, panel: Tensor) -> Tensor:
     """β, by rater-slot. An anchored rater's is constant."""
-    anchors = design.anchors
-    free = ~np.isin(design.visit_rater, list(anchors.severity))
-    raters, first, rater = np.unique(design.visit_rater[free], return_index=True, return_inverse=True)
-    slot, is_line = design.visit_slot[free], model in ("linear", "linear-gmfrm")
+    anchors = plan.anchors
+    free = ~np.isin(plan.rater_slots.rater, list(anchors.severity))
+    raters, first, rater = np.unique(plan.rater_slots.rater[free], return_index=True, return_inverse=True)
+    slot, is_line = plan.rater_slots.slot[free], model in ("linear", "linear-gmfrm")
     centred = (is_line or anchors.difficulty) and not (anchors.severity or anchors.ability)
 
     if model == "adaptive":
@@ -74,33 +74,33 @@ def _severity(design: Design, model: Model, panel: Tensor) -> Tensor:
 
     later = np.delete(np.arange(len(rater)), first)
     if is_line:
-        severity += _normal("slope", sd, len(raters))[rater] * (slot + 1) / design.ratings.slots
+        severity += _normal("slope", sd, len(raters))[rater] * (slot + 1) / plan.ratings.slots
     elif model != "static" and len(later):
         if model == "adaptive":  # each move has a factor of its own, so that one can jump while the rest stay small
-            sd = 0.08 * _narrowing(design) * _factor("walk SD", 0.9) * _factor("walk SD, rater", 0.6, by=rater[later])
+            sd = 0.08 * _narrowing(plan) * _factor("walk SD", 0.9) * _factor("walk SD, rater", 0.6, by=rater[later])
             sd *= _factor("walk SD, own", 0.7, by=later)
         else:
             sd = 1.7 * np.exp(-3) * _factor("walk SD", 1)
         moves = _normal("walk", sd * np.sqrt(slot[later] - slot[later - 1]), len(later))
         walked = pt.zeros(len(rater))[later].set(moves).cumsum()
         severity += walked - walked[first[rater]]
-    anchored = _anchored(anchors.severity, design.ratings.raters)[design.visit_rater]
-    return anchored[np.flatnonzero(free)].set(severity + panel[design.visit_period[free]])
+    anchored = _anchored(anchors.severity, plan.ratings.raters)[plan.rater_slots.rater]
+    return anchored[np.flatnonzero(free)].set(severity + panel[plan.rater_slots.period[free]])
 
 
-def _panel_walk(design: Design, model: Model) -> Tensor:
+def _panel_walk(plan: JudgingPlan, model: Model) -> Tensor:
     """By period: the severity that all raters share. It moves only where a period is linked with earlier ones."""
-    linked = np.flatnonzero(design.linked)
+    linked = np.flatnonzero(plan.linked)
     if model != "adaptive" or not len(linked):
-        return pt.zeros(len(design.linked))
-    sd = 0.035 * _narrowing(design) * _factor("panel SD", 0.5) * _factor("panel SD, own", 1.3, by=linked)
-    walk = pt.zeros(len(design.linked))[linked].set(_normal("panel", sd, len(linked))).cumsum()
-    return walk - walk[design.visit_period[design.visit]].mean()
+        return pt.zeros(len(plan.linked))
+    sd = 0.035 * _narrowing(plan) * _factor("panel SD", 0.5) * _factor("panel SD, own", 1.3, by=linked)
+    walk = pt.zeros(len(plan.linked))[linked].set(_normal("panel", sd, len(linked))).cumsum()
+    return walk - walk[plan.rater_slots.period[plan.rater_slot]].mean()
 
 
-def _log_consistency(design: Design, model: Model) -> Tensor:
+def _log_consistency(plan: JudgingPlan, model: Model) -> Tensor:
     """log α, by rater, with Π α = 1."""
-    raters = design.ratings.raters
+    raters = plan.ratings.raters
     if model in ("linear", "markov-rasch") or raters == 1:
         return pt.zeros(raters)
     if model != "adaptive":
@@ -113,9 +113,9 @@ def _log_consistency(design: Design, model: Model) -> Tensor:
     return log_consistency
 
 
-def _steps(design: Design, model: Model, length: int) -> tuple[Tensor, Tensor, Tensor]:
+def _steps(plan: JudgingPlan, model: Model, length: int) -> tuple[Tensor, Tensor, Tensor]:
     """For scales of that many scores: the panel's steps, each rater's, and what each item adds. Each set sums to 0."""
-    raters, scales = design.ratings.raters, design.ratings.scales
+    raters, scales = plan.ratings.raters, plan.ratings.scales
     items = np.flatnonzero([len(scale) == length for scale in scales])
     usual, own, by_item = pt.zeros(length - 1), pt.zeros((raters, length - 1)), pt.zeros((len(scales), length - 1))
     if length == 2:
@@ -137,9 +137,9 @@ def _steps(design: Design, model: Model, length: int) -> tuple[Tensor, Tensor, T
     return usual, pm.Deterministic(f"steps {length}", usual + own), by_item
 
 
-def _difficulty(design: Design) -> Tensor:
+def _difficulty(plan: JudgingPlan) -> Tensor:
     """δ, by item. Its mean is 0 unless items are anchored."""
-    anchors, items = design.anchors.difficulty, len(design.ratings.scales)
+    anchors, items = plan.anchors.difficulty, len(plan.ratings.scales)
     if anchors:
         free = np.setdiff1d(np.arange(items), list(anchors))
         return _anchored(anchors, items)[free].set(_normal("difficulty", 3, len(free)))
@@ -149,64 +149,64 @@ def _difficulty(design: Design) -> Tensor:
     return difficulty - difficulty.mean()
 
 
-def _ability(design: Design, model: Model, mean: Tensor, spread: Tensor) -> Tensor:
+def _ability(plan: JudgingPlan, model: Model, mean: Tensor, spread: Tensor) -> Tensor:
     """θ, by examinee. Benchmark scripts, which are read very often, are no sample of the examinees."""
-    ability = _anchored(design.anchors.ability, design.ratings.examinees)
-    ordinary = np.flatnonzero(~design.pinned)
-    benchmarks = np.setdiff1d(np.flatnonzero(design.pinned), list(design.anchors.ability))
+    ability = _anchored(plan.anchors.ability, plan.ratings.examinees)
+    ordinary = np.flatnonzero(~plan.explicit)
+    benchmarks = np.setdiff1d(np.flatnonzero(plan.explicit), list(plan.anchors.ability))
     if len(benchmarks):
-        sd = 3 if model == "adaptive" or design.anchors else 1.7
+        sd = 3 if model == "adaptive" or plan.anchors else 1.7
         ability = ability[benchmarks].set(_normal("ability", sd, len(benchmarks)))
     return ability[ordinary].set(pm.Normal("ability", mean[ordinary], spread, shape=len(ordinary)))
 
 
-def _mean_ability(design: Design, model: Model, panel: Tensor) -> Tensor:
+def _mean_ability(plan: JudgingPlan, model: Model, panel: Tensor) -> Tensor:
     """By examinee: that of their period, batch and group. Over everybody it is 0, unless there are anchors."""
-    period = design.first_period if model == "adaptive" else np.zeros_like(design.first_period)
+    period = plan.first_period if model == "adaptive" else np.zeros_like(plan.first_period)
     periods, position = np.unique(period, return_inverse=True)
     mean = panel[period]  # so that only linked readings can move the panel
-    if len(periods) > 1 or design.anchors:
+    if len(periods) > 1 or plan.anchors:
         mean += _normal("cohort", 3, len(periods))[position]
-    if model == "adaptive" and (batches := find_batches(design)):
-        mean += _batch_means(design, batches)
-    return mean if design.anchors else mean - mean.mean()
+    if model == "adaptive" and (batches := find_batches(plan)):
+        mean += _batch_means(plan, batches)
+    return mean if plan.anchors else mean - mean.mean()
 
 
-def _batch_means(design: Design, batches: Batches) -> Tensor:
+def _batch_means(plan: JudgingPlan, batches: Batches) -> Tensor:
     """By examinee: what they share with their batch, and with their group or else their first rater's caseload."""
-    narrowing = _narrowing(design) if _shows_spread(design) else 1
+    narrowing = _narrowing(plan) if _shows_spread(plan) else 1
     sd = 0.85 if batches.spread_assumed else 0.3 * _factor("batch SD", 1)
-    by_batch, by_group = _normal("batch", narrowing * sd, len(batches.visit)), 0
-    raters, rater = np.unique(design.visit_rater[batches.visit], return_inverse=True)
+    by_batch, by_group = _normal("batch", narrowing * sd, len(batches.rater_slot)), 0
+    raters, rater = np.unique(plan.rater_slots.rater[batches.rater_slot], return_inverse=True)
     if batches.group is not None:
-        groups = np.unique(batches.group[batches.group >= 0])
-        membership = batches.group[:, None] == groups
-        by_group = pt.dot(membership, _normal("group", 0.3 * narrowing * _factor("group SD", 1), len(groups)))
+        names = np.unique(batches.group[batches.group >= 0])
+        membership = batches.group[:, None] == names
+        by_group = pt.dot(membership, _normal("group", 0.3 * narrowing * _factor("group SD", 1), len(names)))
     elif not batches.spread_assumed and len(rater) >= 2 * len(raters):
         by_batch += _normal("caseload", 0.15 * narrowing * _factor("caseload SD", 0.7), len(raters))[rater]
     return pt.dot(batches.shares.toarray(), by_batch) + by_group
 
 
-def _spread(design: Design, model: Model) -> Tensor:
+def _spread(plan: JudgingPlan, model: Model) -> Tensor:
     """The SD of ability around its mean."""
-    return 1.5 * _factor("spread", 0.8) if model == "adaptive" and _shows_spread(design) else 1.7
+    return 1.5 * _factor("spread", 0.8) if model == "adaptive" and _shows_spread(plan) else 1.7
 
 
-def _halo(design: Design, spread: Tensor) -> Tensor:
+def _halo(plan: JudgingPlan, spread: Tensor) -> Tensor:
     """h, by rating: what one rater's marks on the criteria of one script share."""
-    if not design.has_halo:
+    if not plan.has_halo:
         return 0
-    sd = 0.4 * _factor("halo", 0.8) if design.rereadings >= 10 else 0.3 * spread
-    return pm.Normal("halo", 0, sd, shape=len(design.reading_first))[design.reading]
+    sd = 0.4 * _factor("halo", 0.8) if plan.rereadings >= 10 else 0.3 * spread
+    return pm.Normal("halo", 0, sd, shape=len(plan.reading_first))[plan.reading]
 
 
-def _shows_spread(design: Design) -> bool:
-    return design.rereadings >= 10 or design.has_halo
+def _shows_spread(plan: JudgingPlan) -> bool:
+    return plan.rereadings >= 10 or plan.has_halo
 
 
-def _narrowing(design: Design) -> float:
+def _narrowing(plan: JudgingPlan) -> float:
     """A factor for SDs on scales of more than five points, where a logit moves a score further."""
-    return min(1.0, float(np.sqrt(4 / np.mean([len(scale) - 1 for scale in design.ratings.scales]))))
+    return min(1.0, float(np.sqrt(4 / np.mean([len(scale) - 1 for scale in plan.ratings.scales]))))
 
 
 def _normal(name: str, sd: Tensor, *shape: int) -> Tensor:

@@ -2,24 +2,27 @@
 
 import numpy as np
 
-from raters.engine.cells import Natural, arrange
-from raters.engine.design import Design
+from raters.engine.cells import Arguments, arrange
 from raters.engine.graph import Graph
 from raters.engine.inputs import Floats, Indices, Model
 from raters.engine.kernel import density, summaries
 from raters.engine.kernel.compiling import Array, Packed
-from raters.engine.kernel.density import SCALE_LEVELS, Network
-from raters.engine.models import declare
+from raters.engine.kernel.density import HYPER_LEVELS, Network
+from raters.engine.plan import JudgingPlan
+from raters.engine.priors import declare
 
 
 class Posterior:
-    """`values` are the free nodes' values. The quick tier tunes the grid, the stand-ins and `log_sd` in place."""
+    """`values` are the free nodes' values, `nodes` all nodes', and `coordinates` are defined in `kernel.density`.
 
-    def __init__(self, design: Design, model: Model) -> None:
-        self.design, self.model, self.graph = design, model, Graph()
-        self.parameters = declare(self.graph, design, model)
-        self.cells = arrange(self.graph, design, self.parameters)
-        self._network = Packed(_network(self.graph, self.cells.natural))
+    The quick tier updates the grid, the sites and the priors' `log_sd` in place.
+    """
+
+    def __init__(self, plan: JudgingPlan, model: Model) -> None:
+        self.plan, self.model, self.graph = plan, model, Graph()
+        self.parameters = declare(self.graph, plan, model)
+        self.cells = arrange(self.graph, plan, self.parameters)
+        self._network = Packed(_network(self.graph, self.cells.arguments))
         ends = np.cumsum([len(family.nodes) for family in self.graph.families], dtype=int)
         self.families = [
             (family, slice(end - len(family.nodes), end)) for family, end in zip(self.graph.families, ends, strict=True)
@@ -39,39 +42,39 @@ class Posterior:
         self._layout = Packed(self.cells.layout._replace(grid=grid))
         self._network = Packed(self.network._replace(layout=self._layout.address), refers_to=self._layout)
         # NumPy, unlike numba, asks for huge pages, which a table of a million ratings' cells needs.
-        space = np.empty(len(density.new_space(self._layout.address)) + 16, dtype=np.float32)
-        self._space = space[-(space.ctypes.data // 4) % 16 :]
+        workspace = np.empty(len(density.new_workspace(self._layout.address)) + 16, dtype=np.float32)
+        self._workspace = workspace[-(workspace.ctypes.data // 4) % 16 :]
 
-    def with_free_scales(self, directions: Floats, stretches: Floats) -> Packed[Network]:
-        """The network for sampling: the priors' scales come first in a position, as standard normal variables."""
-        index, weight = np.zeros((self.size, SCALE_LEVELS), dtype=int), np.zeros((self.size, SCALE_LEVELS))
-        log_sd, scales = np.empty(self.size), 0
+    def with_hyperparameters(self, directions: Floats, stretches: Floats) -> Packed[Network]:
+        """The network for sampling, in whose positions the hyperparameters come before the coordinates."""
+        index, weight = np.zeros((self.size, HYPER_LEVELS), dtype=int), np.zeros((self.size, HYPER_LEVELS))
+        log_sd, hyperparameters = np.empty(self.size), 0
         for family, span in self.families:
             log_sd[span] = family.log_sd
             for level, (group, sd) in enumerate(family.levels):
-                index[span, level], weight[span, level] = scales + group, sd
-                scales += int(group.max()) + 1
+                index[span, level], weight[span, level] = hyperparameters + group, sd
+                hyperparameters += int(group.max()) + 1
         return Packed(
             self.network._replace(
-                tilt=np.zeros(self.size),
+                linear_term=np.zeros(self.size),
                 log_sd=log_sd,
-                scales=scales,
-                scale_index=index.ravel(),
-                scale_weight=weight.ravel(),
+                hyperparameters=hyperparameters,
+                hyper_index=index.ravel(),
+                hyper_weight=weight.ravel(),
                 directions=directions.ravel(),
                 stretches=stretches,
             ),
             refers_to=self._layout,
         )
 
-    def family_scales(self) -> Indices:
-        """Where in a position the scales are that a whole family shares."""
+    def family_hyperparameters(self) -> Indices:
+        """Where in a position the hyperparameters are that a whole family shares."""
         counts = np.array([group.max() + 1 for family, _ in self.families for group, _ in family.levels], dtype=int)
         return np.flatnonzero(np.repeat(counts, counts) == 1)
 
-    def family_sds(self, scales: Floats) -> dict[str, float]:
-        """By family: its prior's SD, given the standardised `family_scales` and leaving out any finer ones."""
-        sds, remaining = {}, iter(scales)
+    def family_sds(self, hyperparameters: Floats) -> dict[str, float]:
+        """By family: its prior's SD, given the `family_hyperparameters` and leaving out any finer ones."""
+        sds, remaining = {}, iter(hyperparameters)
         for family, _ in self.families:
             shared = sum(sd * next(remaining) for group, sd in family.levels if not group.any())
             sds[family.name] = float(np.exp(family.log_sd.mean() + shared))
@@ -80,63 +83,70 @@ class Posterior:
     def nodes(self, values: Floats) -> Floats:
         return density.all_nodes(self.address, values)
 
-    def natural(self, nodes: Floats) -> Natural:
-        return Natural(nodes[self.cells.natural :], self.cells.layout)
+    def arguments(self, nodes: Floats) -> Arguments:
+        return Arguments(nodes[self.cells.arguments :], self.cells.layout)
 
     def step_nodes(self) -> Indices:
         return self.graph.sums[-1][0].reshape(-1, self.cells.layout.block)[:, 1:]
 
     def likelihood(self, values: Floats) -> tuple[float, Floats]:
         gradient = np.empty(self.size)
-        return density.likelihood_at(self.address, values, gradient, self._space), gradient
+        return density.likelihood_at(self.address, values, gradient, self._workspace), gradient
 
-    def energy(self, coordinates: Floats) -> tuple[float, Floats]:
+    def negative_log_density(self, coordinates: Floats) -> tuple[float, Floats]:
         """Minus the log density and its gradient, with the priors' SDs held at `log_sd`."""
         gradient = np.empty(self.size)
-        return -density.density_at(self.address, coordinates, gradient, self._space), -gradient
+        return -density.density_at(self.address, coordinates, gradient, self._workspace), -gradient
 
     def values(self, coordinates: Floats) -> Floats:
-        return density.swept(self.address, coordinates)[density.VALUE, :-1].copy()
+        return density.sweep_at(self.address, coordinates)[density.VALUE, :-1].copy()
 
     def prior_means(self, values: Floats) -> Floats:
         return np.asarray(np.append(values, 0)[self.network.parent] + self.network.root_mean)
 
     def coordinates(self, values: Floats) -> Floats:
-        sweep = density.swept(self.address, np.zeros(self.size))[:, :-1]
+        sweep = density.sweep_at(self.address, np.zeros(self.size))[:, :-1]
         sd, shrink, mean = sweep[density.SD], sweep[density.SHRINK], self.prior_means(values)
-        expected = sd * shrink * (sweep[density.PULL] - sweep[density.PRECISION] * mean)
+        expected = sd * shrink * (sweep[density.PRECISION_MEAN] - sweep[density.PRECISION] * mean)
         return np.asarray(((values - mean) / sd - expected) / np.sqrt(shrink))
 
-    def population(self, natural: Natural) -> tuple[float, float]:
+    def population(self, arguments: Arguments) -> tuple[float, float]:
         """The mean and SD of ability over all cohorts: the one prior under which abilities are reported."""
-        means, sizes = natural.cohort_mean[:-1], np.bincount(self.parameters.cohorts.of_examinee)
+        means, sizes = arguments.cohort_mean[:-1], np.bincount(self.parameters.cohorts.of_examinee)
         mean = float(means @ sizes / sizes.sum())
-        return mean, float(np.sqrt(natural.spread**2 + (means - mean) ** 2 @ sizes / sizes.sum()))
+        return mean, float(np.sqrt(arguments.spread**2 + (means - mean) ** 2 @ sizes / sizes.sum()))
 
     def abilities(self, nodes: Floats) -> tuple[Floats, Floats]:
         """Each examinee's posterior mean and variance, given the other parameters."""
-        natural, units = self.natural(nodes), self.cells.layout.free_units
-        moments = np.empty((2, units))
+        arguments, clusters = self.arguments(nodes), self.cells.layout.marginal_clusters
+        moments = np.empty((2, clusters))
         summaries.ability_moments(
-            self._layout.address, natural.vector, self._space, *self.population(natural), *moments
+            self._layout.address, arguments.vector, self._workspace, *self.population(arguments), *moments
         )
         mean, variance = nodes[self.parameters.ability], np.zeros(len(self.parameters.ability))
-        mean[self.cells.unit_examinee[:units]], variance[self.cells.unit_examinee[:units]] = moments
+        mean[self.cells.cluster_examinee[:clusters]], variance[self.cells.cluster_examinee[:clusters]] = moments
         return mean, variance
 
-    def pointwise(self, nodes: Floats, unit_log_likelihood: Floats, sums: Floats) -> None:
-        summaries.pointwise(self._layout.address, self.natural(nodes).vector, self._space, unit_log_likelihood, sums)
-
-    def chances(self, natural: Natural, supposed: Natural) -> Floats:
-        """(ratings, most categories) in the kernel's order: see `summaries.predictive_chances`."""
-        chances = np.zeros((len(self.cells.order), self.cells.layout.block), dtype=np.float32)
-        summaries.predictive_chances(
-            self._layout.address, natural.vector, supposed.vector, self._space, self.cells.rating_cell, chances
+    def pointwise(self, nodes: Floats, cluster_log_likelihood: Floats, sums: Floats) -> None:
+        summaries.pointwise(
+            self._layout.address, self.arguments(nodes).vector, self._workspace, cluster_log_likelihood, sums
         )
-        return chances
+
+    def probabilities(self, arguments: Arguments, supposed: Arguments) -> Floats:
+        """(ratings, most categories) in the kernel's order: see `summaries.predictive_probabilities`."""
+        probabilities = np.zeros((len(self.cells.order), self.cells.layout.block), dtype=np.float32)
+        summaries.predictive_probabilities(
+            self._layout.address,
+            arguments.vector,
+            supposed.vector,
+            self._workspace,
+            self.cells.rating_cell,
+            probabilities,
+        )
+        return probabilities
 
 
-def _network(graph: Graph, natural: int) -> Network:
+def _network(graph: Graph, arguments: int) -> Network:
     def by_free_node(parts: list[Array]) -> Array:
         return np.concatenate([np.empty(0, dtype=int), *parts])
 
@@ -150,7 +160,7 @@ def _network(graph: Graph, natural: int) -> Network:
     return Network(
         layout=0,
         constants=constants,
-        natural=natural,
+        arguments=arguments,
         free=free,
         parent=position[by_free_node([family.parent for family in graph.families])],
         root_mean=by_free_node([np.full(len(family.nodes), family.mean) for family in graph.families]),
@@ -158,18 +168,18 @@ def _network(graph: Graph, natural: int) -> Network:
         sum_start=np.concatenate([[0], *((rows != 0).sum(axis=1) for rows in weights)]).cumsum(),
         term_node=np.concatenate([nodes[rows != 0] for nodes, rows in zip(terms, weights, strict=True)]),
         term_weight=np.concatenate([rows[rows != 0] for rows in weights]),
-        held=np.array([mean for mean, _, _ in graph.held]),
-        held_precision=np.zeros(len(graph.held)),
+        constrained=np.array([mean for mean, _, _ in graph.constrained]),
+        constraint_precision=np.zeros(len(graph.constrained)),
         capped=np.array([node for node, _, _ in graph.capped]),
         ceiling=np.array([ceiling for _, ceiling, _ in graph.capped]),
         ceiling_precision=np.array([sd**-2 for _, _, sd in graph.capped]),
-        tilt=np.zeros(len(free)),
+        linear_term=np.zeros(len(free)),
         log_sd=by_free_node([family.log_sd for family in graph.families]),
-        scales=0,
-        scale_index=np.empty(0),
-        scale_weight=np.empty(0),
+        hyperparameters=0,
+        hyper_index=np.empty(0),
+        hyper_weight=np.empty(0),
         precision=np.zeros(len(free)),
-        pull=np.zeros(len(free)),
+        precision_mean=np.zeros(len(free)),
         directions=np.empty(0),
         stretches=np.empty(0),
     )

@@ -85,7 +85,9 @@ class Diagnostics:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fit:
+class FittedModel:
+    """One model's estimates for one set of ratings. `raters.analysis.scores` makes scores of them."""
+
     model: Model
     tier: Tier
     seed: int
@@ -102,8 +104,6 @@ class Fit:
     usual_steps: Floats  # (items, most categories - 1): the panel's
 
     ability: Estimate  # (examinees,), under one prior for everybody
-    fair_score: Estimate  # (examinees,): mean over items of the reference rater's expected score, in points
-    raw_mean: Floats  # (examinees,)
     spread: float  # standard deviation of ability
     halo: float  # standard deviation of what one reading's marks share; 0 with one mark a reading
     cohort_means: Floats  # (periods,): mean ability by period of first rating; NaN where there is nobody

@@ -5,22 +5,18 @@ import ctypes
 import itertools
 import threading
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import nutpie
+from nutpie.compiled_pyfunc import from_pyfunc
 
 from raters.engine.inputs import Floats, Indices
 from raters.engine.kernel.callbacks import log_density
 from raters.engine.kernel.compiling import Packed
-from raters.engine.kernel.density import VALUE, Network, swept
-
-# nutpie imports ArviZ, which announces its next major version on the console.
-with warnings.catch_warnings(action="ignore", category=FutureWarning):
-    import nutpie
-    from nutpie.compiled_pyfunc import from_pyfunc
+from raters.engine.kernel.density import VALUE, Network, sweep_at
 
 CHAINS = 2
 _thread = threading.local()
@@ -28,7 +24,7 @@ _thread = threading.local()
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    draws: Floats  # (chains, draws, free nodes + kept scales)
+    draws: Floats  # (chains, draws, free nodes + kept hyperparameters)
     divergences: int
     seconds: float
 
@@ -36,35 +32,35 @@ class Run:
 def sample(
     network: Packed[Network],
     *,
-    scales: Floats,
-    kept_scales: Indices,
+    hyperparameters: Floats,
+    kept: Indices,
     tune: int,
     draws: int,
     target_accept: float,
     seed: int,
     report: Callable[[float], None],
 ) -> Run:
-    """Chains start around the given scales, at random coordinates."""
+    """Chains start around the given hyperparameters, at random coordinates. `kept` lists those to record."""
     nodes, drawn = len(network.record.free), 0
 
     def start(chain_seed: int) -> Floats:
-        position = np.random.default_rng(chain_seed).normal(size=len(scales) + nodes)
-        position[: len(scales)] = scales + 0.3 * position[: len(scales)]
+        position = np.random.default_rng(chain_seed).normal(size=len(hyperparameters) + nodes)
+        position[: len(hyperparameters)] = hyperparameters + 0.3 * position[: len(hyperparameters)]
         return position
 
     def record(chain_draws: Iterator[int], position: Floats) -> dict[str, Floats]:
         nonlocal drawn
         drawn += 1
         _keep_thread_state(next(chain_draws) < tune + draws)
-        return {"kept": np.concatenate([swept(network.address, position)[VALUE, :-1], position[kept_scales]])}
+        return {"kept": np.concatenate([sweep_at(network.address, position)[VALUE, :-1], position[kept]])}
 
     model = from_pyfunc(
-        len(scales) + nodes,
+        len(hyperparameters) + nodes,
         # The kernel releases the GIL, so the chains run in parallel.
-        make_logp_fn=lambda: partial(log_density, network.address, len(scales)),
+        make_logp_fn=lambda: partial(log_density, network.address, len(hyperparameters)),
         make_expand_fn=lambda *seeds: partial(record, itertools.count(1)),
         expanded_dtypes=[np.dtype(float)],
-        expanded_shapes=[(nodes + len(kept_scales),)],
+        expanded_shapes=[(nodes + len(kept),)],
         expanded_names=["kept"],
         make_initial_point_fn=start,
     )

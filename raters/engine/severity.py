@@ -3,66 +3,74 @@
 import numpy as np
 from scipy import sparse
 
-from raters.engine.design import Design
+from raters.engine.plan import JudgingPlan
 from raters.engine.results import Estimate
-from raters.engine.uncertainty import Uncertain
+from raters.engine.uncertainty import JointEstimate
 
 
-def by_slot(design: Design, visits: Uncertain) -> Estimate:
+def by_slot(plan: JudgingPlan, severities: JointEstimate) -> Estimate:
     """(raters, slots). Across a rater's empty slots the estimate runs straight, as uncertain as a walk between them."""
-    known, shape = visits.estimate(), (design.ratings.raters, design.ratings.slots)
-    visit = np.ravel_multi_index((design.visit_rater, design.visit_slot), shape)
-    last = np.append(np.diff(design.visit_rater) != 0, True)
-    span = np.where(last, 1, np.diff(visit, append=0))
-    before = np.arange(len(visit)).repeat(span)
-    after, elapsed = np.minimum(before + 1, len(visit) - 1), np.arange(len(before)) - (span.cumsum() - span)[before]
+    estimate, shape = severities.estimate(), (plan.ratings.raters, plan.ratings.slots)
+    rater_slot = np.ravel_multi_index((plan.rater_slots.rater, plan.rater_slots.slot), shape)
+    last = np.append(np.diff(plan.rater_slots.rater) != 0, True)
+    span = np.where(last, 1, np.diff(rater_slot, append=0))
+    before = np.arange(len(rater_slot)).repeat(span)
+    after, elapsed = (
+        np.minimum(before + 1, len(rater_slot) - 1),
+        np.arange(len(before)) - (span.cumsum() - span)[before],
+    )
     share = elapsed / span[before]
 
     mean, sd, lower, upper = (
         (1 - share) * values[before] + share * values[after]
-        for values in (known.mean, known.sd, known.lower - known.mean, known.upper - known.mean)
+        for values in (estimate.mean, estimate.sd, estimate.lower - estimate.mean, estimate.upper - estimate.mean)
     )
-    bridge = share * (1 - share) * (known.mean[after] - known.mean[before]) ** 2
+    bridge = share * (1 - share) * (estimate.mean[after] - estimate.mean[before]) ** 2
     widening = np.sqrt(1 + bridge / np.maximum(sd**2, 1e-12))
     table = np.full((4, shape[0] * shape[1]), np.nan)
-    table[:, visit[before] + elapsed] = mean, sd * widening, mean + lower * widening, mean + upper * widening
+    table[:, rater_slot[before] + elapsed] = mean, sd * widening, mean + lower * widening, mean + upper * widening
     return Estimate(*table.reshape(4, *shape))
 
 
-def by_rater(design: Design, visits: Uncertain) -> Uncertain:
-    shares = design.visit_ratings / np.bincount(design.ratings.rater)[design.visit_rater]
-    return visits.times(sparse.csr_array((shares, (np.arange(len(shares)), design.visit_rater))))
+def by_rater(plan: JudgingPlan, severities: JointEstimate) -> JointEstimate:
+    shares = plan.rater_slots.ratings / np.bincount(plan.ratings.rater)[plan.rater_slots.rater]
+    return severities.times(sparse.csr_array((shares, (np.arange(len(shares)), plan.rater_slots.rater))))
 
 
-def against_reference(design: Design, visits: Uncertain) -> tuple[float, Estimate]:
+def against_reference(plan: JudgingPlan, severities: JointEstimate) -> tuple[float, Estimate]:
     """The reference severity, and each rating's distance from it. The panel's mean shares part of a rater's error."""
-    reference, deviations = design.anchors.reference_severity, visits.deviations
+    reference, deviations = plan.anchors.reference_severity, severities.deviations
     if reference is None:
-        counts = np.bincount(design.visit, design.ratings.sets_standard)
+        counts = np.bincount(plan.rater_slot, plan.ratings.sets_standard)
         shares = (counts / counts.sum()).astype(deviations.dtype)
-        reference, deviations = float(visits.mean @ counts / counts.sum()), deviations - (deviations @ shares)[:, None]
-    distance = Uncertain(visits.mean - reference, deviations, visits.sampled)
-    return reference, Estimate.normal(distance.mean[design.visit], distance.sd[design.visit])
+        reference, deviations = (
+            float(severities.mean @ counts / counts.sum()),
+            deviations - (deviations @ shares)[:, None],
+        )
+    distance = JointEstimate(severities.mean - reference, deviations, severities.sampled)
+    return reference, Estimate.normal(distance.mean[plan.rater_slot], distance.sd[plan.rater_slot])
 
 
-def of_panel(design: Design, visits: Uncertain) -> Uncertain:
+def of_panel(plan: JudgingPlan, severities: JointEstimate) -> JointEstimate:
     """By slot with ratings. It adds up the mean move of the raters who carry on, so a change of staff moves nothing."""
-    slots, position = np.unique(design.visit_slot, return_inverse=True)
-    later = np.flatnonzero(np.diff(design.visit_rater) == 0) + 1
+    slots, position = np.unique(plan.rater_slots.slot, return_inverse=True)
+    later = np.flatnonzero(np.diff(plan.rater_slots.rater) == 0) + 1
     arrival = position[later]
-    share = (slots[arrival] - slots[arrival - 1]) / (design.visit_slot[later] - design.visit_slot[later - 1])
+    share = (slots[arrival] - slots[arrival - 1]) / (plan.rater_slots.slot[later] - plan.rater_slots.slot[later - 1])
     weight = share / np.bincount(arrival)[arrival]
     entries = (np.append(later, later - 1), np.tile(arrival, 2))
-    moves = visits.times(sparse.csr_array((np.append(weight, -weight), entries), shape=(len(position), len(slots))))
+    moves = severities.times(sparse.csr_array((np.append(weight, -weight), entries), shape=(len(position), len(slots))))
 
-    ratings = design.visit_ratings / design.visit_ratings.sum()
+    ratings = plan.rater_slots.ratings / plan.rater_slots.ratings.sum()
     path = np.vstack([moves.mean, moves.deviations]).cumsum(axis=1)
-    level = np.append(visits.mean @ ratings, visits.deviations @ ratings) - path @ np.bincount(position, ratings)
+    level = np.append(severities.mean @ ratings, severities.deviations @ ratings) - path @ np.bincount(
+        position, ratings
+    )
     path += level[:, None]
-    return Uncertain(path[0], path[1:], visits.sampled)
+    return JointEstimate(path[0], path[1:], severities.sampled)
 
 
-def over_all_slots(design: Design, panel: Uncertain) -> Estimate:
-    known, table = panel.estimate(), np.full((4, design.ratings.slots), np.nan)
-    table[:, np.unique(design.visit_slot)] = known.mean, known.sd, known.lower, known.upper
+def over_all_slots(plan: JudgingPlan, panel: JointEstimate) -> Estimate:
+    estimate, table = panel.estimate(), np.full((4, plan.ratings.slots), np.nan)
+    table[:, np.unique(plan.rater_slots.slot)] = estimate.mean, estimate.sd, estimate.lower, estimate.upper
     return Estimate(*table)

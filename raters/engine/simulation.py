@@ -82,8 +82,10 @@ def simulate(season: Season, *, seed: int = 0) -> Simulated:
     item = task[:, None] * criteria + np.arange(criteria)
     category = np.empty_like(item)
     for criterion, size in enumerate(season.categories):
-        chances = category_probabilities(gap - difficulty[item[:, criterion]], consistency[rater], steps[size][rater])
-        category[:, criterion] = (chances.cumsum(axis=1)[:, :-1] < random.random((len(gap), 1))).sum(axis=1)
+        probabilities = category_probabilities(
+            gap - difficulty[item[:, criterion]], consistency[rater], steps[size][rater]
+        )
+        category[:, criterion] = (probabilities.cumsum(axis=1)[:, :-1] < random.random((len(gap), 1))).sum(axis=1)
 
     ratings = Ratings(
         examinee=examinee.repeat(criteria),

@@ -15,7 +15,7 @@ def step_basis(categories: int, most: int, used: range) -> Floats:
     """(most - 1, most - 2), padded with zeros.
 
     Cosines over the used steps are nearly uncorrelated in the posterior. A step to a score that nobody gave is hardly
-    known at all, and gets a coordinate of its own, or its doubt would run through all the others.
+    known at all, and gets a coordinate of its own, or it would be correlated with all the others.
     """
     basis, count = np.zeros((most - 1, most - 2)), len(used)
     angles = np.outer(np.arange(count) + 0.5, np.arange(1, count)) * np.pi / count

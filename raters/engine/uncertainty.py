@@ -1,4 +1,4 @@
-"""One form for what either tier knows about the parameters, so that the same code reports both."""
+"""Posterior means and covariances in one form for both tiers, so that the same code reports them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from raters.engine.results import Estimate
 
 
 @dataclass(frozen=True)
-class Uncertain:
+class JointEstimate:
     """Quantities with a mean, and rows whose outer products sum to their covariance."""
 
     mean: Floats
@@ -22,8 +22,8 @@ class Uncertain:
     def sd(self) -> Floats:
         return np.asarray(np.sqrt(np.einsum("ij,ij->j", self.deviations, self.deviations)), dtype=float)
 
-    def times(self, matrix: Floats) -> "Uncertain":
-        return Uncertain(self.mean @ matrix, self.deviations @ matrix, self.sampled)
+    def times(self, matrix: Floats) -> "JointEstimate":
+        return JointEstimate(self.mean @ matrix, self.deviations @ matrix, self.sampled)
 
     def estimate(self) -> Estimate:
         if not self.sampled:
@@ -33,8 +33,8 @@ class Uncertain:
         return Estimate(self.mean, self.sd, *(self.mean + limits.T * np.sqrt(draws)))
 
 
-class Knowledge:
-    """Every node's mean, and the uncertainty of those that are reported."""
+class NodeMoments:
+    """Every node's posterior mean, and the covariance of those that are reported."""
 
     def __init__(self, posterior: Posterior, mean: Floats, deviations: Iterable[Floats], *, sampled: bool) -> None:
         parameters = posterior.parameters
@@ -45,5 +45,5 @@ class Knowledge:
             [posterior.nodes(mean + row)[self._kept] - centre for row in deviations], np.float32
         )
 
-    def of(self, nodes: Indices) -> Uncertain:
-        return Uncertain(self.nodes[nodes], self._deviations[:, np.searchsorted(self._kept, nodes)], self._sampled)
+    def of(self, nodes: Indices) -> JointEstimate:
+        return JointEstimate(self.nodes[nodes], self._deviations[:, np.searchsorted(self._kept, nodes)], self._sampled)

@@ -1,10 +1,16 @@
 """The log posterior density and its gradient, in coordinates where the posterior is close to a standard normal.
 
-Every prior is normal around a parent node: a severity around the one before, a rater's steps around the panel's.
-The priors thus form a forest. Give each free node a normal stand-in for its likelihood (a `precision` and a `pull`,
-which is precision times mean), and one sweep to the roots and one back turn standard normal coordinates into the
-stand-in's exact posterior, whatever the priors' scales are. That removes the funnels of a hierarchical model. The
-stand-ins only choose coordinates: the density is the model's own, Jacobian included.
+Every prior is normal around a parent node: a severity around the one before, a rater's steps around the panel's. The
+priors thus form a forest. Each free node x has a *site*, as in expectation propagation: a normal approximation to its
+likelihood,
+
+    exp(precision_mean · x - precision · x² / 2)
+
+Gaussian belief propagation (Pearl 1988), one *sweep* to the roots and one back, turns standard normal *coordinates*
+into the exact posterior under those sites, whatever the priors' SDs are. That removes the funnels of a hierarchical
+model: it is a partially non-centred parameterisation (Papaspiliopoulos, Roberts and Sköld 2007). The sites only choose
+the coordinates, and the density is the model's own, Jacobian included. A *position* is the hyperparameters (see
+`graph.PriorSD`) followed by the coordinates.
 """
 
 import math
@@ -25,19 +31,19 @@ from raters.engine.kernel.compiling import (
     inner,
     unpacker,
 )
-from raters.engine.kernel.lanes import WIDTH
 from raters.engine.kernel.likelihood import log_likelihood, table_size, unpack_layout, work_size
+from raters.engine.kernel.simd import WIDTH
 
-SCALE_LEVELS = 3  # a prior's log SD may depend on a scale of its family, of its rater and of its own
+HYPER_LEVELS = 3  # a prior's log SD may have a hyperparameter of its family, of its rater and of its own
 MATRIX = types.float64[:, ::1]
 
 
 class Network(NamedTuple):
-    """Nodes are constant, free, or a weighted sum of earlier nodes. The likelihood reads those from `natural` on."""
+    """A `graph.Graph` as flat arrays, with its sites."""
 
-    layout: int  # address of the likelihood's Layout
+    layout: int  # address of the likelihood's KernelLayout
     constants: Doubles  # by node; 0 unless constant
-    natural: int
+    arguments: int  # the first of the nodes that the likelihood reads
     free: Positions
     parent: Positions  # by free node, as a position in `free`; len(free) for a root
     root_mean: Doubles  # by free node; 0 unless a root
@@ -45,26 +51,40 @@ class Network(NamedTuple):
     sum_start: Positions
     term_node: Positions
     term_weight: Doubles
-    held: Positions  # means that centring hides from the likelihood, which a penalty holds near 0
-    held_precision: Doubles
+    constrained: Positions  # means under a soft sum-to-zero constraint
+    constraint_precision: Doubles
     capped: Positions  # nodes whose prior falls away above a ceiling, as a normal density of that precision does
     ceiling: Doubles
     ceiling_precision: Doubles
-    tilt: Doubles  # by free node: a slope that the quick tier adds to the log-likelihood
-    log_sd: Doubles  # by free node: of its prior, when all scales are 0
-    scales: int
-    scale_index: Positions  # (free nodes, SCALE_LEVELS)
-    scale_weight: Doubles
-    precision: Doubles
-    pull: Doubles
+    linear_term: Doubles  # by free node: the coefficient of a term that the quick tier adds to the log-likelihood
+    log_sd: Doubles  # by free node: of its prior, when all hyperparameters are 0
+    hyperparameters: int  # how many
+    hyper_index: Positions  # (free nodes, HYPER_LEVELS)
+    hyper_weight: Doubles
+    precision: Doubles  # by free node: of its site
+    precision_mean: Doubles
     directions: Singles  # (count, free nodes), orthonormal
     stretches: Doubles  # coordinates are stretched by 1 + this along each direction
 
 
 unpack_network = unpacker(Network)
 
-# Rows of a sweep, by free node. The last column stands for the roots' parent.
-SD, PRECISION, PULL, SHRINK, COORDINATE, INNOVATION, VALUE, D_VALUE, D_PRECISION, D_PULL, D_SHRINK, D_SD = range(12)
+# Rows of a sweep, by free node; the last column stands for the roots' parent. SHRINK is the ratio of posterior to prior
+# variance given the parent, INNOVATION is the distance from the parent in prior SDs, and D_ marks a derivative.
+(
+    SD,
+    PRECISION,
+    PRECISION_MEAN,
+    SHRINK,
+    COORDINATE,
+    INNOVATION,
+    VALUE,
+    D_VALUE,
+    D_PRECISION,
+    D_PRECISION_MEAN,
+    D_SHRINK,
+    D_SD,
+) = range(12)
 SWEEP_ROWS = 12
 
 
@@ -83,7 +103,8 @@ def all_nodes(address: int, values: Array) -> Array:
 
 
 @inner
-def _hand_back(network: Network, amounts: Array, squared: bool) -> None:
+def _backpropagate(network: Network, amounts: Array, squared: bool) -> None:
+    """Adds each sum's amount to its terms, times their weights or the squares of those: the chain rule."""
     for row in range(len(network.sums) - 1, -1, -1):
         amount = amounts[network.sums[row]]
         for term in range(network.sum_start[row], network.sum_start[row + 1]):
@@ -92,27 +113,30 @@ def _hand_back(network: Network, amounts: Array, squared: bool) -> None:
 
 
 @entry(types.float64(ADDRESS, DOUBLES, DOUBLES, SINGLES))
-def likelihood_at(address: int, values: Array, gradient: Array, space: Array) -> float:
+def likelihood_at(address: int, values: Array, gradient: Array, workspace: Array) -> float:
     """The log-likelihood and its gradient in the free nodes' values."""
     network = unpack_network(address)
-    nodes, slopes = all_nodes(address, values), np.zeros(len(network.constants))
-    value = log_likelihood(unpack_layout(network.layout), nodes[network.natural :], slopes[network.natural :], space)
-    for i in range(len(network.held)):
-        value -= 0.5 * network.held_precision[i] * nodes[network.held[i]] ** 2
-        slopes[network.held[i]] -= network.held_precision[i] * nodes[network.held[i]]
+    nodes, by_node = all_nodes(address, values), np.zeros(len(network.constants))
+    value = log_likelihood(
+        unpack_layout(network.layout), nodes[network.arguments :], by_node[network.arguments :], workspace
+    )
+    for i in range(len(network.constrained)):
+        value -= 0.5 * network.constraint_precision[i] * nodes[network.constrained[i]] ** 2
+        by_node[network.constrained[i]] -= network.constraint_precision[i] * nodes[network.constrained[i]]
     for i in range(len(network.capped)):
         excess = max(nodes[network.capped[i]] - network.ceiling[i], 0.0)
         value -= 0.5 * network.ceiling_precision[i] * excess**2
-        slopes[network.capped[i]] -= network.ceiling_precision[i] * excess
-    _hand_back(network, slopes, False)
+        by_node[network.capped[i]] -= network.ceiling_precision[i] * excess
+    _backpropagate(network, by_node, False)
     for i in range(len(network.free)):
-        value += network.tilt[i] * values[i]
-        gradient[i] = slopes[network.free[i]] + network.tilt[i]
+        value += network.linear_term[i] * values[i]
+        gradient[i] = by_node[network.free[i]] + network.linear_term[i]
     return value
 
 
 @inner
 def _stretch(network: Network, vector: Array) -> None:
+    """Rescales the few directions in which the coordinates' posterior is far from standard."""
     size = len(network.free)
     for direction in range(len(network.stretches)):
         along, length = network.directions[direction * size : (direction + 1) * size], 0.0
@@ -124,34 +148,39 @@ def _stretch(network: Network, vector: Array) -> None:
 
 
 @inner
-def _sweep_up(network: Network, scales: Array, sweep: Array) -> None:
+def _sweep_up(network: Network, hyperparameters: Array, sweep: Array) -> None:
+    """From the leaves to the roots: each node's site takes in its children's messages."""
     size = len(network.free)
     for i in range(size):
         log_sd = network.log_sd[i]
-        if network.scales:
-            for term in range(i * SCALE_LEVELS, (i + 1) * SCALE_LEVELS):
-                log_sd += network.scale_weight[term] * scales[network.scale_index[term]]
-        sweep[SD, i], sweep[PRECISION, i], sweep[PULL, i] = math.exp(log_sd), network.precision[i], network.pull[i]
+        if network.hyperparameters:
+            for term in range(i * HYPER_LEVELS, (i + 1) * HYPER_LEVELS):
+                log_sd += network.hyper_weight[term] * hyperparameters[network.hyper_index[term]]
+        sweep[SD, i], sweep[PRECISION, i], sweep[PRECISION_MEAN, i] = (
+            math.exp(log_sd),
+            network.precision[i],
+            network.precision_mean[i],
+        )
     for i in range(size - 1, -1, -1):
         sweep[SHRINK, i] = shrink = 1 / (1 + sweep[SD, i] ** 2 * sweep[PRECISION, i])
         sweep[PRECISION, network.parent[i]] += shrink * sweep[PRECISION, i]
-        sweep[PULL, network.parent[i]] += shrink * sweep[PULL, i]
+        sweep[PRECISION_MEAN, network.parent[i]] += shrink * sweep[PRECISION_MEAN, i]
 
 
 @inner
 def _sweep(network: Network, position: Array, sweep: Array) -> float:
-    """Turns a position (scales, then coordinates) into the free nodes' values. Returns log prior + log Jacobian."""
+    """Turns a position into the free nodes' values. Returns log prior + log Jacobian."""
     size = len(network.free)
     _sweep_up(network, position, sweep)
     for i in range(size):
-        sweep[COORDINATE, i] = position[network.scales + i]
+        sweep[COORDINATE, i] = position[network.hyperparameters + i]
     _stretch(network, sweep[COORDINATE])
     value, product = 0.0, 1.0
     for i in range(size):
         sd, shrink, mean = sweep[SD, i], sweep[SHRINK, i], sweep[VALUE, network.parent[i]] + network.root_mean[i]
-        innovation = sd * shrink * (sweep[PULL, i] - sweep[PRECISION, i] * mean) + sweep[COORDINATE, i] * math.sqrt(
-            shrink
-        )
+        innovation = sd * shrink * (sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean) + sweep[
+            COORDINATE, i
+        ] * math.sqrt(shrink)
         sweep[INNOVATION, i], sweep[VALUE, i] = innovation, mean + sd * innovation
         value -= 0.5 * innovation**2
         product *= shrink
@@ -162,54 +191,55 @@ def _sweep(network: Network, position: Array, sweep: Array) -> float:
 
 @inner
 def _sweep_gradient(network: Network, sweep: Array, gradient: Array) -> None:
-    """`_sweep` in reverse, from the likelihood's gradient in D_VALUE."""
+    """Reverse-mode differentiation of `_sweep`, from the likelihood's gradient in D_VALUE."""
     size = len(network.free)
     for i in range(size - 1, -1, -1):
         sd, shrink, mean = sweep[SD, i], sweep[SHRINK, i], sweep[VALUE, network.parent[i]] + network.root_mean[i]
-        residual, root = sweep[PULL, i] - sweep[PRECISION, i] * mean, math.sqrt(shrink)
+        residual, root = sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean, math.sqrt(shrink)
         d_innovation = sweep[D_VALUE, i] * sd - sweep[INNOVATION, i]
         d_residual = d_innovation * sd * shrink
-        gradient[network.scales + i] = d_innovation * root
+        gradient[network.hyperparameters + i] = d_innovation * root
         sweep[D_VALUE, network.parent[i]] += sweep[D_VALUE, i] - d_residual * sweep[PRECISION, i]
         sweep[D_SD, i] = sweep[D_VALUE, i] * sweep[INNOVATION, i] + d_innovation * shrink * residual
         sweep[D_SHRINK, i] = (
             d_innovation * sd * residual + 0.5 * (d_innovation * sweep[COORDINATE, i] * root + 1) / shrink
         )
-        sweep[D_PULL, i], sweep[D_PRECISION, i] = d_residual, -d_residual * mean
-    _stretch(network, gradient[network.scales :])
-    for scale in range(network.scales):
-        gradient[scale] = 0.0
-    for i in range(size if network.scales else 0):
+        sweep[D_PRECISION_MEAN, i], sweep[D_PRECISION, i] = d_residual, -d_residual * mean
+    _stretch(network, gradient[network.hyperparameters :])
+    for i in range(network.hyperparameters):
+        gradient[i] = 0.0
+    for i in range(size if network.hyperparameters else 0):
         sd, shrink, parent = sweep[SD, i], sweep[SHRINK, i], network.parent[i]
         d_shrink = sweep[D_SHRINK, i] + sweep[D_PRECISION, parent] * sweep[PRECISION, i]
-        d_shrink = (d_shrink + sweep[D_PULL, parent] * sweep[PULL, i]) * (sd * shrink) ** 2
+        d_shrink = (d_shrink + sweep[D_PRECISION_MEAN, parent] * sweep[PRECISION_MEAN, i]) * (sd * shrink) ** 2
         sweep[D_PRECISION, i] += sweep[D_PRECISION, parent] * shrink - d_shrink
-        sweep[D_PULL, i] += sweep[D_PULL, parent] * shrink
+        sweep[D_PRECISION_MEAN, i] += sweep[D_PRECISION_MEAN, parent] * shrink
         d_log_sd = sweep[D_SD, i] * sd - 2 * d_shrink * sweep[PRECISION, i]
-        for term in range(i * SCALE_LEVELS, (i + 1) * SCALE_LEVELS):
-            gradient[network.scale_index[term]] += network.scale_weight[term] * d_log_sd
+        for term in range(i * HYPER_LEVELS, (i + 1) * HYPER_LEVELS):
+            gradient[network.hyper_index[term]] += network.hyper_weight[term] * d_log_sd
 
 
 @entry(types.float64(ADDRESS, DOUBLES, DOUBLES, SINGLES))
-def density_at(address: int, position: Array, gradient: Array, space: Array) -> float:
-    """The log density of the ratings and the coordinates, given the scales, and its gradient in both."""
+def density_at(address: int, position: Array, gradient: Array, workspace: Array) -> float:
+    """The log density of the ratings and the coordinates, given the hyperparameters, and its gradient in both."""
     network = unpack_network(address)
     sweep = np.zeros((SWEEP_ROWS, len(network.free) + 1))
-    value = _sweep(network, position, sweep) + likelihood_at(address, sweep[VALUE], sweep[D_VALUE], space)
+    value = _sweep(network, position, sweep) + likelihood_at(address, sweep[VALUE], sweep[D_VALUE], workspace)
     _sweep_gradient(network, sweep, gradient)
     return value
 
 
 @entry(SINGLES(ADDRESS))
-def new_space(address: int) -> Array:
-    """Room for the likelihood of a Layout, starting on a cache line."""
+def new_workspace(address: int) -> Array:
+    """Working memory for the likelihood of a `KernelLayout`, starting on a cache line."""
     layout = unpack_layout(address)
-    space = np.empty(2 * table_size(layout) + work_size(layout) + WIDTH, np.float32)
-    return space[-(np.int64(space.ctypes.data) // 4) % WIDTH :]
+    workspace = np.empty(2 * table_size(layout) + work_size(layout) + WIDTH, np.float32)
+    return workspace[-(np.int64(workspace.ctypes.data) // 4) % WIDTH :]
 
 
 @entry(MATRIX(ADDRESS, DOUBLES))
-def swept(address: int, position: Array) -> Array:
+def sweep_at(address: int, position: Array) -> Array:
+    """The rows of the sweep at a position. Row VALUE has the free nodes' values."""
     network = unpack_network(address)
     sweep = np.zeros((SWEEP_ROWS, len(network.free) + 1))
     _sweep(network, position, sweep)
@@ -217,21 +247,26 @@ def swept(address: int, position: Array) -> Array:
 
 
 @entry(types.void(ADDRESS, DOUBLES, DOUBLES))
-def cavities(address: int, precision: Array, pull: Array) -> None:
-    """What the stand-ins and all other priors say about each free node's distance from its parent."""
+def cavities(address: int, precision: Array, precision_mean: Array) -> None:
+    """The cavity distribution of each free node's distance from its parent: from the sites and all other priors."""
     network = unpack_network(address)
-    sweep = swept(address, np.zeros(len(network.free)))
+    sweep = sweep_at(address, np.zeros(len(network.free)))
     variance = np.zeros(len(network.free) + 1)
     for i in range(len(network.free)):
         parent, shrink = network.parent[i], sweep[SHRINK, i]
         variance[i] = shrink * (shrink * variance[parent] + sweep[SD, i] ** 2)
         widening = 1 / max(1 - variance[parent] * shrink * sweep[PRECISION, i], 1e-12)
-        mean = (sweep[VALUE, parent] + network.root_mean[i] - variance[parent] * shrink * sweep[PULL, i]) * widening
+        mean = (
+            sweep[VALUE, parent] + network.root_mean[i] - variance[parent] * shrink * sweep[PRECISION_MEAN, i]
+        ) * widening
         damping = 1 / (1 + sweep[PRECISION, i] * variance[parent] * widening)
-        precision[i], pull[i] = sweep[PRECISION, i] * damping, (sweep[PULL, i] - sweep[PRECISION, i] * mean) * damping
+        precision[i], precision_mean[i] = (
+            sweep[PRECISION, i] * damping,
+            (sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean) * damping,
+        )
 
 
 @entry(types.void(ADDRESS, DOUBLES))
-def hand_back_precision(address: int, precision: Array) -> None:
+def backpropagate_precision(address: int, precision: Array) -> None:
     """Adds the precision of each sum to its terms, as if sums were independent."""
-    _hand_back(unpack_network(address), precision, True)
+    _backpropagate(unpack_network(address), precision, True)

@@ -14,20 +14,20 @@ import pytensor.tensor as pt
 from pytensor.graph import Apply, Op
 from pytensor.link.numba.dispatch import numba_funcify
 
-from raters.engine.kernel.density import density_at, new_space, unpack_network
+from raters.engine.kernel.density import density_at, new_workspace, unpack_network
 
 
 def compiled_log_density() -> Any:
-    """A numba function from (position, the network's address, number of scales) to value and gradient."""
-    position, network, scale_count = pt.dvector(), pt.lscalar(), pt.lscalar()
+    """A numba function from (position, the network's address, number of hyperparameters) to value and gradient."""
+    position, network, hyper_count = pt.dvector(), pt.lscalar(), pt.lscalar()
     with pm.Model(check_bounds=False) as model:
-        # Standardised logs of the priors' SDs, then the coordinates of all else, whose priors are in the kernel.
-        scales = pm.Normal("scales", shape=(scale_count,))
-        coordinates = pm.Flat("coordinates", shape=(position.size - scale_count,))
-        pm.Potential("ratings", RatingsDensity()(pt.concatenate([scales, coordinates]), network)[0])
-    parts = dict(zip(model.value_vars, (position[:scale_count], position[scale_count:]), strict=True))
+        # The coordinates are flat here because their priors, and the Jacobian, are in the kernel.
+        hyperparameters = pm.Normal("hyperparameters", shape=(hyper_count,))
+        coordinates = pm.Flat("coordinates", shape=(position.size - hyper_count,))
+        pm.Potential("ratings", RatingsDensity()(pt.concatenate([hyperparameters, coordinates]), network)[0])
+    parts = dict(zip(model.value_vars, (position[:hyper_count], position[hyper_count:]), strict=True))
     logp = pytensor.graph_replace(model.logp(), parts)
-    function = pm.compile([position, network, scale_count], [logp, pt.grad(logp, position)], mode="NUMBA")
+    function = pm.compile([position, network, hyper_count], [logp, pt.grad(logp, position)], mode="NUMBA")
     return numba_funcify(function.maker.fgraph)
 
 
@@ -51,8 +51,8 @@ class RatingsDensity(Op):  # type: ignore[misc]
 
 @numba.njit  # type: ignore[untyped-decorator]
 def _ratings_density(position: Any, network: Any) -> Any:
-    gradient, space = np.empty(len(position)), new_space(unpack_network(network.item()).layout)
-    return np.array(density_at(network.item(), position.copy(), gradient, space)), gradient
+    gradient, workspace = np.empty(len(position)), new_workspace(unpack_network(network.item()).layout)
+    return np.array(density_at(network.item(), position.copy(), gradient, workspace)), gradient
 
 
 numba_funcify.register(RatingsDensity)(lambda op, **options: _ratings_density)

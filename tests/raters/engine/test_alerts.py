@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate
 
 SEASON = Season(examinees=4000, raters=20, slots=4, spread=1.2, severity_sd=0.25, step_width=3.0)

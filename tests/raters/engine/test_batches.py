@@ -5,21 +5,21 @@ import pytest
 
 from raters.engine import Anchors
 from raters.engine.batches import find_batches
-from raters.engine.design import describe
+from raters.engine.plan import judging_plan
 from raters.engine.simulation import Season, simulate
 
 SCHOOLS = Season(examinees=1200, raters=10, slots=3, readings=1, second_share=0.2, school_slots=1, school_sd=0.9)
 
 
 def batches_of(ratings, **changes):
-    return find_batches(describe(replace(ratings, **changes), Anchors()))
+    return find_batches(judging_plan(replace(ratings, **changes), Anchors()))
 
 
 def rater_shares(ratings, **changes):
     """(examinees, raters)"""
-    design = describe(replace(ratings, **changes), Anchors())
-    batches = find_batches(design)
-    return batches.shares @ np.eye(ratings.raters)[design.visit_rater[batches.visit]]
+    plan = judging_plan(replace(ratings, **changes), Anchors())
+    batches = find_batches(plan)
+    return batches.shares @ np.eye(ratings.raters)[plan.rater_slots.rater[batches.rater_slot]]
 
 
 def first_readers(ratings):

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import arviz
@@ -9,12 +12,12 @@ from scipy import signal, special
 from benchmarks.drift_data import hayashi
 from raters.engine import Anchors, compare, full
 from raters.engine.convergence import rhat_and_ess
-from raters.engine.design import describe
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
+from raters.engine.plan import judging_plan
 from raters.engine.posterior import Posterior
 from raters.engine.quick import approximate
 from raters.engine.simulation import Season, simulate
-from tests.raters.engine.plain import Plain
+from tests.raters.engine.reference import Reference
 
 SMALL = simulate(Season(examinees=60, raters=4, slots=3, readings=3)).ratings
 
@@ -115,24 +118,24 @@ def test_a_run_that_diverged_is_dropped_and_the_next_is_slower_and_no_shorter(mo
     assert (diagnostics.converged, diagnostics.draws) == (True, 4000)
 
 
-def test_waic_and_loo_match_arviz_on_the_plain_likelihood():
+def test_waic_and_loo_match_arviz_on_the_reference_likelihood():
     ratings = simulate(Season(examinees=8, raters=3, slots=1, readings=3, categories=(3,))).ratings
-    posterior, random = Posterior(describe(ratings, Anchors()), "static"), np.random.default_rng(0)
+    posterior, random = Posterior(judging_plan(ratings, Anchors()), "static"), np.random.default_rng(0)
     laplace = approximate(posterior, {}, random, lambda stage, done: None)
     values = laplace.mode + random.normal(size=(100, len(laplace.deviations))) @ laplace.deviations
     by_examinee, by_rating = [], []
     for row in values:
-        plain = Plain(posterior, posterior.nodes(row), np.linspace(-6, 6, 61))
-        joint = np.array([plain.joint(examinee) for examinee in range(8)])
+        reference = Reference(posterior, posterior.nodes(row), np.linspace(-6, 6, 61))
+        joint = np.array([reference.joint(examinee) for examinee in range(8)])
         by_examinee.append(special.logsumexp(joint, axis=1))
         weights = special.softmax(joint, axis=1)[ratings.examinee]
-        logs = np.array([plain.rating(n, plain.abilities)[:, ratings.category[n]] for n in range(len(ratings))])
+        logs = np.array([reference.rating(n, reference.abilities)[:, ratings.category[n]] for n in range(len(ratings))])
         by_rating.append([(weights * each).sum(axis=1) for each in (np.exp(logs), logs, logs**2)])
-    chance, first, second = np.mean(by_rating, axis=0)
+    probability, first, second = np.mean(by_rating, axis=0)
     weights = arviz.psislw(-np.array(by_examinee).T)[0]
 
     waic, loo, _ = full.information_criteria(posterior, values, lambda stage, done: None)
-    assert waic.sum() == pytest.approx(-2 * (np.log(chance) - (second - first**2)).sum(), abs=0.02)
+    assert waic.sum() == pytest.approx(-2 * (np.log(probability) - (second - first**2)).sum(), abs=0.02)
     assert loo == pytest.approx(-2 * special.logsumexp(weights + np.array(by_examinee).T, axis=1), abs=0.05)
 
 
@@ -143,3 +146,10 @@ def test_rhat_and_ess_match_arviz():
     rhat, ess = rhat_and_ess(draws)
     assert rhat == pytest.approx([arviz.rhat(draws[..., i]) for i in range(4)], abs=1e-4)
     assert ess == pytest.approx([arviz.ess(draws[..., i]) for i in range(4)], rel=0.02)
+
+
+def test_loading_the_sampler_warns_of_nothing(tmp_path):
+    # ArviZ warns once a day, and notes the day in the user's cache.
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
+    command = [sys.executable, "-c", "import raters.engine.full"]
+    assert "Warning" not in subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stderr

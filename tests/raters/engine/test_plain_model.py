@@ -15,13 +15,12 @@ from pytensor.graph import vectorize_graph
 from scipy import special
 
 from raters.engine import MODELS, Anchors
-from raters.engine.design import describe
 from raters.engine.kernel.callbacks import log_density
 from raters.engine.plain_model import plain_model
+from raters.engine.plan import judging_plan
 from raters.engine.posterior import Posterior
 from raters.engine.simulation import Season, simulate
 
-ABILITIES, HALOS = np.linspace(-14, 14, 161), np.linspace(-4.5, 4.5, 41)
 UNCOMPILED = pytensor.compile.Mode("py", None)
 
 
@@ -56,14 +55,14 @@ CASES = {
 
 def draw(posterior, random):
     """A position for the kernel, and the same numbers by the names of the plain model's variables."""
-    scales, coordinates, named = [], [], {}
-    lengths = [len(scale) for scale in posterior.design.ratings.scales]
+    hyperparameters, coordinates, named = [], [], {}
+    lengths = [len(scale) for scale in posterior.plan.ratings.scales]
     for family, _ in posterior.families:
-        levels = [name for name in ("own", "rater", "family") if getattr(family.scale, name)]
+        levels = [name for name in ("own", "rater", "family") if getattr(family.sd, name)]
         for level, (group, _) in zip(levels, family.levels, strict=True):
-            scales.append(random.uniform(-0.5, 0.5, group.max() + 1))
-            named[f"{family.name} SD{'' if level == 'family' else f', {level}'} z"] = scales[-1]
-        z = random.uniform(-0.6, 0.6, len(family.nodes))
+            hyperparameters.append(random.uniform(-0.5, 0.5, group.max() + 1))
+            named[f"{family.name} SD{'' if level == 'family' else f', {level}'} z"] = hyperparameters[-1]
+        z = random.uniform(-1, 1, len(family.nodes)) * max(0.4, 0.3 / family.sd.median)  # so that every prior shows
         if family.name == "consistency":  # the first rater's is above 2, and the published models' sum to 0
             z[0] = 6 if posterior.model == "adaptive" else -z[1:].sum()
         coordinates.append(z)
@@ -72,17 +71,18 @@ def draw(posterior, random):
             basis = posterior.parameters.step_basis[lengths.index(length), : length - 1, : length - 2]
             z = z.reshape(-1, length - 2) @ basis.T
         named[f"{family.name} z"] = -z if family.name == "batch" else z  # the kernel's batch node is a severity
-    return np.concatenate(scales + coordinates), named
+    return np.concatenate(hyperparameters + coordinates), named
 
 
-def integrated(plain, design):
+def integrated(plain, plan):
     """The plain model's log density as a function of its named variables, with abilities and halos summed out."""
     value = {variable.name: variable for variable in plain.value_vars}
     latent = [name for name in ("ability", "halo") if name in value]
     scores = plain.observed_RVs
     others = [variable for variable in plain.free_RVs if variable.name not in latent] + plain.potentials
-    halos = HALOS if design.has_halo else np.zeros(1)
-    grids = {"ability": ABILITIES[:, None, None], "halo": halos[None, :, None]}
+    abilities = np.linspace(-16, 16, 161 if plan.has_halo else 481)
+    halos = np.linspace(-4.5, 4.5, 41) if plan.has_halo else np.zeros(1)
+    grids = {"ability": abilities[:, None, None], "halo": halos[None, :, None]}
     terms = plain.logp([*scores, *(plain[name] for name in latent)], sum=False)
     terms = vectorize_graph(
         terms, {value[name]: pt.as_tensor(grids[name] * np.ones(plain[name].type.shape)) for name in latent}
@@ -90,10 +90,10 @@ def integrated(plain, design):
     inputs = [variable for name, variable in value.items() if name not in latent]
     function = pytensor.function(inputs, [plain.logp(others), *terms], mode=UNCOMPILED, on_unused_input="ignore")
 
-    ratings = design.ratings
+    ratings = plan.ratings
     by_length = np.argsort([len(ratings.scales[item]) for item in ratings.item], kind="stable")
-    in_reading = np.eye(len(design.reading_first))[design.reading[by_length]]
-    of_examinee = np.eye(ratings.examinees)[ratings.examinee[design.reading_first]]
+    in_reading = np.eye(len(plan.reading_first))[plan.reading[by_length]]
+    of_examinee = np.eye(ratings.examinees)[ratings.examinee[plan.reading_first]]
 
     def density(named):
         assert named.keys() == {variable.name for variable in inputs}
@@ -101,22 +101,22 @@ def integrated(plain, design):
         readings = np.concatenate(terms[: len(scores)], axis=2) @ in_reading
         ability, *halo = terms[len(scores) :]
         examinees = special.logsumexp(readings + sum(halo), axis=1) @ of_examinee
-        ordinary = special.logsumexp(examinees[:, ~design.pinned] + ability[:, 0], axis=0)
-        return prior + ordinary.sum() + examinees[0, design.pinned].sum()
+        ordinary = special.logsumexp(examinees[:, ~plan.explicit] + ability[:, 0], axis=0)
+        return prior + ordinary.sum() + examinees[0, plan.explicit].sum()
 
     return density
 
 
 @pytest.mark.parametrize(("ratings", "model", "anchors"), CASES.values(), ids=CASES)
 def test_the_sampler_s_density_is_the_plain_model_s(ratings, model, anchors):
-    design, random = describe(ratings, anchors), np.random.default_rng(0)
-    posterior = Posterior(design, model)
+    plan, random = judging_plan(ratings, anchors), np.random.default_rng(0)
+    posterior = Posterior(plan, model)
     posterior.use_grid(np.linspace(-16, 16, 512))
-    network = posterior.with_free_scales(np.empty(0), np.empty(0))
+    network = posterior.with_hyperparameters(np.empty(0), np.empty(0))
     with pytensor.config.change_flags(cxx=""):
-        plain = integrated(remove_value_transforms(plain_model(design, model)), design)
+        plain = integrated(remove_value_transforms(plain_model(plan, model)), plan)
         differences = [
-            log_density(network.address, network.record.scales, position)[0] - plain(named)
+            log_density(network.address, network.record.hyperparameters, position)[0] - plain(named)
             for position, named in (draw(posterior, random) for _ in range(4))
         ]
-    assert np.ptp(differences) < 2e-3  # they differ by a constant
+    assert np.ptp(differences) < 5e-4  # they differ by a constant

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from benchmarks.drift_alerts import halves
 from benchmarks.drift_coverage import covered
-from raters.engine import MODELS, Anchors, Ratings, quick
-from raters.engine.fitting import fit
+from raters.analysis.scores.fitted import plain_scores
+from raters.engine import MODELS, Anchors, Estimate, Ratings, quick
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate, so_far
 
 SEASON = Season(examinees=3000, raters=12, slots=6)
@@ -57,7 +58,8 @@ def test_the_date_of_marking_is_no_evidence_about_a_person():
     ratings = simulate(replace(SEASON, cohort_shift=2.0)).ratings
     ratings.rater[[0, 1, -2, -1]], ratings.category[[0, 1, -2, -1]] = [0, 1, 0, 1], [2, 3, 2, 3]
     fitted = quick_fit(ratings, anchors=Anchors(severity={0: 0.2, 1: -0.1}))
-    assert fitted.fair_score.mean[0] == pytest.approx(fitted.fair_score.mean[-1], abs=1e-5)
+    fair_score = plain_scores(ratings, fitted)["fair_score"].to_numpy()
+    assert fair_score[0] == pytest.approx(fair_score[-1], abs=1e-5)
 
 
 def test_benchmark_scripts_show_a_harsher_panel_and_take_it_out_of_the_scores():
@@ -146,10 +148,11 @@ def test_any_ratings_however_few_or_odd_give_finite_estimates(rows, lengths, mod
     category %= np.array(lengths)[item]
     ratings = Ratings(examinee=examinee, rater=rater, item=item, slot=slot, category=category, scales=scales)
     fitted = quick_fit(ratings, model=model)
-    for estimate in fitted.mean_severity, fitted.consistency, fitted.ability, fitted.fair_score:
+    fair_score = Estimate.normal(*plain_scores(ratings, fitted)[["fair_score", "fair_score_sd"]].to_numpy().T)
+    for estimate in fitted.mean_severity, fitted.consistency, fitted.ability, fair_score:
         assert np.isfinite([estimate.mean, estimate.sd]).all()
         assert (estimate.lower <= estimate.upper).all()
-    assert ((fitted.fair_score.mean >= -1) & (fitted.fair_score.mean <= ratings.points.max())).all()
+    assert ((fair_score.mean >= -1) & (fair_score.mean <= ratings.points.max())).all()
     assert fitted.ability.sd.max() < 20
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from benchmarks.drift_schools import CASES, SCHOOLS, UNLIKE, flagged, put_down_to_rater, severity_error
 from raters.engine import MODELS, Anchors, Ratings
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate
 
 SMALL = replace(UNLIKE, examinees=1600, raters=10, slots=4)

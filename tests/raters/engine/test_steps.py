@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from raters.engine import full
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate
 from raters.engine.steps import step_basis
 

@@ -1,4 +1,7 @@
-"""The seven models, as settings of one. Sizes are in logits, so the published priors are multiplied by 1.7."""
+"""The seven models' priors, declared as a `Graph` for the kernel. `plain_model` states the same in PyMC, to be read.
+
+Sizes are in logits, so the published priors are multiplied by D = 1.7.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,24 +11,24 @@ import numpy as np
 
 from raters.engine.batches import find_batches
 from raters.engine.cohorts import Cohorts, by_batch, by_period
-from raters.engine.design import ENOUGH_REPEATS, Design
-from raters.engine.graph import KEY_STRIDE, ZERO, Graph, Scale
+from raters.engine.graph import KEY_STRIDE, ZERO, Graph, PriorSD
 from raters.engine.inputs import Floats, Indices, Model
+from raters.engine.plan import ENOUGH_REPEATS, JudgingPlan
 from raters.engine.steps import step_basis, used_steps
 
 D = 1.7
-UNIT, WIDE = Scale(median=D), Scale(median=3.0)
-PUBLISHED_CONSISTENCY, PUBLISHED_WALK = Scale(median=0.4), Scale(median=D * float(np.exp(-3)), family=1.0)
+PUBLISHED, WIDE = PriorSD(median=D), PriorSD(median=3.0)
+PUBLISHED_CONSISTENCY, PUBLISHED_WALK = PriorSD(median=0.4), PriorSD(median=D * float(np.exp(-3)), family=1.0)
 NO_HALO = -30.0  # as a log
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     severity: Literal["walk", "static", "linear"] = "walk"
-    level: Scale = UNIT  # of a rater's first severity, or of a line's intercept and slope
-    walk: Scale = PUBLISHED_WALK
-    consistency: Scale | None = PUBLISHED_CONSISTENCY
-    rater_steps: Scale | None = UNIT
+    level: PriorSD = PUBLISHED  # of a rater's first severity, or of a line's intercept and slope
+    walk: PriorSD = PUBLISHED_WALK
+    consistency: PriorSD | None = PUBLISHED_CONSISTENCY
+    rater_steps: PriorSD | None = PUBLISHED
     adaptive: bool = False  # raters are pooled; spread, cohort and batch means and the panel's walk are estimated
 
 
@@ -34,23 +37,23 @@ SETTINGS: dict[Model, Settings] = {
     "static": Settings(severity="static"),
     "linear": Settings(severity="linear", consistency=None, rater_steps=None),
     "markov-shared-steps": Settings(rater_steps=None),
-    "linear-gmfrm": Settings(severity="linear", level=Scale(median=D / 2**0.5)),
+    "linear-gmfrm": Settings(severity="linear", level=PriorSD(median=D / 2**0.5)),
     "markov-rasch": Settings(consistency=None),
     "adaptive": Settings(
-        level=Scale(median=0.5, family=0.7, own=0.3),
-        walk=Scale(median=0.08, family=0.9, rater=0.6, own=0.7),
-        consistency=Scale(median=0.2, family=0.6, own=0.4),
-        rater_steps=Scale(median=0.4, family=0.7, rater=0.6),
+        level=PriorSD(median=0.5, family=0.7, own=0.3),
+        walk=PriorSD(median=0.08, family=0.9, rater=0.6, own=0.7),
+        consistency=PriorSD(median=0.2, family=0.6, own=0.4),
+        rater_steps=PriorSD(median=0.4, family=0.7, rater=0.6),
         adaptive=True,
     ),
 }
-USUAL_STEPS = Scale(median=5.0)
-PANEL_WALK = Scale(median=0.035, family=0.5, own=1.3)
-LOG_SPREAD = (float(np.log(1.5)), Scale(median=0.8))
-LOG_HALO = (float(np.log(0.4)), Scale(median=0.8))
+USUAL_STEPS = PriorSD(median=5.0)
+PANEL_WALK = PriorSD(median=0.035, family=0.5, own=1.3)
+LOG_SPREAD = (float(np.log(1.5)), PriorSD(median=0.8))
+LOG_HALO = (float(np.log(0.4)), PriorSD(median=0.8))
 ASSUMED_HALO_SHARE = 0.3  # of the spread, where no script is read twice to show it
 # Ratings set no upper limit to the α of a rater who keeps to two or three scores, and the pooled prior's tail is heavy.
-# Far out in it the likelihood is a staircase, on which the sampler diverges however small its steps.
+# Far out in it the likelihood is a step function, on which the sampler diverges at any step size.
 LOG_CONSISTENCY_CEILING, BEYOND_CEILING = float(np.log(2)), 0.15
 
 
@@ -58,8 +61,8 @@ LOG_CONSISTENCY_CEILING, BEYOND_CEILING = float(np.log(2)), 0.15
 class Parameters:
     """The nodes of a graph that stand for each parameter."""
 
-    severity: Indices  # by visit
-    panel: Indices  # by visit: the part of its severity that the whole panel shares
+    severity: Indices  # by rater-slot
+    panel: Indices  # by rater-slot: the part of its severity that the whole panel shares
     log_consistency: Indices  # by rater
     difficulty: Indices  # by item
     rater_steps: Indices  # (raters, scale lengths, coordinates)
@@ -67,61 +70,65 @@ class Parameters:
     item_scale: Indices  # not nodes: each item's position among the scale lengths
     step_basis: Floats  # not nodes: (items, steps, coordinates), padded with zeros
     cohorts: Cohorts
-    ability: Indices  # by examinee; ZERO unless pinned
+    ability: Indices  # by examinee; ZERO where it is integrated out
     log_spread: Indices
     log_halo: Indices
 
 
-def declare(graph: Graph, design: Design, model: Model) -> Parameters:
-    settings, ratings = SETTINGS[model], design.ratings
-    panel = _panel_walk(graph, design) if settings.adaptive else np.full(len(design.linked), ZERO)
-    severity, visit_panel, walk = _severity(graph, design, settings, panel)
+def declare(graph: Graph, plan: JudgingPlan, model: Model) -> Parameters:
+    settings, ratings = SETTINGS[model], plan.ratings
+    panel = _panel_walk(graph, plan) if settings.adaptive else np.full(len(plan.linked), ZERO)
+    severity, shared_severity, walk = _severity(graph, plan, settings, panel)
     lengths, item_scale = np.unique([len(scale) for scale in ratings.scales], return_inverse=True)
     usual_steps, rater_steps, item_steps = _steps(graph, settings, ratings.raters, lengths, item_scale)
     used = [used_steps(ratings, length) if settings.adaptive else range(length - 1) for length in lengths]
     bases = np.array([step_basis(length, lengths[-1], steps) for length, steps in zip(lengths, used, strict=True)])
-    if not design.anchors:
+    if not plan.anchors:
         used_means = np.array([basis[steps].mean(axis=0) for basis, steps in zip(bases, used, strict=True)])
         severity = _from_used_steps(graph, severity, usual_steps[item_scale], used_means[item_scale])
-    cohorts = _cohorts(graph, design, settings, panel, walk)
-    log_spread, log_halo = _spreads(graph, design, settings)
+    cohorts = _cohorts(graph, plan, settings, panel, walk)
+    log_spread, log_halo = _spreads(graph, plan, settings)
     return Parameters(
         severity=severity,
-        panel=visit_panel,
+        panel=shared_severity,
         log_consistency=_log_consistency(graph, ratings.raters, settings),
-        difficulty=_difficulty(graph, design),
+        difficulty=_difficulty(graph, plan),
         rater_steps=rater_steps,
         item_steps=item_steps,
         item_scale=item_scale,
         step_basis=bases[item_scale],
         cohorts=cohorts,
-        ability=_pinned_abilities(graph, design, settings),
+        ability=_explicit_abilities(graph, plan, settings),
         log_spread=log_spread,
         log_halo=log_halo,
     )
 
 
-def _coarseness(design: Design) -> float:
-    """A logit moves a score further on a long scale, so beyond five points the walks' prior variance shrinks."""
-    return min(1.0, 4 / float(np.mean([len(scale) - 1 for scale in design.ratings.scales])))
+def _variance_factor(plan: JudgingPlan) -> float:
+    """For the walks' and batches' priors: it is below 1 beyond five points, where a logit moves a score further."""
+    return min(1.0, 4 / float(np.mean([len(scale) - 1 for scale in plan.ratings.scales])))
 
 
-def _panel_walk(graph: Graph, design: Design) -> Indices:
+def _panel_walk(graph: Graph, plan: JudgingPlan) -> Indices:
     """By period. The panel can move only at the start of a period that something links with earlier ones."""
-    moves = np.flatnonzero(design.linked)
+    moves = np.flatnonzero(plan.linked)
     if not len(moves):
-        return np.full(len(design.linked), ZERO)
+        return np.full(len(plan.linked), ZERO)
     chain = np.append(ZERO, graph.upcoming(len(moves)))
-    graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=_coarseness(design), probed=True)
-    stretch: Indices = design.linked.cumsum()
-    return graph.centred(chain, np.bincount(stretch[design.visit_period], design.visit_ratings), hidden=False)[stretch]
+    graph.normal(
+        "panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=_variance_factor(plan), by_differences=True
+    )
+    segment: Indices = plan.linked.cumsum()
+    return graph.centred(
+        chain, np.bincount(segment[plan.rater_slots.period], plan.rater_slots.ratings), constrain=False
+    )[segment]
 
 
-def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) -> tuple[Indices, Indices, Indices]:
-    """By visit: severity, the part that the panel shares, and the rater's own part (ZERO if anchored)."""
-    anchors = design.anchors
-    moving = ~np.isin(design.visit_rater, list(anchors.severity))
-    rater, slot = design.visit_rater[moving].astype(np.int64), design.visit_slot[moving]
+def _severity(graph: Graph, plan: JudgingPlan, settings: Settings, panel: Indices) -> tuple[Indices, Indices, Indices]:
+    """By rater-slot: severity, the part that the panel shares, and the rater's own part (ZERO if anchored)."""
+    anchors = plan.anchors
+    moving = ~np.isin(plan.rater_slots.rater, list(anchors.severity))
+    rater, slot = plan.rater_slots.rater[moving].astype(np.int64), plan.rater_slots.slot[moving]
     raters, first, position = np.unique(rater, return_index=True, return_inverse=True)
     # Anchored items fix the scale only together with the raters' mean. The published lines are centred too.
     centre = not (anchors.severity or anchors.ability) and bool(anchors.difficulty or settings.severity == "linear")
@@ -134,19 +141,19 @@ def _severity(graph: Graph, design: Design, settings: Settings, panel: Indices) 
         later = np.delete(np.arange(len(rater)), first)
         own[later] = graph.upcoming(len(later))
         keys, gaps = rater[later] * KEY_STRIDE + slot[later], slot[later] - slot[later - 1]
-        factor = gaps * (_coarseness(design) if settings.adaptive else 1)
+        factor = gaps * (_variance_factor(plan) if settings.adaptive else 1)
         graph.normal("walk", keys, settings.walk, parent=own[later - 1], variance_factor=factor, rater=rater[later])
     elif settings.severity == "linear":
         slope = graph.normal("slope", raters, settings.level, rater=raters)[position]
-        time = (slot + 1) / design.ratings.slots
+        time = (slot + 1) / plan.ratings.slots
         own = graph.add(own, slope, weights=np.column_stack([np.ones_like(time), time]))
 
     walk = np.full(len(moving), ZERO)
     walk[moving] = own
-    shared = np.where(moving, panel[design.visit_period], ZERO)
+    shared = np.where(moving, panel[plan.rater_slots.period], ZERO)
     if centre or shared.any():
-        own = graph.add(own, shared[moving], graph.mean(level, hidden=True) if centre else ZERO, weights=[1, 1, -1])
-    severity = _anchored(graph, design.ratings.raters, anchors.severity)[design.visit_rater]
+        own = graph.add(own, shared[moving], graph.mean(level, constrain=True) if centre else ZERO, weights=[1, 1, -1])
+    severity = _anchored(graph, plan.ratings.raters, anchors.severity)[plan.rater_slots.rater]
     severity[moving] = own
     return severity, shared, walk
 
@@ -157,13 +164,13 @@ def _anchored(graph: Graph, count: int, values: Mapping[int, float]) -> Indices:
     return nodes
 
 
-def _difficulty(graph: Graph, design: Design) -> Indices:
-    nodes = _anchored(graph, len(design.ratings.scales), design.anchors.difficulty)
+def _difficulty(graph: Graph, plan: JudgingPlan) -> Indices:
+    nodes = _anchored(graph, len(plan.ratings.scales), plan.anchors.difficulty)
     free = np.flatnonzero(nodes == ZERO)
-    if design.anchors.difficulty:
-        nodes[free] = graph.normal("difficulty", free, WIDE, probed=True)
+    if plan.anchors.difficulty:
+        nodes[free] = graph.normal("difficulty", free, WIDE, by_differences=True)
     elif len(free) > 1:
-        nodes = graph.centred(graph.normal("difficulty", free, WIDE, probed=True))
+        nodes = graph.centred(graph.normal("difficulty", free, WIDE, by_differences=True))
     return nodes
 
 
@@ -179,8 +186,8 @@ def _log_consistency(graph: Graph, raters: int, settings: Settings) -> Indices:
 def _from_used_steps(graph: Graph, severity: Indices, usual_steps: Indices, used_means: Floats) -> Indices:
     """Severities whose free nodes count from the mean of the steps in use, which is what the ratings show.
 
-    Steps sum to 0, so an unused one would otherwise drag every rater's node along with it, and the sampler would crawl.
-    Both arrays are (items, coordinates).
+    Steps sum to 0, so an unused one would otherwise be correlated with every rater's node, and the chains would mix
+    slowly. Both arrays are (items, coordinates).
     """
     weights = np.where(np.abs(used_means) > 1e-9, used_means, 0) / len(used_means)
     if not weights.any():
@@ -200,48 +207,48 @@ def _steps(
         coordinates, items = np.arange(length - 2), np.flatnonzero(item_scale == scale)
         steps = np.full(length - 2, ZERO)
         if settings.adaptive or settings.rater_steps is None:
-            steps = graph.normal(f"usual steps {length}", coordinates, USUAL_STEPS if settings.adaptive else UNIT)
+            steps = graph.normal(f"usual steps {length}", coordinates, USUAL_STEPS if settings.adaptive else PUBLISHED)
         usual_steps[scale, coordinates] = steps
         if settings.rater_steps is not None:
             keys = rater * KEY_STRIDE + coordinates
             steps = graph.normal(f"steps {length}", keys, settings.rater_steps, parent=steps, rater=rater)
         rater_steps[:, scale, coordinates] = steps
         if len(items) > 1:
-            own = graph.normal(f"item steps {length}", items[:, None] * KEY_STRIDE + coordinates, UNIT)
+            own = graph.normal(f"item steps {length}", items[:, None] * KEY_STRIDE + coordinates, PUBLISHED)
             for coordinate in coordinates:
                 item_steps[items, coordinate] = graph.centred(own[:, coordinate])
     return usual_steps, rater_steps, item_steps
 
 
-def _cohorts(graph: Graph, design: Design, settings: Settings, panel: Indices, walk: Indices) -> Cohorts:
+def _cohorts(graph: Graph, plan: JudgingPlan, settings: Settings, panel: Indices, walk: Indices) -> Cohorts:
     if not settings.adaptive:
-        return by_period(graph, design, np.zeros_like(design.first_period), panel)
-    periods, batches = by_period(graph, design, design.first_period, panel), find_batches(design)
+        return by_period(graph, plan, np.zeros_like(plan.first_period), panel)
+    periods, batches = by_period(graph, plan, plan.first_period, panel), find_batches(plan)
     if batches is None:
         return periods
     # A spread of ability that is assumed is the same on every scale, and so is the batches' part of it.
-    return by_batch(graph, design, periods, batches, walk, _coarseness(design) if _shows_spread(design) else 1.0)
+    return by_batch(graph, plan, periods, batches, walk, _variance_factor(plan) if _shows_spread(plan) else 1.0)
 
 
-def _shows_spread(design: Design) -> bool:
-    return design.rereadings >= ENOUGH_REPEATS or design.has_halo
+def _shows_spread(plan: JudgingPlan) -> bool:
+    return plan.rereadings >= ENOUGH_REPEATS or plan.has_halo
 
 
-def _spreads(graph: Graph, design: Design, settings: Settings) -> tuple[Indices, Indices]:
-    reread = design.rereadings >= ENOUGH_REPEATS
-    if settings.adaptive and _shows_spread(design):
-        log_spread = graph.normal("spread", 0, LOG_SPREAD[1], mean=LOG_SPREAD[0], probed=True)
+def _spreads(graph: Graph, plan: JudgingPlan, settings: Settings) -> tuple[Indices, Indices]:
+    reread = plan.rereadings >= ENOUGH_REPEATS
+    if settings.adaptive and _shows_spread(plan):
+        log_spread = graph.normal("spread", 0, LOG_SPREAD[1], mean=LOG_SPREAD[0], by_differences=True)
     else:
         log_spread = graph.constant(np.log(D))
-    if not design.has_halo:
+    if not plan.has_halo:
         return log_spread, graph.constant(NO_HALO)
     if reread:
-        return log_spread, graph.normal("halo", 0, LOG_HALO[1], mean=LOG_HALO[0], probed=True)
+        return log_spread, graph.normal("halo", 0, LOG_HALO[1], mean=LOG_HALO[0], by_differences=True)
     return log_spread, graph.add(log_spread, graph.constant(np.log(ASSUMED_HALO_SHARE)))
 
 
-def _pinned_abilities(graph: Graph, design: Design, settings: Settings) -> Indices:
-    nodes = _anchored(graph, design.ratings.examinees, design.anchors.ability)
-    free = np.flatnonzero(design.pinned & (nodes == ZERO))
-    nodes[free] = graph.normal("ability", free, WIDE if settings.adaptive or design.anchors else UNIT)
+def _explicit_abilities(graph: Graph, plan: JudgingPlan, settings: Settings) -> Indices:
+    nodes = _anchored(graph, plan.ratings.examinees, plan.anchors.ability)
+    free = np.flatnonzero(plan.explicit & (nodes == ZERO))
+    nodes[free] = graph.normal("ability", free, WIDE if settings.adaptive or plan.anchors else PUBLISHED)
     return nodes

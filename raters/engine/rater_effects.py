@@ -1,7 +1,7 @@
-"""Alerts for a rater who stands apart from the panel: in severity, in consistency, or in use of the scale.
+"""Alerts for rater effects (Myford and Wolfe 2003): severity, inconsistency, and use of the score range.
 
 No two raters are alike, so with enough ratings everyone would differ significantly. A rater is flagged only when the
-difference is large enough to matter, is sure, and is also unusual among these raters.
+difference is large enough to matter, is significant, and is also an outlier among these raters.
 """
 
 from collections.abc import Iterator
@@ -10,27 +10,29 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from raters.engine.design import Design, sums
+from raters.engine.grouping import sums
 from raters.engine.inputs import Floats, Indices
-from raters.engine.predicting import Forecasts
+from raters.engine.plan import JudgingPlan
+from raters.engine.predicting import PredictionSets
 from raters.engine.results import Alert, Estimate
 
 FEWEST_READINGS = 20
 FEWEST_RATERS = 3
-SURE, UNUSUAL = 3.3, 2.5  # standard errors; standard deviations of the panel's results
+LEAST_Z = 3.3  # standard errors
+OUTLIER_Z = 2.5  # standard deviations of the panel's results
 SEVERITY = 0.6  # logits, on a scale of about five points
 CORRELATION = 0.25  # in Fisher's z
 ENDS, AVOIDANCE = 0.7, 0.9  # log odds
 END_SHARE = 0.2  # of the scale's length, at each end
 
 
-class Habits:
-    def __init__(self, design: Design, forecasts: Forecasts) -> None:
-        self._ratings, self._forecasts = design.ratings, forecasts
-        ratings = design.ratings
+class RaterEffects:
+    def __init__(self, plan: JudgingPlan, predictions: PredictionSets) -> None:
+        self._ratings, self._predictions = plan.ratings, predictions
+        ratings = plan.ratings
         self._sum = partial(sums, ratings.rater, length=ratings.raters)
         self._count = self._sum()
-        self._readings = np.bincount(ratings.rater[design.reading_first])
+        self._readings = np.bincount(ratings.rater[plan.reading_first])
         moment = ratings.slot if ratings.time is None else ratings.time
         earliest = np.full(ratings.raters, np.inf)
         np.minimum.at(earliest, ratings.rater, moment.astype(float))
@@ -41,41 +43,40 @@ class Habits:
         pair = ratings.rater.astype(np.int64) * len(ratings.scales) + ratings.item
         score, expected = (
             values - (np.bincount(pair, values) / np.maximum(np.bincount(pair), 1))[pair]
-            for values in (ratings.score, forecasts.usual.expected)
+            for values in (ratings.score, predictions.usual.expected)
         )
         self._variance, self._signal, self._covariance, self._noise = (
             self._sum(values) / self._count + 1e-9
-            for values in (score**2, expected**2, score * expected, forecasts.usual.variance)
+            for values in (score**2, expected**2, score * expected, predictions.usual.variance)
         )
 
-    def alerts(self, severity: Estimate, unit: float) -> list[Alert]:
+    def alerts(self, severity: Estimate, size_factor: float) -> list[Alert]:
         erratic = list(self._inconsistency())
         # An erratic rater strays to the ends of the scale too; that is the same fault.
         explained = {(alert.rater, "extreme") for alert in erratic}
         found = sorted([*self._ends(), *self._avoidance()], key=lambda alert: alert.direction == "narrow")
         ranges = {alert.rater: alert for alert in found}  # one a rater: narrow, else uneven, else extreme
         ranged = [alert for alert in ranges.values() if (alert.rater, alert.direction) not in explained]
-        return [*self._severity(severity, unit), *erratic, *ranged]
+        return [*self._severity(severity, size_factor), *erratic, *ranged]
 
-    def _apart(self, effect: Floats, error: Floats, least: float) -> tuple[NDArray[np.bool_], Floats]:
-        """Who stands apart, and everyone's distance from the panel's median."""
+    def _outliers(self, effect: Floats, error: Floats, least: float) -> tuple[NDArray[np.bool_], Floats]:
+        """Who is an outlier, and everyone's distance from the panel's median. The SD is 1.4826 times the MAD."""
         judged = (self._readings >= FEWEST_READINGS) & np.isfinite(error)
         if judged.sum() < FEWEST_RATERS:
             return np.zeros_like(judged), effect
         distance = effect - np.median(effect[judged])
         size = np.abs(distance)
         between = max((1.4826 * np.median(size[judged])) ** 2 - np.median(error[judged]) ** 2, 0)
-        return judged & (
-            size > np.maximum(least, np.maximum(SURE * error, UNUSUAL * np.sqrt(between + error**2)))
-        ), distance
+        limit = np.maximum(LEAST_Z * error, OUTLIER_Z * np.sqrt(between + error**2)).clip(min=least)
+        return judged & (size > limit), distance
 
     def _alert(self, rater: int) -> partial[Alert]:
         return partial(Alert, rater=rater, since=int(self._first[rater]), ratings=int(self._count[rater]))
 
-    def _severity(self, severity: Estimate, unit: float) -> Iterator[Alert]:
-        apart, distance = self._apart(severity.mean, severity.sd, SEVERITY * unit)
-        slope = self._sum(self._forecasts.own.slope) / self._count
-        for rater in np.flatnonzero(apart).tolist():
+    def _severity(self, severity: Estimate, size_factor: float) -> Iterator[Alert]:
+        outlier, distance = self._outliers(severity.mean, severity.sd, SEVERITY * size_factor)
+        slope = self._sum(self._predictions.own.slope) / self._count
+        for rater in np.flatnonzero(outlier).tolist():
             yield self._alert(rater)(
                 kind="severity",
                 direction="harsher" if distance[rater] > 0 else "milder",
@@ -89,11 +90,11 @@ class Habits:
         observed = np.clip(self._covariance / np.sqrt(self._variance * self._signal), -0.999, 0.999)
         expected = np.sqrt(self._signal / (self._signal + self._noise)).clip(1e-3, 0.999)
         error = 1 / np.sqrt(np.maximum(self._readings - 3, 1))
-        apart, distance = self._apart(np.arctanh(observed) - np.arctanh(expected), error, CORRELATION)
+        outlier, distance = self._outliers(np.arctanh(observed) - np.arctanh(expected), error, CORRELATION)
         scatter = np.sqrt(np.maximum(self._variance + self._signal - 2 * self._covariance, 0)) - np.sqrt(self._noise)
         # Keeping to the middle of the scale lowers a correlation as well, but it adds no scatter.
         for rater in np.flatnonzero(
-            apart & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)
+            outlier & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)
         ).tolist():
             yield self._alert(rater)(
                 kind="inconsistency",
@@ -115,19 +116,19 @@ class Habits:
         )
 
     def _ends(self) -> Iterator[Alert]:
-        ratings, chances = self._ratings, self._forecasts.usual_chances
+        ratings, probabilities = self._ratings, self._predictions.usual_probabilities
         top = np.array([len(scale) - 1 for scale in ratings.scales])[:, None]
-        position = np.arange(chances.shape[1]) / top
+        position = np.arange(probabilities.shape[1]) / top
         is_end = (np.minimum(position, 1 - position) < END_SHARE - 1e-9) & (top > 1)
         count = self._sum(top[ratings.item, 0] > 1)
         observed = self._sum(is_end[ratings.item, ratings.category])
-        expected = self._sum(np.einsum("nk,nk->n", chances, is_end.astype(np.float32)[ratings.item]))
+        expected = self._sum(np.einsum("nk,nk->n", probabilities, is_end.astype(np.float32)[ratings.item]))
         effect = _log_odds(observed, count) - _log_odds(expected, count)
         # The error between the two counts stays finite for a rater who never uses the ends.
         middle = np.sqrt((observed + 0.5) * (expected + 0.5))
         error = np.sqrt((1 / middle + 1 / (count + 1 - middle)) * np.sqrt(self._count / self._readings))
-        apart, distance = self._apart(effect, np.where(count > 0, error, np.inf), ENDS)
-        for rater in np.flatnonzero(apart & (distance * effect > 0)).tolist():
+        outlier, distance = self._outliers(effect, np.where(count > 0, error, np.inf), ENDS)
+        for rater in np.flatnonzero(outlier & (distance * effect > 0)).tolist():
             direction = "extreme" if effect[rater] > 0 else "narrow"
             yield self._range_alert(rater, observed[rater], expected[rater], count[rater])(direction=direction)
 
@@ -137,15 +138,17 @@ class Habits:
         for scale in sorted({tuple(scale) for scale in ratings.scales if len(scale) > 3}):
             on_scale = np.array([tuple(each) == scale for each in ratings.scales])[ratings.item]
             observed = np.array([self._sum(on_scale & (ratings.category == k)) for k in range(len(scale))]) + 0.5
-            expected = np.array([self._sum(on_scale * each) for each in self._forecasts.usual_chances.T[: len(scale)]])
-            tries = 1 + 2 * np.log(len(scale) - 2) / SURE**2  # keeps chance findings as rare on a long scale
-            use, variance = np.log(observed / (expected + 0.5)), tries / np.sqrt(observed * (expected + 0.5))
+            expected = np.array(
+                [self._sum(on_scale * each) for each in self._predictions.usual_probabilities.T[: len(scale)]]
+            )
+            multiplicity = 1 + 2 * np.log(len(scale) - 2) / LEAST_Z**2  # keeps chance findings as rare on a long scale
+            use, variance = np.log(observed / (expected + 0.5)), multiplicity / np.sqrt(observed * (expected + 0.5))
             avoided = np.zeros(observed.shape, dtype=bool)
             for k in range(1, len(scale) - 1):
                 error = np.sqrt(variance[k] + (variance[k - 1] + variance[k + 1]) / 4)
                 dip = use[k] - (use[k - 1] + use[k + 1]) / 2
-                apart, distance = self._apart(dip, np.where(expected[k] > 0, error, np.inf), AVOIDANCE)
-                avoided[k] = apart & (distance < 0) & (use[k] < np.minimum(use[k - 1], use[k + 1]).clip(max=0))
+                outlier, distance = self._outliers(dip, np.where(expected[k] > 0, error, np.inf), AVOIDANCE)
+                avoided[k] = outlier & (distance < 0) & (use[k] < np.minimum(use[k - 1], use[k + 1]).clip(max=0))
             for rater in np.flatnonzero(avoided.any(axis=0)).tolist():
                 skipped: Indices = np.flatnonzero(avoided[:, rater])
                 counts = (

@@ -1,21 +1,21 @@
-"""The model written the slow and obvious way, in double precision, to test the kernels against."""
+"""The likelihood at the engine's nodes, written the slow and obvious way in NumPy, to test the kernels against."""
 
 import numpy as np
 from scipy import special, stats
 
 
-def log_chances(ability, *, slope, location, steps):
+def log_probabilities(ability, *, slope, location, steps):
     """(abilities..., categories)"""
     rises = slope * (np.asarray(ability)[..., None] - location - steps)
     return special.log_softmax(np.concatenate([0 * rises[..., :1], rises.cumsum(axis=-1)], axis=-1), axis=-1)
 
 
-class Plain:
+class Reference:
     """Reads the parameters from a graph's nodes, and takes nothing else from the engine but the readings."""
 
     def __init__(self, posterior, nodes, grid):
-        self.design, self.parameters, self.nodes = posterior.design, posterior.parameters, nodes
-        self.ratings = self.design.ratings
+        self.plan, self.parameters, self.nodes = posterior.plan, posterior.parameters, nodes
+        self.ratings = self.plan.ratings
         self.spread, self.halo = np.exp(nodes[[self.parameters.log_spread, self.parameters.log_halo]])
         self.grid, self.abilities = grid, grid * self.spread
 
@@ -25,22 +25,22 @@ class Plain:
         coordinates = (
             nodes[parameters.rater_steps[rater, parameters.item_scale[item]]] + nodes[parameters.item_steps[item]]
         )
-        return log_chances(
+        return log_probabilities(
             ability,
             slope=np.exp(nodes[parameters.log_consistency[rater]]),
-            location=nodes[parameters.severity[self.design.visit[number]]] + nodes[parameters.difficulty[item]],
+            location=nodes[parameters.severity[self.plan.rater_slot[number]]] + nodes[parameters.difficulty[item]],
             steps=(parameters.step_basis[item] @ coordinates)[: len(ratings.scales[item]) - 1],
         )
 
     def reading(self, reading, ability):
-        halos, weights = special.roots_hermitenorm(60 if self.design.has_halo else 1)
+        halos, weights = special.roots_hermitenorm(60 if self.plan.has_halo else 1)
         shifted = np.asarray(ability)[..., None] + self.halo * halos
-        marks = np.flatnonzero(self.design.reading == reading)
+        marks = np.flatnonzero(self.plan.reading == reading)
         logs = sum(self.rating(mark, shifted)[..., self.ratings.category[mark]] for mark in marks)
         return special.logsumexp(logs, b=weights / weights.sum(), axis=-1)
 
     def readings(self, examinee):
-        return np.unique(self.design.reading[self.ratings.examinee == examinee])
+        return np.unique(self.plan.reading[self.ratings.examinee == examinee])
 
     def joint(self, examinee, *, without=None):
         """The log of prior times likelihood, over the grid."""
@@ -49,7 +49,7 @@ class Plain:
         return prior + sum(self.reading(each, self.abilities) for each in self.readings(examinee) if each != without)
 
     def examinee(self, examinee):
-        if self.design.pinned[examinee]:
+        if self.plan.explicit[examinee]:
             return sum(
                 self.reading(each, self.nodes[self.parameters.ability[examinee]]) for each in self.readings(examinee)
             )

@@ -1,8 +1,8 @@
-"""The quick tier's treatment of the priors' scales, whose joint mode with the parameters would be 0.
+"""The quick tier's treatment of the priors' SDs, whose joint mode with the parameters would be 0.
 
-Each node's distance from its parent has a normal *cavity*: what everything but its own prior says about it. The
-scales are integrated over on a grid against those cavities. Each node then gets the one normal prior that shrinks it
-as much as that mixture does, in the manner of expectation propagation.
+It follows expectation propagation (Minka 2001). Each node's distance from its parent has a normal *cavity*
+distribution: what everything but its own prior says about it. The hyperparameters are integrated over on a grid against
+the cavities. Each node then gets the one normal prior that shrinks it as much as that scale mixture does.
 """
 
 from collections.abc import Iterator
@@ -20,42 +20,42 @@ OFFSETS = np.arange(-24, 26) * 0.2  # of a log SD from its median
 MOST_WIDENING = 9.0
 
 
-class Scales:
+class Hyperparameters:
     def __init__(self, posterior: Posterior) -> None:
         self._posterior = posterior
         self._families = [(family, span, _hierarchy(family)) for family, span in posterior.families if family.levels]
         self._rate, self._last = np.full(posterior.size, 0.6), np.zeros(posterior.size)
-        self.standardised = np.empty(0)  # the scales' posterior means, in the sampler's order
-        self.walk_doubt = np.zeros(posterior.size)  # the posterior SD of the log scale that a walk's steps share
+        self.standardised = np.empty(0)  # the hyperparameters' posterior means, in the sampler's order
+        self.walk_log_sd_error = np.zeros(posterior.size)  # the posterior SD of the log SD that a walk's moves share
         self._widening = np.ones(posterior.size)
 
     def update(self) -> float:
         """Moves every prior's SD towards its fixed point. Returns the largest mean move of a family."""
         log_sd = self._posterior.network.log_sd
-        precision, pull = np.empty((2, len(log_sd)))
-        with self.matching_variances(self._posterior.values(np.zeros(len(log_sd)))) as own_pull:
-            cavities(self._posterior.address, precision, pull)
-        pull -= own_pull
+        precision, precision_mean = np.empty((2, len(log_sd)))
+        with self.matching_variances(self._posterior.values(np.zeros(len(log_sd)))) as own_term:
+            cavities(self._posterior.address, precision, precision_mean)
+        precision_mean -= own_term
         wanted = np.zeros(len(log_sd))
         means: list[Floats] = [np.empty(0)]
         for family, span, hierarchy in self._families:
             variance = np.outer(np.exp(2 * family.log_sd), np.exp(2 * OFFSETS))
             shrink = 1 / (1 + precision[span, None] * variance)
-            evidence = (np.log(shrink) + pull[span, None] ** 2 * variance * shrink) / 2
-            chances, above, standardised = _pool(evidence, hierarchy)
+            evidence = (np.log(shrink) + precision_mean[span, None] ** 2 * variance * shrink) / 2
+            probabilities, above, standardised = _pool(evidence, hierarchy)
             if family.name == "walk":
-                shared = above if family.scale.own else chances
-                self.walk_doubt[span] = np.sqrt(np.maximum(shared @ OFFSETS**2 - (shared @ OFFSETS) ** 2, 0))
-            # Given the scale, a distance has posterior variance v = variance · shrink and mean pull · v.
+                shared = above if family.sd.own else probabilities
+                self.walk_log_sd_error[span] = np.sqrt(np.maximum(shared @ OFFSETS**2 - (shared @ OFFSETS) ** 2, 0))
+            # Given the SD, a distance has posterior variance v = variance · shrink and mean precision_mean · v.
             mean, square, kept = (
-                (chances * x).sum(axis=1) for x in (variance * shrink, (variance * shrink) ** 2, shrink)
+                (probabilities * x).sum(axis=1) for x in (variance * shrink, (variance * shrink) ** 2, shrink)
             )
             wanted[span] = np.log(mean / kept) / 2 - log_sd[span]
-            extra = pull[span] ** 2 * (square - mean**2)
+            extra = precision_mean[span] ** 2 * (square - mean**2)
             narrowing = (1 - precision[span] * extra / kept) / (1 + extra / mean)
             self._widening[span] = np.sqrt(self._widening[span] / np.clip(narrowing, 1 / MOST_WIDENING, 1))
             means += standardised
-        # Neighbours in a walk see the same evidence and all answer it at once, so a node that overshoots slows down.
+        # Neighbours in a walk see the same evidence and all answer it at once, so a node that overshoots is damped.
         self._rate = np.where(wanted * self._last < 0, self._rate / 2, np.minimum(self._rate * 1.2, 0.8))
         self._last, self.standardised = wanted, np.concatenate(means)
         move = np.clip(self._rate * wanted, -0.6, 0.6)
@@ -64,14 +64,16 @@ class Scales:
 
     @contextmanager
     def matching_variances(self, values: Floats) -> Iterator[Floats]:
-        """Widens each prior to give the mixture's posterior variance, and yields the pull that keeps the mode put."""
+        """Widens each prior to give the mixture's posterior variance. Yields the linear term that keeps the mode."""
         network = self._posterior.network
-        saved = [(array, array.copy()) for array in (network.log_sd, network.pull, network.tilt)]
-        pull = (values - self._posterior.prior_means(values)) * (1 / self._widening - 1) * np.exp(-2 * network.log_sd)
-        for array in network.pull, network.tilt:
-            array += pull - np.bincount(network.parent, pull, len(pull) + 1)[:-1]
+        saved = [(array, array.copy()) for array in (network.log_sd, network.precision_mean, network.linear_term)]
+        precision_mean = (
+            (values - self._posterior.prior_means(values)) * (1 / self._widening - 1) * np.exp(-2 * network.log_sd)
+        )
+        for array in network.precision_mean, network.linear_term:
+            array += precision_mean - np.bincount(network.parent, precision_mean, len(precision_mean) + 1)[:-1]
         network.log_sd[:] += np.log(self._widening) / 2
-        yield pull
+        yield precision_mean
         for array, before in saved:
             array[:] = before
 
@@ -101,5 +103,5 @@ def _pool(log_likelihood: Floats, hierarchy: list[Level]) -> tuple[Floats, Float
     likelihood = np.exp(np.maximum(summed - summed.max(axis=1, keepdims=True), -200))
     marginal = likelihood @ prior.T
     above, _, means = _pool(np.log(marginal), hierarchy[1:])
-    chances = likelihood * ((above / marginal) @ prior)
-    return chances[group], above[group], [(chances - above) @ OFFSETS / sd, *means]
+    probabilities = likelihood * ((above / marginal) @ prior)
+    return probabilities[group], above[group], [(probabilities - above) @ OFFSETS / sd, *means]

@@ -1,7 +1,8 @@
-"""Thirty-two single-precision numbers at a time, for numba.
+"""SIMD vectors of thirty-two single-precision numbers, as a numba extension type.
 
-The kernels' loops are too short for LLVM's own vectoriser, and its exp and log are scalar calls. LLVM maps these
-vectors to whatever the processor has: two AVX-512 registers, four of AVX2 or eight of NEON.
+The kernels' loops are too short for LLVM's own vectoriser, and its exp and log are scalar calls: with scalars a
+gradient takes ten times as long. LLVM maps these vectors to whatever the processor has: two AVX-512 registers, four of
+AVX2 or eight of NEON.
 """
 
 import math
@@ -14,7 +15,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, overload, register_model
 
-from raters.engine.kernel.compiling import ADDRESS, inner, intrinsic
+from raters.engine.kernel.compiling import ADDRESS, Array, inner, intrinsic
 
 WIDTH = 32
 _INTEGER, _BYTES = ir.IntType(32), ir.IntType(8).as_pointer()
@@ -23,16 +24,16 @@ _FUSE = ("contract",)
 _NEGLIGIBLE = -43.0  # exp gives 0 below this, so that no product of two results is a slow subnormal number
 
 
-class LanesType(types.Type):  # type: ignore[misc]
+class VectorType(types.Type):  # type: ignore[misc]
     pass
 
 
-LANES = LanesType("Lanes")
-register_model(LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+VECTOR = VectorType("Vector")
+register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
 def _operand(kind: Any) -> Any:
-    return LANES if kind == LANES else types.float32
+    return VECTOR if kind == VECTOR else types.float32
 
 
 def _generator(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -53,14 +54,14 @@ def _unary(result: Any, emit: Callable[[Any, Any], Any]) -> Callable[..., Any]:
 
 
 def _binary(emit: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
-    return intrinsic(lambda context, left, right: (LANES(_operand(left), _operand(right)), _generator(emit)))
+    return intrinsic(lambda context, left, right: (VECTOR(_operand(left), _operand(right)), _generator(emit)))
 
 
 def _define_operator(name: str) -> None:
     operation = _binary(lambda builder, left, right: getattr(builder, f"f{name}")(left, right, flags=_FUSE))
 
     def choose(left, right):  # type: ignore[no-untyped-def]  # numba wants this signature to equal the lambda's
-        return (lambda left, right: operation(left, right)) if LANES in (left, right) else None
+        return (lambda left, right: operation(left, right)) if VECTOR in (left, right) else None
 
     for spelling in (name, f"i{name}"):
         overload(getattr(operator, spelling), jit_options={"forceinline": True})(choose)
@@ -123,18 +124,30 @@ def _log(builder: Any, x: Any) -> Any:
     return _multiply_add(builder, builder.sitofp(exponent, _FLOATS), _FLOATS(math.log(2)), builder.fmul(ratio, series))
 
 
-_load = intrinsic(lambda context, address: (LANES(ADDRESS), _emit_load))
-_store = intrinsic(lambda context, address, vector: (types.void(ADDRESS, LANES), _emit_store))
+_load = intrinsic(lambda context, address: (VECTOR(ADDRESS), _emit_load))
+_store = intrinsic(lambda context, address, vector: (types.void(ADDRESS, VECTOR), _emit_store))
 _prefetch = intrinsic(lambda context, address: (types.void(ADDRESS), _emit_prefetch))
-load = inner(lambda array, start: _load(np.int64(array.ctypes.data) + 4 * start))
-store = inner(lambda array, start, vector: _store(np.int64(array.ctypes.data) + 4 * start, vector))
-prefetch = inner(lambda array, start: _prefetch(np.int64(array.ctypes.data) + 4 * start))
-repeat = _unary(LANES, lambda builder, vector: vector)
-exp = _unary(LANES, _exp)
-log = _unary(LANES, _log)
+repeat = _unary(VECTOR, lambda builder, vector: vector)
+exp = _unary(VECTOR, _exp)
+log = _unary(VECTOR, _log)
 total = _unary(types.float32, lambda builder, vector: _fold(builder, vector, builder.fadd))
 largest = _unary(types.float32, lambda builder, vector: _fold(builder, vector, lambda *pair: _larger(builder, *pair)))
 maximum = _binary(_larger)
 divide = _binary(lambda builder, left, right: builder.fdiv(left, right))
 for _name in ("add", "sub", "mul"):
     _define_operator(_name)
+
+
+@inner
+def load(array: Array, start: int) -> Any:
+    return _load(np.int64(array.ctypes.data) + 4 * start)
+
+
+@inner
+def store(array: Array, start: int, vector: Any) -> None:
+    _store(np.int64(array.ctypes.data) + 4 * start, vector)
+
+
+@inner
+def prefetch(array: Array, start: int) -> None:
+    _prefetch(np.int64(array.ctypes.data) + 4 * start)

@@ -1,22 +1,24 @@
-"""Drift alerts: a search for the rating at which a rater's severity changed.
+"""Drift alerts: change-point detection in each rater's severity.
 
-The evidence is a Bayes factor for one jump at an unknown moment against none, from the score residuals of a steady
-rater. Summing over moments (Shiryaev and Roberts' statistic) is what lets it be looked at after every batch.
+The evidence is a Bayes factor for one jump against none, from the residuals of a *steady* rater, whose severity stays
+at its mean. It is summed over the moments at which the jump could have come. That is the Shiryaev–Roberts statistic
+(Shiryaev 1963; Roberts 1966), which may be looked at again whenever ratings arrive.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from raters.engine.batch_doubt import BatchDoubt
-from raters.engine.design import Design, sums
+from raters.engine.batch_adjustment import BatchAdjustment
+from raters.engine.grouping import sums
 from raters.engine.inputs import Floats, Indices
-from raters.engine.predicting import Forecasts
+from raters.engine.plan import JudgingPlan
+from raters.engine.predicting import PredictionSets
 from raters.engine.results import Alert, Predictions
-from raters.engine.uncertainty import Uncertain
+from raters.engine.uncertainty import JointEstimate
 
-# Sizes are in logits on a scale of about five points, and shrink with `unit` on finer ones.
-JUMPS, JUMP_CHANCES, JUMP_SD = np.array([0.5, 1.0, 1.7]), np.array([0.15, 0.75, 0.1]), 0.2
+# Sizes are in logits on a scale of about five points, and shrink with `size_factor` on finer ones.
+JUMPS, JUMP_PROBABILITIES, JUMP_SD = np.array([0.5, 1.0, 1.7]), np.array([0.15, 0.75, 0.1]), 0.2
 SMALLEST_CHANGE = 0.3
 # The Bayes factors' sum must pass ODDS × (readings + HEAD_START): false alerts then grow only with the log of a season.
 ODDS, HEAD_START = 3.2, 400
@@ -33,28 +35,34 @@ class _Change:
 
 
 def rater_drift(
-    design: Design, forecasts: Forecasts, doubt: BatchDoubt | None, severity: Floats, unit: float
+    plan: JudgingPlan,
+    predictions: PredictionSets,
+    adjustment: BatchAdjustment | None,
+    severity: Floats,
+    size_factor: float,
 ) -> list[Alert]:
     """`severity` is each rater's mean. Each alert is for the rater's latest change."""
-    ratings = design.ratings
+    ratings = plan.ratings
     moment = ratings.slot if ratings.time is None else ratings.time
     # Readings of one moment are shuffled: in a file sorted by score, neighbours would look too much alike.
     shuffled = np.random.default_rng(0).permutation(ratings.examinees)[ratings.examinee]
-    order = np.lexsort([key[design.reading_first] for key in (shuffled, moment, ratings.rater)])
-    pull, information = _scores(design, forecasts.steady)
-    slope, marks = (sums(design.reading, values)[order] for values in (forecasts.steady.slope, None))
-    first = design.reading_first[order]
+    order = np.lexsort([key[plan.reading_first] for key in (shuffled, moment, ratings.rater)])
+    gradient, information = _gradients(plan, predictions.steady)
+    slope, marks = (sums(plan.reading, values)[order] for values in (predictions.steady.slope, None))
+    first = plan.reading_first[order]
     ends = np.bincount(ratings.rater[first]).cumsum()
     starts = np.append(0, ends[:-1])
-    dispersion = _dispersion(pull[order], information[order], starts, ends)[ratings.rater[design.reading_first]]
-    pull, information = pull / dispersion, information / dispersion
-    if doubt:
-        pull, information = doubt.discount(pull, information, _scores(design, forecasts.own)[0] / dispersion)
+    dispersion = _dispersion(gradient[order], information[order], starts, ends)[ratings.rater[plan.reading_first]]
+    gradient, information = gradient / dispersion, information / dispersion
+    if adjustment:
+        gradient, information = adjustment.apply(
+            gradient, information, _gradients(plan, predictions.own)[0] / dispersion
+        )
 
     alerts = []
     for rater, (start, end) in enumerate(zip(starts, ends, strict=True)):
         own = order[start:end]
-        change = _latest(pull[own], information[own], moment[first[start:end]], unit)
+        change = _latest(gradient[own], information[own], moment[first[start:end]], size_factor)
         if change:
             since, size = slice(start + change.split, end), change.after - change.before
             alert = Alert(
@@ -72,20 +80,20 @@ def rater_drift(
     return alerts
 
 
-def _scores(design: Design, predicted: Predictions) -> tuple[Floats, Floats]:
-    """By reading: the log-likelihood's slope in severity, and its information."""
+def _gradients(plan: JudgingPlan, predicted: Predictions) -> tuple[Floats, Floats]:
+    """By reading: the quasi-likelihood's gradient in severity, and its information (Wedderburn 1974)."""
     weight = predicted.slope / predicted.variance
-    residual = predicted.expected - design.ratings.score
-    return sums(design.reading, weight * residual), sums(design.reading, weight * predicted.slope)
+    residual = predicted.expected - plan.ratings.score
+    return sums(plan.reading, weight * residual), sums(plan.reading, weight * predicted.slope)
 
 
-def _dispersion(pull: Floats, information: Floats, starts: Indices, ends: Indices) -> Floats:
-    """By rater: how much more residuals vary than independent marks would, as they do within one reading.
+def _dispersion(gradient: Floats, information: Floats, starts: Indices, ends: Indices) -> Floats:
+    """By rater: the overdispersion of residuals, since the marks of one reading are not independent.
 
     It comes from differences between neighbours, which a jump hardly touches. A rater has the panel's unless clearly
     above it.
     """
-    squares = np.diff(pull, prepend=0) ** 2
+    squares = np.diff(gradient, prepend=0) ** 2
     expected = information + np.roll(information, 1)
     squares[starts], expected[starts] = 0, 0
     squares, expected = np.add.reduceat(squares, starts), np.add.reduceat(expected, starts)
@@ -93,41 +101,46 @@ def _dispersion(pull: Floats, information: Floats, starts: Indices, ends: Indice
     return np.asarray(np.maximum(panel, squares / (expected + 1e-9) / (1 + 2 / np.sqrt(ends - starts))))
 
 
-def _latest(pull: Floats, information: Floats, moment: Floats | Indices, unit: float) -> _Change | None:
+def _latest(gradient: Floats, information: Floats, moment: Floats | Indices, size_factor: float) -> _Change | None:
     latest, start = None, 0
-    while change := _likeliest(pull, information, moment, unit, start):
+    while change := _likeliest(gradient, information, moment, size_factor, start):
         latest, start = change, change.split
     return latest
 
 
-def _likeliest(pull: Floats, information: Floats, moment: Floats | Indices, unit: float, start: int) -> _Change | None:
-    count = len(pull) - start
+def _likeliest(
+    gradient: Floats, information: Floats, moment: Floats | Indices, size_factor: float, start: int
+) -> _Change | None:
+    count = len(gradient) - start
     split = np.flatnonzero(np.diff(moment[start:])) + 1  # never between readings whose order is unknown
     split = split[(split >= FEWEST_READINGS) & (split <= count - FEWEST_READINGS)]
     if not len(split):
         return None
-    pulls, informations = pull[start:].cumsum(), (information[start:] + 1e-9).cumsum()
+    gradients, informations = gradient[start:].cumsum(), (information[start:] + 1e-9).cumsum()
     early, late = informations[split - 1], informations[-1] - informations[split - 1]
-    before, after = pulls[split - 1] / early, (pulls[-1] - pulls[split - 1]) / late
+    before, after = gradients[split - 1] / early, (gradients[-1] - gradients[split - 1]) / late
     size, precision = np.abs(after - before), early * late / (early + late)
 
-    widening = 1 + precision * (JUMP_SD * unit) ** 2
-    misfit = (size - unit * JUMPS[:, None]) ** 2 * precision / widening
-    log_factor = np.logaddexp.reduce(np.log(JUMP_CHANCES / 2)[:, None] - misfit / 2) + size**2 * precision / 2
+    widening = 1 + precision * (JUMP_SD * size_factor) ** 2
+    misfit = (size - size_factor * JUMPS[:, None]) ** 2 * precision / widening
+    log_factor = np.logaddexp.reduce(np.log(JUMP_PROBABILITIES / 2)[:, None] - misfit / 2) + size**2 * precision / 2
     log_factor += np.log(np.diff(split, prepend=0) / np.sqrt(widening))
     best = log_factor.argmax()
-    if np.logaddexp.reduce(log_factor) < np.log(ODDS * (len(pull) + HEAD_START)) or size[best] < SMALLEST_CHANGE * unit:
+    if (
+        np.logaddexp.reduce(log_factor) < np.log(ODDS * (len(gradient) + HEAD_START))
+        or size[best] < SMALLEST_CHANGE * size_factor
+    ):
         return None
     return _Change(start, start + int(split[best]), float(before[best]), float(after[best]))
 
 
-def panel_drift(design: Design, panel: Uncertain, slope: Floats, unit: float) -> list[Alert]:
+def panel_drift(plan: JudgingPlan, panel: JointEstimate, slope: Floats, size_factor: float) -> list[Alert]:
     """`panel` is the panel's severity in each slot that has ratings."""
-    ratings, slots = design.ratings, np.unique(design.visit_slot)
+    ratings, slots = plan.ratings, np.unique(plan.rater_slots.slot)
     early = np.arange(len(slots))[:, None] < np.arange(1, len(slots))
     before, after = early / early.sum(axis=0), ~early / (~early).sum(axis=0)
     change = panel.times(after - before)
-    z = np.abs(change.mean) / (change.sd + 1e-9) * (np.abs(change.mean) > SMALLEST_CHANGE * unit)
+    z = np.abs(change.mean) / (change.sd + 1e-9) * (np.abs(change.mean) > SMALLEST_CHANGE * size_factor)
     if z.max(initial=0) < PANEL_Z:
         return []
     best = z.argmax()

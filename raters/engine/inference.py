@@ -6,20 +6,21 @@ from typing import cast
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from raters.engine import quick, scores, severity
-from raters.engine.batch_doubt import BatchDoubt
-from raters.engine.changes import panel_drift, rater_drift
-from raters.engine.design import describe
-from raters.engine.habits import Habits
+from raters.engine import abilities, quick, severity
+from raters.engine.batch_adjustment import BatchAdjustment
+from raters.engine.change_points import panel_drift, rater_drift
 from raters.engine.inputs import DEFAULT_MODEL, Anchors, Floats, Model, Progress, Ratings, Tier, WarmStart
 from raters.engine.kernel.compiling import Function
-from raters.engine.models import SETTINGS
+from raters.engine.plan import judging_plan
 from raters.engine.posterior import Posterior
-from raters.engine.predicting import forecast
-from raters.engine.results import Estimate, Fit
-from raters.engine.uncertainty import Knowledge
+from raters.engine.predicting import predict_ratings
+from raters.engine.priors import SETTINGS
+from raters.engine.rater_effects import RaterEffects
+from raters.engine.results import Estimate, FittedModel
+from raters.engine.uncertainty import NodeMoments
 
-# Logits are steps between neighbouring scores, so on a long scale everything is smaller, the spread included.
+# Logits are steps between neighbouring scores, so on a long scale everything is smaller. Where the SD of ability is
+# below this, the alerts' limits in logits shrink with it, by the `size_factor`.
 ORDINARY_SPREAD = 1.0
 
 
@@ -38,67 +39,65 @@ def fit(
     anchors: Anchors | None = None,
     warm_start: WarmStart | None = None,
     progress: Progress | None = None,
-) -> Fit:
+) -> FittedModel:
     progress, anchors = progress or (lambda stage, done: None), Anchors() if anchors is None else anchors
     if tier == "full":
         progress("Loading the sampler", 0)
         from raters.engine import full
     started, random = time.perf_counter(), np.random.default_rng(seed)
-    design = describe(ratings, anchors)
-    posterior = Posterior(design, model)
+    plan = judging_plan(ratings, anchors)
+    posterior = Posterior(plan, model)
     laplace = quick.approximate(posterior, warm_start or {}, random, progress)
     if tier == "full":
-        values, scales, diagnostics = full.draw(posterior, laplace, random, progress)
+        values, hyperparameters, diagnostics = full.draw(posterior, laplace, random, progress)
         mean = values.mean(axis=0, dtype=float)
-        known = Knowledge(posterior, mean, ((row - mean) / np.sqrt(len(values)) for row in values), sampled=True)
+        moments = NodeMoments(posterior, mean, ((row - mean) / np.sqrt(len(values)) for row in values), sampled=True)
         progress("Scoring examinees", 0)
-        ability = scores.abilities_from_draws(posterior, full.spread_out(values, len(ratings)))
+        ability = abilities.from_draws(posterior, full.thin(values, len(ratings)))
     else:
-        known, diagnostics = Knowledge(posterior, laplace.mode, laplace.deviations, sampled=False), None
-        scales = laplace.scales[posterior.family_scales()]
-        ability = scores.abilities_at_mode(posterior, laplace, random)
+        moments, diagnostics = NodeMoments(posterior, laplace.mode, laplace.deviations, sampled=False), None
+        hyperparameters = laplace.hyperparameters[posterior.family_hyperparameters()]
+        ability = abilities.at_mode(posterior, laplace, random)
 
-    parameters, nodes = posterior.parameters, known.nodes
-    natural, visits = posterior.natural(nodes), known.of(parameters.severity)
-    mean_severity, panel = severity.by_rater(design, visits).estimate(), severity.of_panel(design, visits)
-    reference, relative_severity = severity.against_reference(design, visits)
+    parameters, nodes = posterior.parameters, moments.nodes
+    arguments, severities = posterior.arguments(nodes), moments.of(parameters.severity)
+    mean_severity, panel = severity.by_rater(plan, severities).estimate(), severity.of_panel(plan, severities)
+    reference, relative_severity = severity.against_reference(plan, severities)
     steps, usual_steps = _steps(posterior, nodes)
-    difficulty = known.of(parameters.difficulty).estimate()
-    cohorts, sds = parameters.cohorts, posterior.family_sds(scales)
-    cohort_means = np.full(len(design.linked), np.nan)
-    cohort_means[design.first_period] = nodes[cohorts.period_mean]
+    difficulty = moments.of(parameters.difficulty).estimate()
+    cohorts, sds = parameters.cohorts, posterior.family_sds(hyperparameters)
+    cohort_means = np.full(len(plan.linked), np.nan)
+    cohort_means[plan.first_period] = nodes[cohorts.period_mean]
 
-    forecasts = forecast(posterior, nodes, usual_steps)
-    unit = min(1.0, float(np.sqrt(np.mean(ability.sd**2) + ability.mean.var())) / ORDINARY_SPREAD)
-    alerts = rater_drift(design, forecasts, BatchDoubt.of(posterior, nodes, sds), mean_severity.mean, unit)
-    if SETTINGS[model].adaptive and design.linked.any():
-        alerts += panel_drift(design, panel, forecasts.own.slope, unit)
-    alerts += Habits(design, forecasts).alerts(mean_severity, unit)
+    predictions = predict_ratings(posterior, nodes, usual_steps)
+    size_factor = min(1.0, float(np.sqrt(np.mean(ability.sd**2) + ability.mean.var())) / ORDINARY_SPREAD)
+    alerts = rater_drift(plan, predictions, BatchAdjustment.of(posterior, nodes, sds), mean_severity.mean, size_factor)
+    if SETTINGS[model].adaptive and plan.linked.any():
+        alerts += panel_drift(plan, panel, predictions.own.slope, size_factor)
+    alerts += RaterEffects(plan, predictions).alerts(mean_severity, size_factor)
 
-    return Fit(
+    return FittedModel(
         model=model,
         tier=tier,
         seed=seed,
-        severity=severity.by_slot(design, visits),
+        severity=severity.by_slot(plan, severities),
         mean_severity=mean_severity,
-        panel_severity=severity.over_all_slots(design, panel),
+        panel_severity=severity.over_all_slots(plan, panel),
         reference_severity=reference,
         relative_severity=relative_severity,
-        consistency=_exponential(known.of(parameters.log_consistency).estimate()),
+        consistency=_exponential(moments.of(parameters.log_consistency).estimate()),
         difficulty=difficulty,
         steps=steps,
         usual_steps=usual_steps,
         ability=ability,
-        fair_score=scores.fair_scores(ratings, ability, location=reference + difficulty.mean, steps=usual_steps),
-        raw_mean=np.bincount(ratings.examinee, ratings.score) / np.bincount(ratings.examinee),
-        spread=posterior.population(natural)[1],
-        halo=natural.halo if design.has_halo else 0.0,
+        spread=posterior.population(arguments)[1],
+        halo=arguments.halo if plan.has_halo else 0.0,
         cohort_means=cohort_means,
         batch_spread=cohorts.batch_spread(sds),
         batch_spread_assumed=cohorts.batches is not None and cohorts.batches.spread_assumed,
-        shift_separable=design.shift_separable,
-        predictions=forecasts.own,
-        usual_predictions=forecasts.usual,
+        shift_separable=plan.shift_separable,
+        predictions=predictions.own,
+        usual_predictions=predictions.usual,
         alerts=tuple(alerts),
         diagnostics=diagnostics,
         warm_start=quick.warm_start(posterior, laplace.mode),
@@ -108,7 +107,7 @@ def fit(
 
 def _steps(posterior: Posterior, nodes: Floats) -> tuple[Floats, Floats]:
     """Each rater's steps on each item, and their mean over the item's ratings."""
-    parameters, ratings = posterior.parameters, posterior.design.ratings
+    parameters, ratings = posterior.parameters, posterior.plan.ratings
     coordinates = nodes[parameters.rater_steps][:, parameters.item_scale] + nodes[parameters.item_steps]
     steps = np.einsum("isc,ric->ris", parameters.step_basis, coordinates)
     steps[:, np.diff(ratings.points, axis=1) == 0] = np.nan
