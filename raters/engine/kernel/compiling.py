@@ -26,7 +26,7 @@ SINGLES, DOUBLES, ADDRESS = types.float32[::1], types.float64[::1], types.int64
 
 # numba checks only a function's own file before it trusts stored code, though kernels inline one another.
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
-SOURCE_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
+_DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:10]
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
 
 
@@ -34,7 +34,7 @@ def entry(signature: Any) -> Callable[[Function], Function]:
     """A kernel for Python to call. It is compiled on import and kept on disk."""
 
     def decorate(function: Function) -> Function:
-        function.__qualname__ += f"_{SOURCE_DIGEST}"
+        function.__qualname__ += f"_{_DIGEST}"
         return cast(Function, numba.njit(signature, cache=True, nogil=True, **_OPTIONS)(function))
 
     return decorate
@@ -89,11 +89,15 @@ def unpacker(record: type[Record]) -> Callable[[int], Record]:
     """The kernels' way back from a `Packed.address` to its named tuple."""
     kinds = list(record.__annotations__.values())
 
-    def with_field(earlier: Any, row: int) -> Any:
-        if kinds[row] is int:
-            return inner(lambda table: (*earlier(table), table[row, 0]))
-        dtype = get_args(kinds[row])[1]
-        return inner(lambda table: (*earlier(table), carray(_pointer(table[row, 0]), table[row, 1], dtype)))
+    def part(name: object, function: Callable[..., Any]) -> Callable[..., Any]:
+        function.__qualname__ = f"{record.__name__}_{name}"  # code stored by different processes is linked by name
+        return inner(function)
 
-    fields, shape = reduce(with_field, range(len(kinds)), inner(lambda table: ())), (len(kinds), 2)
-    return inner(lambda address: record(*fields(carray(_pointer(address), shape, np.int64))))
+    def with_field(earlier: Callable[..., Any], row: int) -> Callable[..., Any]:
+        if kinds[row] is int:
+            return part(row, lambda table: (*earlier(table), table[row, 0]))
+        dtype = get_args(kinds[row])[1]
+        return part(row, lambda table: (*earlier(table), carray(_pointer(table[row, 0]), table[row, 1], dtype)))
+
+    fields, shape = reduce(with_field, range(len(kinds)), part("empty", lambda table: ())), (len(kinds), 2)
+    return part("whole", lambda address: record(*fields(carray(_pointer(address), shape, np.int64))))
