@@ -42,25 +42,29 @@ def frame(ratings: Ratings) -> pd.DataFrame:
     )
 
 
-def plain_rate(ratings: Ratings) -> float:
-    """The plain PyMC model's least bulk ESS a second, for `markov`. Compiling is not counted."""
+def plain_rate(ratings: Ratings, seeds: int) -> float:
+    """The plain PyMC model's least bulk ESS a second, for `markov`: the median of seeds. Compiling is not counted."""
     import arviz  # here, so that `growth` does not count these libraries' memory
     import nutpie
 
     from raters.engine.plain_model import plain_model
 
-    compiled = nutpie.compile_pymc_model(plain_model(judging_plan(ratings, Anchors()), "markov"))
-    started = time.perf_counter()
-    trace = nutpie.sample(compiled, chains=2, tune=400, draws=500, seed=1, progress_bar=False)
-    seconds = time.perf_counter() - started
-    ess = arviz.ess(trace, var_names=["severity", "consistency", f"steps {len(ratings.scales[0])}"])
-    return min(float(values.min()) for values in ess.values()) / seconds
+    model = plain_model(judging_plan(ratings, Anchors()), "markov")
+    model.check_bounds = False
+    compiled, rates = nutpie.compile_pymc_model(model), []
+    for seed in range(seeds):
+        started = time.perf_counter()
+        trace = nutpie.sample(compiled, chains=2, tune=400, draws=500, seed=seed, progress_bar=False)
+        seconds = time.perf_counter() - started
+        ess = arviz.ess(trace, var_names=["severity", "consistency", f"steps {len(ratings.scales[0])}"])
+        rates.append(min(float(values.min()) for values in ess.values()) / seconds)
+    return float(np.median(rates))
 
 
 def sampling() -> None:
     cases = [("hayashi_all16", hayashi(), 5)] if SHARED.exists() else []
     for name, ratings, seeds in [*cases, ("10,000 ratings", simulated(10_000), 3)]:
-        plain = plain_rate(ratings)
+        plain = plain_rate(ratings, seeds)
         print(f"{name}: plain PyMC {plain:.2f} ESS a second of sampling", flush=True)
         for model in "markov", "adaptive":
             fits = [fit(ratings, model=model, seed=seed) for seed in range(seeds)]
