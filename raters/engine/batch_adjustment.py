@@ -68,9 +68,8 @@ class BatchAdjustment:
             loading = shares * self.reliance[own, None]
             without = self.precision[effects][:, effects].toarray() - shares.T @ (shares * self.added[own, None])
             weighted = loading * information[own, None]
-            gradient[own] += weighted @ np.linalg.solve(
-                without, effect_gradient[effects] + fitted_gradient[own] @ loading
-            )
+            shift = np.linalg.solve(without, effect_gradient[effects] + fitted_gradient[own] @ loading)
+            gradient[own] += weighted @ shift
             weight[own] -= loading @ np.linalg.solve(without + loading.T @ weighted, weighted.sum(axis=0))
         weight = weight.clip(0, 1)
         return weight * gradient, weight * information

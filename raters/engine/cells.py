@@ -58,9 +58,8 @@ def arrange(graph: Graph, plan: JudgingPlan, parameters: Parameters) -> Cells:
     pair_steps = graph.add(rater_steps, parameters.item_steps[pair_item])
     arguments = graph.size
     graph.add(np.hstack([parameters.log_spread, parameters.log_halo, parameters.cohorts.mean, ZERO]))
-    graph.add(
-        parameters.severity[cell_rater_slot], parameters.difficulty[cell_item], ability[first], weights=[1, 1, -1]
-    )
+    severity = parameters.severity[cell_rater_slot]
+    graph.add(severity, parameters.difficulty[cell_item], ability[first], weights=[1, 1, -1])
     block = _add_blocks(graph, parameters, pair_rater, pair_item, pair_steps)
 
     cohorts = len(parameters.cohorts.mean) + 1

@@ -55,9 +55,8 @@ def rater_drift(
     dispersion = _dispersion(gradient[order], information[order], starts, ends)[ratings.rater[plan.reading_first]]
     gradient, information = gradient / dispersion, information / dispersion
     if adjustment:
-        gradient, information = adjustment.apply(
-            gradient, information, _gradients(plan, predictions.own)[0] / dispersion
-        )
+        fitted_gradient = _gradients(plan, predictions.own)[0] / dispersion
+        gradient, information = adjustment.apply(gradient, information, fitted_gradient)
 
     alerts = []
     for rater, (start, end) in enumerate(zip(starts, ends, strict=True)):
@@ -126,10 +125,8 @@ def _likeliest(
     log_factor = np.logaddexp.reduce(np.log(JUMP_PROBABILITIES / 2)[:, None] - misfit / 2) + size**2 * precision / 2
     log_factor += np.log(np.diff(split, prepend=0) / np.sqrt(widening))
     best = log_factor.argmax()
-    if (
-        np.logaddexp.reduce(log_factor) < np.log(ODDS * (len(gradient) + HEAD_START))
-        or size[best] < SMALLEST_CHANGE * size_factor
-    ):
+    threshold = np.log(ODDS * (len(gradient) + HEAD_START))
+    if np.logaddexp.reduce(log_factor) < threshold or size[best] < SMALLEST_CHANGE * size_factor:
         return None
     return _Change(start, start + int(split[best]), float(before[best]), float(after[best]))
 

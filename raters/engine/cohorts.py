@@ -113,9 +113,8 @@ def _group_effects(graph: Graph, group: Indices, variance_factor: float) -> Effe
     examinee = np.flatnonzero(group >= 0)
     keys, column = np.unique(group[examinee], return_inverse=True)
     shares = sparse.csr_array((np.ones(len(column)), (examinee, column)), shape=(len(group), len(keys)))
-    return Effects(
-        family="group", nodes=graph.normal("group", keys, GROUP, variance_factor=variance_factor), shares=shares
-    )
+    nodes = graph.normal("group", keys, GROUP, variance_factor=variance_factor)
+    return Effects(family="group", nodes=nodes, shares=shares)
 
 
 def _caseload_effects(graph: Graph, plan: JudgingPlan, batches: Batches, variance_factor: float) -> list[Effects]:

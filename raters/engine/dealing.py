@@ -30,14 +30,10 @@ def shown_to_be_random(plan: JudgingPlan, first: Indices) -> bool:
     if not reread.any():
         return False
 
-    others, (rater_slots, rater_slot) = (
-        total[reread] / count[reread],
-        np.unique(plan.rater_slot[first[reread]], return_inverse=True),
-    )
-    between, within = (
-        len(rater_slots) - len(np.unique(plan.rater_slots.period[rater_slots])),
-        len(others) - len(rater_slots),
-    )
+    others = total[reread] / count[reread]
+    rater_slots, rater_slot = np.unique(plan.rater_slot[first[reread]], return_inverse=True)
+    between = len(rater_slots) - len(np.unique(plan.rater_slots.period[rater_slots]))
+    within = len(others) - len(rater_slots)
     if min(between, within) < 1:
         return False
     means = (sums(rater_slot, others) / sums(rater_slot))[rater_slot]

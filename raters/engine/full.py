@@ -35,9 +35,8 @@ def draw(
     Chains that have not mixed are doubled; any that diverged start again with smaller steps. Each run is as long as
     all before it, dropped or not: one that follows a divergence has fewer attempts left in which to be doubled.
     """
-    network = posterior.with_hyperparameters(
-        laplace.directions[:MOST_DIRECTIONS], np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
-    )
+    stretches = np.sqrt(laplace.variances[:MOST_DIRECTIONS]) - 1
+    network = posterior.with_hyperparameters(laplace.directions[:MOST_DIRECTIONS], stretches)
     runs: list[Run] = []
     rejection, seconds, drawn = 0.2, 0.0, 0
     first_draws = DRAWS * 3 // 2 if posterior.size > MANY_PARAMETERS else DRAWS
@@ -95,12 +94,8 @@ def _mixing(posterior: Posterior, chains: Floats) -> tuple[float, float]:
     parameters = posterior.parameters
     steps = posterior.step_nodes()
     main = np.unique(np.hstack([parameters.severity, parameters.log_consistency, steps.ravel()]))
-    rest = [
-        parameters.difficulty,
-        np.unique(parameters.cohorts.period_mean),
-        parameters.log_spread,
-        parameters.log_halo,
-    ]
+    period_means = np.unique(parameters.cohorts.period_mean)
+    rest = [parameters.difficulty, period_means, parameters.log_spread, parameters.log_halo]
     watched = np.hstack([main, *rest, parameters.ability[posterior.plan.explicit]])
     nodes = np.empty((*chains.shape[:2], len(watched)), dtype=np.float32)
     for index in np.ndindex(chains.shape[:2]):

@@ -94,9 +94,7 @@ class Graph:
         """A free node for each key. A parent is an earlier free node."""
         nodes = self._take(np.shape(keys))
         if nodes.size:
-            parents, factors, raters = (
-                np.broadcast_to(x, nodes.shape).ravel() for x in (parent, variance_factor, rater)
-            )
+            parents, factors, raters = (np.full(nodes.shape, x).ravel() for x in (parent, variance_factor, rater))
             family = Family(
                 name=name,
                 nodes=nodes.ravel(),

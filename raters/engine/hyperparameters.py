@@ -47,9 +47,8 @@ class Hyperparameters:
                 shared = above if family.sd.own else probabilities
                 self.walk_log_sd_error[span] = np.sqrt(np.maximum(shared @ OFFSETS**2 - (shared @ OFFSETS) ** 2, 0))
             # Given the SD, a distance has posterior variance v = variance · shrink and mean precision_mean · v.
-            mean, square, kept = (
-                (probabilities * x).sum(axis=1) for x in (variance * shrink, (variance * shrink) ** 2, shrink)
-            )
+            v = variance * shrink
+            mean, square, kept = ((probabilities * x).sum(axis=1) for x in (v, v**2, shrink))
             wanted[span] = np.log(mean / kept) / 2 - log_sd[span]
             extra = precision_mean[span] ** 2 * (square - mean**2)
             narrowing = (1 - precision[span] * extra / kept) / (1 + extra / mean)
@@ -67,9 +66,8 @@ class Hyperparameters:
         """Widens each prior to give the mixture's posterior variance. Yields the linear term that keeps the mode."""
         network = self._posterior.network
         saved = [(array, array.copy()) for array in (network.log_sd, network.precision_mean, network.linear_term)]
-        precision_mean = (
-            (values - self._posterior.prior_means(values)) * (1 / self._widening - 1) * np.exp(-2 * network.log_sd)
-        )
+        distance = values - self._posterior.prior_means(values)
+        precision_mean = distance * (1 / self._widening - 1) * np.exp(-2 * network.log_sd)
         for array in network.precision_mean, network.linear_term:
             array += precision_mean - np.bincount(network.parent, precision_mean, len(precision_mean) + 1)[:-1]
         network.log_sd[:] += np.log(self._widening) / 2

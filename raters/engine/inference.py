@@ -118,6 +118,5 @@ def _steps(posterior: Posterior, nodes: Floats) -> tuple[Floats, Floats]:
 
 def _exponential(log: Estimate) -> Estimate:
     """The median, whose product over raters stays 1, with the SD of a log-normal variable."""
-    return Estimate(
-        np.exp(log.mean), np.exp(log.mean) * np.sqrt(np.expm1(log.sd**2)), np.exp(log.lower), np.exp(log.upper)
-    )
+    median = np.exp(log.mean)
+    return Estimate(median, median * np.sqrt(np.expm1(log.sd**2)), np.exp(log.lower), np.exp(log.upper))

@@ -36,9 +36,8 @@ def update_sites(posterior: Posterior, values: Floats, *, differences: bool) -> 
     posterior.use_grid(_grid(posterior, nodes, location.max(axis=1)))
 
     precision = _node_precision(posterior, arguments, location @ _WEIGHTS)
-    network.constraint_precision[:] = [
-        1 / (shares**2 @ (1 / precision[terms])) for _, terms, shares in posterior.graph.constrained
-    ]
+    for number, (_, terms, shares) in enumerate(posterior.graph.constrained):
+        network.constraint_precision[number] = 1 / (shares**2 @ (1 / precision[terms]))
     gradient = posterior.likelihood(values)[1]
     for family, span in posterior.families:
         if not family.by_differences:
@@ -102,23 +101,16 @@ def _grid(posterior: Posterior, nodes: Floats, peak_information: Floats) -> Floa
     arguments, marginal_clusters = posterior.arguments(nodes), posterior.cells.layout.marginal_clusters
     reading, _, cluster = _reading_information(posterior, arguments.halo, peak_information)
     # The very sharpest posteriors may be a little less exact (6e-3 at worst), or one in a million would set the cost.
-    sharpest = max(
-        max(np.quantile(each, 0.98), each.max() / 2) for each in (reading, cluster[:marginal_clusters]) if len(each)
-    )
+    informations = [each for each in (reading, cluster[:marginal_clusters]) if len(each)]
+    sharpest = max(max(np.quantile(each, 0.98), each.max() / 2) for each in informations)
     spacing = SPACING / np.sqrt(1 + max(arguments.spread, arguments.halo) ** 2 * sharpest)
 
     mean, variance = posterior.abilities(nodes)
-    mean, margin = (
-        mean[~posterior.plan.explicit],
-        3.5 * np.sqrt(variance[~posterior.plan.explicit]) + 2 * arguments.halo,
-    )
+    marginal, spread = ~posterior.plan.explicit, arguments.spread
+    mean, margin = mean[marginal], 3.5 * np.sqrt(variance[marginal]) + 2 * arguments.halo
     reach = REACH * np.hypot(arguments.spread, arguments.halo)
-    lowest = (mean - margin).min(
-        initial=arguments.cohort_mean.min() - reach + arguments.spread / 2
-    ) / arguments.spread - 0.5
-    highest = (mean + margin).max(
-        initial=arguments.cohort_mean.max() + reach - arguments.spread / 2
-    ) / arguments.spread + 0.5
+    lowest = (mean - margin).min(initial=arguments.cohort_mean.min() - reach + spread / 2) / spread - 0.5
+    highest = (mean + margin).max(initial=arguments.cohort_mean.max() + reach - spread / 2) / spread + 0.5
     return np.linspace(lowest, highest, min(MOST_POINTS, WIDTH * int(np.ceil((highest - lowest) / spacing / WIDTH))))
 
 
@@ -141,20 +133,16 @@ def _node_precision(posterior: Posterior, arguments: Arguments, location: Floats
         )
     )
     free = np.arange(len(kept)) < layout.marginal_cells
-    ratings, where, left = (
-        np.bincount(layout.cell_pair, values)
-        for values in (cell_ratings, cell_ratings * free * arguments.location, left)
-    )
-    shape = _marginal_information(
-        posterior, ratings[:, None, None] * _pair_information(posterior, arguments, where / ratings, left / ratings)
-    )
+    by_cell = cell_ratings, cell_ratings * free * arguments.location, left
+    ratings, where, left = (np.bincount(layout.cell_pair, values) for values in by_cell)
+    of_one_rating = _pair_information(posterior, arguments, where / ratings, left / ratings)
+    shape = _marginal_information(posterior, ratings[:, None, None] * of_one_rating)
 
     precision = np.zeros(posterior.graph.size)
     view = posterior.arguments(precision)
     view.location[:], view.log_slope[:] = location * kept, shape[:, 0]
-    view.cohort_mean[:] = np.bincount(
-        layout.cluster_cohort, cluster / (1 + arguments.spread**2 * cluster), layout.cohorts
-    )
+    on_mean = cluster / (1 + arguments.spread**2 * cluster)
+    view.cohort_mean[:] = np.bincount(layout.cluster_cohort, on_mean, layout.cohorts)
     precision[cells.pair_steps] = shape[:, 1:]
     _uncouple_batches(posterior, precision, with_halo / (1 + arguments.spread**2 * (with_halo + others)))
     backpropagate_precision(posterior.address, precision)
@@ -174,9 +162,8 @@ def _uncouple_batches(posterior: Posterior, precision: Floats, cross: Floats) ->
     first = posterior.cells.order[posterior.cells.layout.reading_rating[:-1]]
     shape = (plan.ratings.examinees, len(plan.rater_slots.rater))
     by_rater_slot = sparse.csr_array((cross, (plan.ratings.examinee[first], plan.rater_slot[first])), shape=shape)
-    precision[cohorts.batch_parent] -= 2 * (by_rater_slot[:, cohorts.batches.rater_slot] * cohorts.batches.shares).sum(
-        axis=0
-    )
+    in_batch = by_rater_slot[:, cohorts.batches.rater_slot] * cohorts.batches.shares
+    precision[cohorts.batch_parent] -= 2 * in_batch.sum(axis=0)
 
 
 def _discount_groups(posterior: Posterior, precision: Floats) -> None:

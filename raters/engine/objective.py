@@ -31,11 +31,8 @@ class Objective:
         factor = np.exp(-2 * self._growth @ (values - self._start))
         squares, correction = self._precision @ distance**2, (1 - factor) * self._precision * distance
         # The kernel carries a linear term's gradient back to the coordinates.
-        slopes = (
-            correction
-            - np.bincount(network.parent, correction, len(correction) + 1)[:-1]
-            + factor * squares * self._growth
-        )
+        of_children = np.bincount(network.parent, correction, len(correction) + 1)[:-1]
+        slopes = correction - of_children + factor * squares * self._growth
         saved = network.linear_term.copy()
         network.linear_term[:] += slopes
         value, gradient = posterior.negative_log_density(coordinates)

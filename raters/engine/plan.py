@@ -53,12 +53,8 @@ def judging_plan(ratings: Ratings, anchors: Anchors) -> JudgingPlan:
     rater_slot, first = distinct_rows(ratings.rater, ratings.slot)
     counts = np.bincount(rater_slot)
     period = ratings.slot if ratings.period is None else ratings.period
-    rater_slots = RaterSlots(
-        rater=ratings.rater[first],
-        slot=ratings.slot[first],
-        period=np.rint(np.bincount(rater_slot, period) / counts).astype(np.int64),
-        ratings=counts,
-    )
+    slot_period = np.rint(np.bincount(rater_slot, period) / counts).astype(np.int64)
+    rater_slots = RaterSlots(rater=ratings.rater[first], slot=ratings.slot[first], period=slot_period, ratings=counts)
     first_period = np.full(ratings.examinees, period.max(), dtype=period.dtype)
     np.minimum.at(first_period, ratings.examinee, period)
 
@@ -69,9 +65,8 @@ def judging_plan(ratings: Ratings, anchors: Anchors) -> JudgingPlan:
 
     # Everything anchored is one fixed point, whichever script or rater stands for it.
     fixed = np.isin(examinee, list(anchors.ability)) | np.isin(rater, list(anchors.severity))
-    links = _links(
-        np.where(fixed, -1, examinee.astype(np.int64)) + 1, rater_slots.period[rater_slot[reading_first]], period.max()
-    )
+    script = np.where(fixed, -1, examinee.astype(np.int64)) + 1
+    links = _links(script, slot_period[rater_slot[reading_first]], period.max())
     occupied = np.bincount(rater_slots.period, minlength=len(links)) > 0
     return JudgingPlan(
         ratings=ratings,

@@ -120,30 +120,22 @@ class Posterior:
         """Each examinee's posterior mean and variance, given the other parameters."""
         arguments, clusters = self.arguments(nodes), self.cells.layout.marginal_clusters
         moments = np.empty((2, clusters))
-        summaries.ability_moments(
-            self._layout.address, arguments.vector, self._workspace, *self.population(arguments), *moments
-        )
+        prior = self.population(arguments)
+        summaries.ability_moments(self._layout.address, arguments.vector, self._workspace, *prior, *moments)
         mean, variance = nodes[self.parameters.ability], np.zeros(len(self.parameters.ability))
         mean[self.cells.cluster_examinee[:clusters]], variance[self.cells.cluster_examinee[:clusters]] = moments
         return mean, variance
 
     def pointwise(self, nodes: Floats, cluster_log_likelihood: Floats, sums: Floats) -> None:
-        summaries.pointwise(
-            self._layout.address, self.arguments(nodes).vector, self._workspace, cluster_log_likelihood, sums
-        )
+        arguments = self.arguments(nodes).vector
+        summaries.pointwise(self._layout.address, arguments, self._workspace, cluster_log_likelihood, sums)
 
     def probabilities(self, arguments: Arguments, supposed: Arguments) -> Floats:
         """(ratings, most categories) in the kernel's order: see `summaries.predictive_probabilities`."""
-        probabilities = np.zeros((len(self.cells.order), self.cells.layout.block), dtype=np.float32)
-        summaries.predictive_probabilities(
-            self._layout.address,
-            arguments.vector,
-            supposed.vector,
-            self._workspace,
-            self.cells.rating_cell,
-            probabilities,
-        )
-        return probabilities
+        out = np.zeros((len(self.cells.order), self.cells.layout.block), dtype=np.float32)
+        address, cell = self._layout.address, self.cells.rating_cell
+        summaries.predictive_probabilities(address, arguments.vector, supposed.vector, self._workspace, cell, out)
+        return out
 
 
 def _network(graph: Graph, arguments: int) -> Network:

@@ -30,15 +30,12 @@ def predict_ratings(posterior: Posterior, nodes: Floats, usual_steps: Floats) ->
     def predict(supposed: Arguments) -> tuple[Predictions, Floats]:
         harsher = _copy(posterior, supposed)
         harsher.location[:] += DIFFERENCE_STEP
-        probabilities, nudged = (
-            posterior.probabilities(fitted, each).take(place, axis=0) for each in (supposed, harsher)
-        )
+        probabilities, nudged = (posterior.probabilities(fitted, x).take(place, axis=0) for x in (supposed, harsher))
         expected = np.einsum("nk,nk->n", probabilities, points).astype(float)
         variance = np.einsum("nk,nk->n", probabilities, (points - expected[:, None].astype(np.float32)) ** 2)
         slope = (expected - np.einsum("nk,nk->n", nudged, points)) / DIFFERENCE_STEP
-        return Predictions(
-            expected + origin, np.maximum(variance, 1e-6).astype(float), np.maximum(slope, 0)
-        ), probabilities
+        variance = np.maximum(variance, 1e-6).astype(float)
+        return Predictions(expected + origin, variance, np.maximum(slope, 0)), probabilities
 
     steady = _copy(posterior, fitted)
     own = nodes[parameters.severity] - nodes[parameters.panel]
@@ -52,13 +49,9 @@ def predict_ratings(posterior: Posterior, nodes: Floats, usual_steps: Floats) ->
     surplus = np.bincount(ratings.rater, first.expected - ratings.score)
     shift = surplus / (np.bincount(ratings.rater, first.slope) + np.ptp(ratings.points, axis=1).mean())
     usual.location[:] += shift[plan.rater_slots.rater[cells.cell_rater_slot]]
-    usual_predictions, usual_probabilities = predict(usual)
-    return PredictionSets(
-        own=predict(fitted)[0],
-        steady=predict(steady)[0],
-        usual=usual_predictions,
-        usual_probabilities=usual_probabilities,
-    )
+    as_usual, usual_probabilities = predict(usual)
+    as_fitted, as_steady = predict(fitted)[0], predict(steady)[0]
+    return PredictionSets(own=as_fitted, steady=as_steady, usual=as_usual, usual_probabilities=usual_probabilities)
 
 
 def _copy(posterior: Posterior, arguments: Arguments) -> Arguments:

@@ -115,13 +115,11 @@ def _panel_walk(graph: Graph, plan: JudgingPlan) -> Indices:
     if not len(moves):
         return np.full(len(plan.linked), ZERO)
     chain = np.append(ZERO, graph.upcoming(len(moves)))
-    graph.normal(
-        "panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=_variance_factor(plan), by_differences=True
-    )
+    factor = _variance_factor(plan)
+    graph.normal("panel", moves, PANEL_WALK, parent=chain[:-1], variance_factor=factor, by_differences=True)
     segment: Indices = plan.linked.cumsum()
-    return graph.centred(
-        chain, np.bincount(segment[plan.rater_slots.period], plan.rater_slots.ratings), constrain=False
-    )[segment]
+    ratings = np.bincount(segment[plan.rater_slots.period], plan.rater_slots.ratings)
+    return graph.centred(chain, ratings, constrain=False)[segment]
 
 
 def _severity(graph: Graph, plan: JudgingPlan, settings: Settings, panel: Indices) -> tuple[Indices, Indices, Indices]:

@@ -33,22 +33,18 @@ class Laplace:
 
 
 def approximate(posterior: Posterior, start: WarmStart, random: np.random.Generator, progress: Progress) -> Laplace:
-    values, hyperparameters = _resume(posterior, start), Hyperparameters(posterior)
+    values, hyper = _resume(posterior, start), Hyperparameters(posterior)
     first_round = 2 if "level keys" in start else 0
     for number in range(first_round, ROUNDS):
         progress("Finding the mode", number / ROUNDS)
-        values, settled = _round(
-            posterior, hyperparameters if number else None, values, differences=number in (0, 2, 5)
-        )
+        values, settled = _round(posterior, hyper if number else None, values, differences=number in (0, 2, 5))
         if settled:
             break
-    values = _towards_mean(posterior, hyperparameters, values, random)
+    values = _towards_mean(posterior, hyper, values, random)
     progress("Measuring uncertainty", 0)
-    with hyperparameters.matching_variances(values):
-        laplace = _curvature(posterior, values, hyperparameters.standardised, random)
-    return replace(
-        laplace, deviations=np.vstack([laplace.deviations, _with_wider_walks(posterior, hyperparameters, values)])
-    )
+    with hyper.matching_variances(values):
+        laplace = _curvature(posterior, values, hyper.standardised, random)
+    return replace(laplace, deviations=np.vstack([laplace.deviations, _with_wider_walks(posterior, hyper, values)]))
 
 
 def warm_start(posterior: Posterior, values: Floats) -> WarmStart:
@@ -71,23 +67,16 @@ def _resume(posterior: Posterior, start: WarmStart) -> Floats:
 
 
 def _round(
-    posterior: Posterior,
-    hyperparameters: Hyperparameters | None,
-    values: Floats,
-    *,
-    differences: bool,
-    iterations: int = 12,
+    posterior: Posterior, hyper: Hyperparameters | None, values: Floats, *, differences: bool, iterations: int = 12
 ) -> tuple[Floats, bool]:
     """Updates the sites, the priors' SDs and then the values. Also says whether that changed next to nothing."""
     update_sites(posterior, values, differences=differences)
-    change = sum(hyperparameters.update() for _ in range(SD_UPDATES)) / SD_UPDATES if hyperparameters else np.inf
+    change = sum(hyper.update() for _ in range(SD_UPDATES)) / SD_UPDATES if hyper else np.inf
     values, gain = _minimise(posterior, values, iterations=iterations)
     return values, change < SETTLED and gain < 0.5 + posterior.size / 1000
 
 
-def _towards_mean(
-    posterior: Posterior, hyperparameters: Hyperparameters, mode: Floats, random: np.random.Generator
-) -> Floats:
+def _towards_mean(posterior: Posterior, hyper: Hyperparameters, mode: Floats, random: np.random.Generator) -> Floats:
     """Moves the mode towards the posterior mean, where the gradient is 0 on average.
 
     A linear term makes the log-likelihood's gradient at the mode equal to its mean over antithetic pairs of points
@@ -107,22 +96,22 @@ def _towards_mean(
     # Where the logit's size is corrected, the steps move in proportion to their own size.
     values, reach = _minimise(posterior, mode, iterations=20)[0], MOST_CORRECTION * np.maximum(1, np.abs(mode))
     if (np.abs(values - mode) < reach).all():
-        values = _round(posterior, hyperparameters, values, differences=True, iterations=40)[0]
+        values = _round(posterior, hyper, values, differences=True, iterations=40)[0]
     if (np.abs(values - mode) < reach).all():
         return values
     network.linear_term[:], network.log_sd[:] = 0, log_sd
     return _round(posterior, None, mode, differences=True, iterations=60)[0]
 
 
-def _with_wider_walks(posterior: Posterior, hyperparameters: Hyperparameters, mode: Floats) -> Floats:
+def _with_wider_walks(posterior: Posterior, hyper: Hyperparameters, mode: Floats) -> Floats:
     """How the mode moves when the log SD of each walk is one posterior SD larger.
 
     All of a rater's moves then grow together, which widening them one by one leaves out of a severity's variance.
     """
     log_sd = posterior.network.log_sd
     before = log_sd.copy()
-    log_sd += hyperparameters.walk_log_sd_error
-    moved = _minimise(posterior, mode, iterations=10)[0] if hyperparameters.walk_log_sd_error.any() else mode
+    log_sd += hyper.walk_log_sd_error
+    moved = _minimise(posterior, mode, iterations=10)[0] if hyper.walk_log_sd_error.any() else mode
     log_sd[:] = before
     return moved - mode
 
@@ -182,11 +171,8 @@ def _probes(posterior: Posterior, random: np.random.Generator) -> Floats:
     column[order] = rank_within(rater[order])
     signs = random.choice([-1.0, 1.0], (count, rater.max() + 1))
     own = linalg.hadamard(count)[:, column % count] * signs[:, rater] * (rater > 0) / np.sqrt(count)
-    shared = (
-        (column % (count // 2) == np.arange(count // 2)[:, None])
-        * random.choice([-1.0, 1.0], len(rater))
-        * (rater == 0)
-    )
+    own_probe = column % (count // 2) == np.arange(count // 2)[:, None]
+    shared = own_probe * random.choice([-1.0, 1.0], len(rater)) * (rater == 0)
     return np.vstack([own, shared[shared.any(axis=1)]])
 
 

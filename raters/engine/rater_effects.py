@@ -93,9 +93,8 @@ class RaterEffects:
         outlier, distance = self._outliers(np.arctanh(observed) - np.arctanh(expected), error, CORRELATION)
         scatter = np.sqrt(np.maximum(self._variance + self._signal - 2 * self._covariance, 0)) - np.sqrt(self._noise)
         # Keeping to the middle of the scale lowers a correlation as well, but it adds no scatter.
-        for rater in np.flatnonzero(
-            outlier & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)
-        ).tolist():
+        erratic = outlier & (distance < 0) & (scatter > 0) & (self._variance > self._noise / 2)
+        for rater in np.flatnonzero(erratic).tolist():
             yield self._alert(rater)(
                 kind="inconsistency",
                 direction="erratic",
@@ -138,9 +137,8 @@ class RaterEffects:
         for scale in sorted({tuple(scale) for scale in ratings.scales if len(scale) > 3}):
             on_scale = np.array([tuple(each) == scale for each in ratings.scales])[ratings.item]
             observed = np.array([self._sum(on_scale & (ratings.category == k)) for k in range(len(scale))]) + 0.5
-            expected = np.array(
-                [self._sum(on_scale * each) for each in self._predictions.usual_probabilities.T[: len(scale)]]
-            )
+            usual = self._predictions.usual_probabilities.T[: len(scale)]
+            expected = np.array([self._sum(on_scale * each) for each in usual])
             multiplicity = 1 + 2 * np.log(len(scale) - 2) / LEAST_Z**2  # keeps chance findings as rare on a long scale
             use, variance = np.log(observed / (expected + 0.5)), multiplicity / np.sqrt(observed * (expected + 0.5))
             avoided = np.zeros(observed.shape, dtype=bool)
@@ -151,14 +149,9 @@ class RaterEffects:
                 avoided[k] = outlier & (distance < 0) & (use[k] < np.minimum(use[k - 1], use[k + 1]).clip(max=0))
             for rater in np.flatnonzero(avoided.any(axis=0)).tolist():
                 skipped: Indices = np.flatnonzero(avoided[:, rater])
-                counts = (
-                    (observed[skipped, rater] - 0.5).sum(),
-                    expected[skipped, rater].sum(),
-                    expected[:, rater].sum(),
-                )
-                yield self._range_alert(rater, *counts)(
-                    direction="uneven", avoided=tuple(float(scale[k]) for k in skipped)
-                )
+                given, due = (observed[skipped, rater] - 0.5).sum(), expected[skipped, rater].sum()
+                alert = self._range_alert(rater, given, due, expected[:, rater].sum())
+                yield alert(direction="uneven", avoided=tuple(float(scale[k]) for k in skipped))
 
 
 def _log_odds(count: Floats | float, total: Floats | float) -> Floats:

@@ -15,10 +15,8 @@ def by_slot(plan: JudgingPlan, severities: JointEstimate) -> Estimate:
     last = np.append(np.diff(plan.rater_slots.rater) != 0, True)
     span = np.where(last, 1, np.diff(rater_slot, append=0))
     before = np.arange(len(rater_slot)).repeat(span)
-    after, elapsed = (
-        np.minimum(before + 1, len(rater_slot) - 1),
-        np.arange(len(before)) - (span.cumsum() - span)[before],
-    )
+    after = np.minimum(before + 1, len(rater_slot) - 1)
+    elapsed = np.arange(len(before)) - (span.cumsum() - span)[before]
     share = elapsed / span[before]
 
     mean, sd, lower, upper = (
@@ -43,10 +41,8 @@ def against_reference(plan: JudgingPlan, severities: JointEstimate) -> tuple[flo
     if reference is None:
         counts = np.bincount(plan.rater_slot, plan.ratings.sets_standard)
         shares = (counts / counts.sum()).astype(deviations.dtype)
-        reference, deviations = (
-            float(severities.mean @ counts / counts.sum()),
-            deviations - (deviations @ shares)[:, None],
-        )
+        reference = float(severities.mean @ counts / counts.sum())
+        deviations = deviations - (deviations @ shares)[:, None]
     distance = JointEstimate(severities.mean - reference, deviations, severities.sampled)
     return reference, Estimate.normal(distance.mean[plan.rater_slot], distance.sd[plan.rater_slot])
 
@@ -63,9 +59,8 @@ def of_panel(plan: JudgingPlan, severities: JointEstimate) -> JointEstimate:
 
     ratings = plan.rater_slots.ratings / plan.rater_slots.ratings.sum()
     path = np.vstack([moves.mean, moves.deviations]).cumsum(axis=1)
-    level = np.append(severities.mean @ ratings, severities.deviations @ ratings) - path @ np.bincount(
-        position, ratings
-    )
+    level = np.append(severities.mean @ ratings, severities.deviations @ ratings)
+    level = level - path @ np.bincount(position, ratings)
     path += level[:, None]
     return JointEstimate(path[0], path[1:], severities.sampled)
 

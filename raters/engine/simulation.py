@@ -82,9 +82,8 @@ def simulate(season: Season, *, seed: int = 0) -> Simulated:
     item = task[:, None] * criteria + np.arange(criteria)
     category = np.empty_like(item)
     for criterion, size in enumerate(season.categories):
-        probabilities = category_probabilities(
-            gap - difficulty[item[:, criterion]], consistency[rater], steps[size][rater]
-        )
+        own_gap = gap - difficulty[item[:, criterion]]
+        probabilities = category_probabilities(own_gap, consistency[rater], steps[size][rater])
         category[:, criterion] = (probabilities.cumsum(axis=1)[:, :-1] < random.random((len(gap), 1))).sum(axis=1)
 
     ratings = Ratings(

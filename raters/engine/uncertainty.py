@@ -41,9 +41,8 @@ class NodeMoments:
         self.nodes, self._sampled = posterior.nodes(mean), sampled
         self._kept = np.unique(np.hstack([parameters.severity, parameters.log_consistency, parameters.difficulty]))
         centre = self.nodes[self._kept]
-        self._deviations = np.array(
-            [posterior.nodes(mean + row)[self._kept] - centre for row in deviations], np.float32
-        )
+        rows = [posterior.nodes(mean + row)[self._kept] - centre for row in deviations]
+        self._deviations = np.array(rows, np.float32)
 
     def of(self, nodes: Indices) -> JointEstimate:
         return JointEstimate(self.nodes[nodes], self._deviations[:, np.searchsorted(self._kept, nodes)], self._sampled)

@@ -61,13 +61,8 @@ class Packed(Generic[Record]):
             np.ascontiguousarray(value, get_args(kind)[1]) if kind is not int else value
             for value, kind in zip(record, type(record).__annotations__.values(), strict=True)
         ]
-        self._table = np.array(
-            [
-                (field.ctypes.data, field.size) if isinstance(field, np.ndarray) else (field, 0)
-                for field in self._fields
-            ],
-            dtype=np.int64,
-        )
+        rows = [(each.ctypes.data, each.size) if isinstance(each, np.ndarray) else (each, 0) for each in self._fields]
+        self._table = np.array(rows, dtype=np.int64)
         self.record = type(record)(*self._fields)
         self.address = self._table.ctypes.data
 

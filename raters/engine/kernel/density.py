@@ -71,20 +71,8 @@ unpack_network = unpacker(Network)
 
 # Rows of a sweep, by free node; the last column stands for the roots' parent. SHRINK is the ratio of posterior to prior
 # variance given the parent, INNOVATION is the distance from the parent in prior SDs, and D_ marks a derivative.
-(
-    SD,
-    PRECISION,
-    PRECISION_MEAN,
-    SHRINK,
-    COORDINATE,
-    INNOVATION,
-    VALUE,
-    D_VALUE,
-    D_PRECISION,
-    D_PRECISION_MEAN,
-    D_SHRINK,
-    D_SD,
-) = range(12)
+SD, PRECISION, PRECISION_MEAN, SHRINK, COORDINATE, INNOVATION, VALUE = range(7)
+D_VALUE, D_PRECISION, D_PRECISION_MEAN, D_SHRINK, D_SD = range(7, 12)
 SWEEP_ROWS = 12
 
 
@@ -117,9 +105,8 @@ def likelihood_at(address: int, values: Array, gradient: Array, workspace: Array
     """The log-likelihood and its gradient in the free nodes' values."""
     network = unpack_network(address)
     nodes, by_node = all_nodes(address, values), np.zeros(len(network.constants))
-    value = log_likelihood(
-        unpack_layout(network.layout), nodes[network.arguments :], by_node[network.arguments :], workspace
-    )
+    layout = unpack_layout(network.layout)
+    value = log_likelihood(layout, nodes[network.arguments :], by_node[network.arguments :], workspace)
     for i in range(len(network.constrained)):
         value -= 0.5 * network.constraint_precision[i] * nodes[network.constrained[i]] ** 2
         by_node[network.constrained[i]] -= network.constraint_precision[i] * nodes[network.constrained[i]]
@@ -156,11 +143,8 @@ def _sweep_up(network: Network, hyperparameters: Array, sweep: Array) -> None:
         if network.hyperparameters:
             for term in range(i * HYPER_LEVELS, (i + 1) * HYPER_LEVELS):
                 log_sd += network.hyper_weight[term] * hyperparameters[network.hyper_index[term]]
-        sweep[SD, i], sweep[PRECISION, i], sweep[PRECISION_MEAN, i] = (
-            math.exp(log_sd),
-            network.precision[i],
-            network.precision_mean[i],
-        )
+        sweep[SD, i] = math.exp(log_sd)
+        sweep[PRECISION, i], sweep[PRECISION_MEAN, i] = network.precision[i], network.precision_mean[i]
     for i in range(size - 1, -1, -1):
         sweep[SHRINK, i] = shrink = 1 / (1 + sweep[SD, i] ** 2 * sweep[PRECISION, i])
         sweep[PRECISION, network.parent[i]] += shrink * sweep[PRECISION, i]
@@ -178,9 +162,8 @@ def _sweep(network: Network, position: Array, sweep: Array) -> float:
     value, product = 0.0, 1.0
     for i in range(size):
         sd, shrink, mean = sweep[SD, i], sweep[SHRINK, i], sweep[VALUE, network.parent[i]] + network.root_mean[i]
-        innovation = sd * shrink * (sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean) + sweep[
-            COORDINATE, i
-        ] * math.sqrt(shrink)
+        residual = sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean
+        innovation = sd * shrink * residual + sweep[COORDINATE, i] * math.sqrt(shrink)
         sweep[INNOVATION, i], sweep[VALUE, i] = innovation, mean + sd * innovation
         value -= 0.5 * innovation**2
         product *= shrink
@@ -201,9 +184,8 @@ def _sweep_gradient(network: Network, sweep: Array, gradient: Array) -> None:
         gradient[network.hyperparameters + i] = d_innovation * root
         sweep[D_VALUE, network.parent[i]] += sweep[D_VALUE, i] - d_residual * sweep[PRECISION, i]
         sweep[D_SD, i] = sweep[D_VALUE, i] * sweep[INNOVATION, i] + d_innovation * shrink * residual
-        sweep[D_SHRINK, i] = (
-            d_innovation * sd * residual + 0.5 * (d_innovation * sweep[COORDINATE, i] * root + 1) / shrink
-        )
+        through_root = 0.5 * (d_innovation * sweep[COORDINATE, i] * root + 1) / shrink
+        sweep[D_SHRINK, i] = d_innovation * sd * residual + through_root
         sweep[D_PRECISION_MEAN, i], sweep[D_PRECISION, i] = d_residual, -d_residual * mean
     _stretch(network, gradient[network.hyperparameters :])
     for i in range(network.hyperparameters):
@@ -256,14 +238,11 @@ def cavities(address: int, precision: Array, precision_mean: Array) -> None:
         parent, shrink = network.parent[i], sweep[SHRINK, i]
         variance[i] = shrink * (shrink * variance[parent] + sweep[SD, i] ** 2)
         widening = 1 / max(1 - variance[parent] * shrink * sweep[PRECISION, i], 1e-12)
-        mean = (
-            sweep[VALUE, parent] + network.root_mean[i] - variance[parent] * shrink * sweep[PRECISION_MEAN, i]
-        ) * widening
+        parent_mean = sweep[VALUE, parent] + network.root_mean[i]
+        mean = (parent_mean - variance[parent] * shrink * sweep[PRECISION_MEAN, i]) * widening
         damping = 1 / (1 + sweep[PRECISION, i] * variance[parent] * widening)
-        precision[i], precision_mean[i] = (
-            sweep[PRECISION, i] * damping,
-            (sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean) * damping,
-        )
+        precision[i] = sweep[PRECISION, i] * damping
+        precision_mean[i] = (sweep[PRECISION_MEAN, i] - sweep[PRECISION, i] * mean) * damping
 
 
 @entry(types.void(ADDRESS, DOUBLES))
