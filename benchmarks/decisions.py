@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from raters.analysis.scores.fitted import plain_scores
-from raters.engine import Fit, Ratings
-from raters.engine.fitting import fit
+from raters.engine import FittedModel, Ratings
+from raters.engine.inference import fit
 from raters.engine.inputs import Floats, Tier
 from raters.engine.results import category_probabilities
 from raters.engine.simulation import Season, Simulated, simulate
@@ -53,7 +53,9 @@ def one_season(season: Season, double_share: float, tier: Tier, seed: int) -> li
     reading = pd.Series(ratings.item).groupby([ratings.examinee, ratings.item]).cumcount().to_numpy()
     readings = np.r_[1 + (random.random(count) < double_share), np.full(season.benchmarks, len(ratings))]
 
-    def scores_with(sent_back: list[int] | Floats, earlier: Fit | None = None) -> tuple[Fit, pd.DataFrame]:
+    def scores_with(
+        sent_back: list[int] | Floats, earlier: FittedModel | None = None
+    ) -> tuple[FittedModel, pd.DataFrame]:
         wanted = readings + np.isin(np.arange(len(readings)), sent_back)
         kept = only(ratings, reading < wanted[ratings.examinee])
         fitted = fit(kept, tier=tier, seed=seed, warm_start=earlier and earlier.warm_start)

@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.decisions import only
 from raters.analysis.scores.fitted import plain_scores
 from raters.engine import Anchors, Ratings, Tier
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.simulation import Season, simulate
 from raters.scoring.rules.grading import rounded
 

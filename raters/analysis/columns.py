@@ -7,7 +7,7 @@ import pandas as pd
 
 from raters.analysis.design import Design
 from raters.analysis.statistics.categories import category_use
-from raters.engine import Estimate, Fit
+from raters.engine import Estimate, FittedModel
 
 
 def by_name(names: list[str], index: Any) -> Any:
@@ -23,7 +23,7 @@ def item_names(design: Design, index: Any) -> dict[str, Any]:
     return {"task": by_name(list(tasks), index), "criterion": by_name(list(criteria), index)}
 
 
-def category_table(design: Design, fit: Fit, *, by_rater: bool) -> pd.DataFrame:
+def category_table(design: Design, fit: FittedModel, *, by_rater: bool) -> pd.DataFrame:
     unit = design.ratings.rater if by_rater else np.zeros_like(design.ratings.rater)
     use = category_use(design.ratings, unit, fit.steps if by_rater else fit.usual_steps[None], fit.ability.mean)
     who = {"rater": by_name(design.raters, use["unit"])} if by_rater else {}

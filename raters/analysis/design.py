@@ -18,13 +18,13 @@ from raters.analysis.rating_set import (
     Item,
     RatingSet,
     codes,
-    combine,
     flags,
     items_of,
     tidy_labels,
 )
 from raters.analysis.slots import DEFAULT_COUNT, Slots
 from raters.engine import Anchors, Ratings
+from raters.engine.grouping import distinct_rows
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def _live(source: RatingSet) -> NDArray[np.bool_]:
 
 def _design(source: RatingSet, slots: Slots, reference: float | None) -> Design:
     frame = source.frame
-    examinee, first_rows = combine(codes(frame, "examinee"), frame["attempt"].to_numpy())
+    examinee, first_rows = distinct_rows(codes(frame, "examinee"), frame["attempt"].to_numpy())
     item, items = items_of(frame)
     raters = frame["rater"].cat.categories.tolist()
     if len(raters) > MAX_RATERS or len(items) > MAX_ITEMS or len(raters) * len(items) > MAX_RATER_ITEMS:

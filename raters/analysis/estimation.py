@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from raters.analysis.design import Design
-from raters.engine import MODELS, Comparison, Fit, Model, Progress, Tier, WarmStart, compare
-from raters.engine.fitting import fit
+from raters.engine import MODELS, Comparison, FittedModel, Model, Progress, Tier, WarmStart, compare
+from raters.engine.inference import fit
 
 
 def fit_design(
@@ -15,7 +15,7 @@ def fit_design(
     seed: int = 0,
     warm_start: WarmStart | None = None,
     progress: Progress | None = None,
-) -> Fit:
+) -> FittedModel:
     return fit(
         design.ratings,
         model=model,
@@ -27,13 +27,17 @@ def fit_design(
     )
 
 
-def fit_monitored(design: Design, *, model: Model) -> Fit | None:
+def fit_monitored(design: Design, *, model: Model) -> FittedModel | None:
     """A quick fit with the monitored raters too, if there are any. It serves only to describe them."""
     return fit_design(design.with_monitored, model=model, tier="quick") if design.with_monitored else None
 
 
 def compare_models(
-    design: Design, *, seed: int, done: Fit | None = None, progress: Callable[[Model], Progress | None] = lambda _: None
+    design: Design,
+    *,
+    seed: int,
+    done: FittedModel | None = None,
+    progress: Callable[[Model], Progress | None] = lambda _: None,
 ) -> list[Comparison]:
     """Every model's full fit, ranked. `done` spares one of them."""
     diagnostics = {done.model: done.diagnostics} if done and done.diagnostics else {}

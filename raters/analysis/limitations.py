@@ -11,7 +11,7 @@ import numpy as np
 from raters.analysis.design import Design
 from raters.analysis.scores.weights import Weighting
 from raters.analysis.statistics.linking import items_are_linked
-from raters.engine import Fit
+from raters.engine import FittedModel
 from raters.engine.inputs import Indices
 
 Finding = dict[str, Any]
@@ -19,7 +19,7 @@ FEW_RATINGS = 5
 GROUPS_NAMED = 10
 
 
-def limitations(design: Design, fit: Fit, groups: Indices, weighting: Weighting) -> Iterator[Finding]:
+def limitations(design: Design, fit: FittedModel, groups: Indices, weighting: Weighting) -> Iterator[Finding]:
     """`groups` are the raters' linked groups."""
     ratings, anchors, count = design.ratings, design.anchors, int(groups.max())
     if (checks := fit.diagnostics) and not checks.converged:

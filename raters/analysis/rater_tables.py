@@ -10,13 +10,13 @@ from raters.analysis.statistics.agreement import agreement
 from raters.analysis.statistics.bias import bias
 from raters.analysis.statistics.linking import linked_groups
 from raters.analysis.statistics.mean_squares import mean_squares
-from raters.engine import Fit
+from raters.engine import FittedModel
 from raters.engine.inputs import Indices
 
 FINDING = ["kind", "size", "direction", "points", "ratings", "observed", "expected", "avoided"]
 
 
-def about_raters(design: Design, fit: Fit, groups: Indices, agreement: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def about_raters(design: Design, fit: FittedModel, groups: Indices, agreement: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {
         "severity": _severity(design, fit),
         "raters": _raters(design, fit).join(agreement).assign(linked_group=groups, counted=True),
@@ -27,7 +27,7 @@ def about_raters(design: Design, fit: Fit, groups: Indices, agreement: pd.DataFr
 
 
 def with_monitored(
-    tables: dict[str, pd.DataFrame], design: Design, everybody: Design, fit: Fit
+    tables: dict[str, pd.DataFrame], design: Design, everybody: Design, fit: FittedModel
 ) -> dict[str, pd.DataFrame]:
     """Adds the monitored raters' rows, moved so that the counted raters have the same mean severity in both fits."""
     groups = linked_groups(everybody.ratings, everybody.anchors)[0]
@@ -44,7 +44,7 @@ def with_monitored(
     return joined
 
 
-def _severity(design: Design, fit: Fit) -> pd.DataFrame:
+def _severity(design: Design, fit: FittedModel) -> pd.DataFrame:
     ratings = design.ratings
     rater, slot = at = np.nonzero(~np.isnan(fit.severity.mean))
     counts = np.bincount(ratings.rater * ratings.slots + ratings.slot, minlength=fit.severity.mean.size)
@@ -59,7 +59,7 @@ def _severity(design: Design, fit: Fit) -> pd.DataFrame:
     )
 
 
-def _raters(design: Design, fit: Fit) -> pd.DataFrame:
+def _raters(design: Design, fit: FittedModel) -> pd.DataFrame:
     ratings = design.ratings
     counts = np.bincount(ratings.rater)
     course = pd.DataFrame(fit.severity.mean.T)
@@ -78,7 +78,7 @@ def _raters(design: Design, fit: Fit) -> pd.DataFrame:
     )
 
 
-def _bias(design: Design, fit: Fit) -> pd.DataFrame:
+def _bias(design: Design, fit: FittedModel) -> pd.DataFrame:
     frame, group = design.source.frame, design.examinees["group"]
     levels = {
         "group": (codes(design.examinees, "group")[design.ratings.examinee], group.cat.categories),
@@ -95,7 +95,7 @@ def _bias(design: Design, fit: Fit) -> pd.DataFrame:
     return pd.concat(parts).sort_values("p", ignore_index=True) if parts else pd.DataFrame(columns=columns)
 
 
-def _alerts(design: Design, fit: Fit, groups: Indices) -> pd.DataFrame:
+def _alerts(design: Design, fit: FittedModel, groups: Indices) -> pd.DataFrame:
     frame, rows = design.source.frame, []
     in_main_group = (groups == 1) & ((groups == 1).sum() > 1)
     for alert in fit.alerts:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from raters.analysis.scales import Scale
+from raters.engine.grouping import distinct_rows
 
 ANCHOR_FACETS = ("rater", "task", "criterion", "examinee")
 CONDITIONS = ("blank", "off_topic", "unreadable", "withdrawn")  # why a rating may have no score
@@ -70,15 +71,8 @@ def sitting_keys(table: pd.DataFrame) -> "pd.Series[int]":
     return table["examinee"].astype("int64") * (LAST_ATTEMPT + 1) + table["attempt"].astype("int64")
 
 
-def combine(first: NDArray[np.integer], second: NDArray[np.integer]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Number the distinct pairs in sorted order: each row's pair, and the first row of each pair."""
-    pairs = first.astype(np.int64) * (int(second.max(initial=0)) + 1) + second
-    _, first_rows, numbers = np.unique(pairs, return_index=True, return_inverse=True)
-    return numbers, first_rows
-
-
 def items_of(frame: pd.DataFrame) -> tuple[NDArray[np.int64], list[Item]]:
-    numbers, rows = combine(codes(frame, "task"), codes(frame, "criterion"))
+    numbers, rows = distinct_rows(codes(frame, "task"), codes(frame, "criterion"))
     return numbers, list(map(Item, frame["task"].iloc[rows], frame["criterion"].iloc[rows]))
 
 

@@ -12,7 +12,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from itembank.errors import InputError
-from raters.analysis.rating_set import codes, combine, natural_order
+from raters.analysis.rating_set import codes, natural_order
+from raters.engine.grouping import distinct_rows
 
 MAX_SLOTS = 120
 DEFAULT_COUNT = 50
@@ -140,13 +141,15 @@ def _close_gaps(number: NDArray[np.int64]) -> tuple[NDArray[np.int64], list[int]
 
 def _by_count(frame: pd.DataFrame, time: NDArray[np.float64], count: int) -> Slots:
     rater = codes(frame, "rater")
-    script = combine(combine(codes(frame, "examinee"), codes(frame, "task"))[0], frame["attempt"].to_numpy())[0]
+    script = distinct_rows(
+        distinct_rows(codes(frame, "examinee"), codes(frame, "task"))[0], frame["attempt"].to_numpy()
+    )[0]
     # A script read again later is a new reading, and one reading's criteria stay in one slot.
-    marked = combine(combine(rater, script)[0], codes(frame, "criterion"))[0]
+    marked = distinct_rows(distinct_rows(rater, script)[0], codes(frame, "criterion"))[0]
     order = np.argsort(time, kind="stable")
     repeat = np.empty(len(frame), dtype=np.int64)
     repeat[order] = pd.Series(marked[order]).groupby(marked[order]).cumcount()
-    reading, rows = combine(combine(rater, script)[0], repeat)
+    reading, rows = distinct_rows(distinct_rows(rater, script)[0], repeat)
     readings = pd.DataFrame({"rater": rater[rows], "time": time[rows]})
     rank = readings.groupby("rater")["time"].rank(method="first").to_numpy(dtype=np.int64) - 1
     count = max(count, int(rank.max()) // MAX_SLOTS + 1)
@@ -186,8 +189,8 @@ def _calendar_start(number: int, unit: str) -> date:
 
 def _typical_load(frame: pd.DataFrame, slot: NDArray[np.int64]) -> float:
     """The median number of examinees that a rater reads in a slot."""
-    visit = combine(codes(frame, "rater"), slot - slot.min())[0]
-    return float(np.median(np.bincount(visit[combine(visit, codes(frame, "examinee"))[1]])))
+    rater_slot = distinct_rows(codes(frame, "rater"), slot - slot.min())[0]
+    return float(np.median(np.bincount(rater_slot[distinct_rows(rater_slot, codes(frame, "examinee"))[1]])))
 
 
 def _busy_periods(period: NDArray[np.int64], ratings: NDArray[np.intp]) -> int:

@@ -22,7 +22,7 @@ from raters.analysis.statistics.agreement import agreement
 from raters.analysis.statistics.linking import linked_groups
 from raters.analysis.statistics.mean_squares import mean_squares
 from raters.analysis.statistics.separation import separation
-from raters.engine import Comparison, Fit
+from raters.engine import Comparison, FittedModel
 
 LIBRARIES = ("numpy", "scipy", "numba", "pymc", "nutpie")
 LARGEST_ADJUSTMENTS = 200
@@ -40,7 +40,9 @@ class Analysis:
     tables: Mapping[str, pd.DataFrame]
 
 
-def tabulate(design: Design, fit: Fit, weighting: Weighting | None = None, monitoring: Fit | None = None) -> Analysis:
+def tabulate(
+    design: Design, fit: FittedModel, weighting: Weighting | None = None, monitoring: FittedModel | None = None
+) -> Analysis:
     """`monitoring` is the fit of `design.with_monitored`, from which only the monitored raters' rows are taken."""
     ratings, weighting = design.ratings, weighting or Weighting()
     rater_groups, examinee_groups = linked_groups(ratings, design.anchors)
@@ -116,7 +118,7 @@ def ranking_rows(ranking: list[Comparison]) -> list[dict[str, Any]]:
     return [json_value({"model": row.model, "waic": row.waic, "loo": row.loo} | asdict(row)) for row in ranking]
 
 
-def _panel(design: Design, fit: Fit) -> pd.DataFrame:
+def _panel(design: Design, fit: FittedModel) -> pd.DataFrame:
     ratings = design.ratings
     counts = np.bincount(ratings.slot)
     table = pd.DataFrame(
@@ -131,7 +133,7 @@ def _panel(design: Design, fit: Fit) -> pd.DataFrame:
     return table.assign(cohort_ability=pd.Series(fit.cohort_means) if ratings.period is None else np.nan)
 
 
-def _items(design: Design, fit: Fit) -> pd.DataFrame:
+def _items(design: Design, fit: FittedModel) -> pd.DataFrame:
     ratings = design.ratings
     counts = np.bincount(ratings.item)
     return pd.DataFrame(
@@ -145,7 +147,7 @@ def _items(design: Design, fit: Fit) -> pd.DataFrame:
     ).join(mean_squares(ratings.item, ratings.score, fit.usual_predictions))
 
 
-def _separation(fit: Fit) -> pd.DataFrame:
+def _separation(fit: FittedModel) -> pd.DataFrame:
     facets = {"examinees": fit.ability, "raters": fit.mean_severity, "tasks and criteria": fit.difficulty}
     rows = [
         {"facet": name, **separation(estimate, shrunk=estimate is fit.ability)} for name, estimate in facets.items()

@@ -9,7 +9,8 @@ from itembank import limits
 from itembank.tables import ColumnRole, Table
 from itembank.tables.columns import squash
 from itembank.tables.numbers import is_missing
-from raters.analysis.rating_set import CONDITIONS, combine
+from raters.analysis.rating_set import CONDITIONS
+from raters.engine.grouping import distinct_rows
 from raters.files import roles
 from raters.files.layouts import describes, distinct, marks_in, score_like, shares_scale
 
@@ -105,7 +106,9 @@ def _misleads(table: Table, role: str, found: dict[str, str]) -> bool:
         return squash(name) in ("order", "sequence") and _is_no_order(table, name, found, free)
     examinee, cells = table.cells[found["examinee"]], table.cells[name]
     filled = ~table.missing(name)
-    varies = len(combine(examinee.codes[filled], cells.codes[filled])[1]) > len(set(examinee.codes[filled].tolist()))
+    varies = len(distinct_rows(examinee.codes[filled], cells.codes[filled])[1]) > len(
+        set(examinee.codes[filled].tolist())
+    )
     if role == "group":
         return varies or (len(examinee.labels) == len(table) and len(cells.labels) > 2 and squash(name) == "language")
     # Raters differ on a mark, but not on which task an examinee did, unless they share out an examinee's tasks.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from itembank.tables import Table
 from itembank.tables.columns import BACKGROUND, squash
 from itembank.tables.numbers import is_missing, parse_number, plain
-from raters.analysis.rating_set import combine
 from raters.analysis.scales import MAX_POINTS
+from raters.engine.grouping import distinct_rows
 from raters.files import roles
 
 RATER_WORD = "|".join(map(squash, (roles.RATER.name, *roles.RATER.aliases)))
@@ -142,7 +142,7 @@ def _count(codes: NDArray[np.integer]) -> int:
 
 
 def _combinations(table: Table, *names: str) -> NDArray[np.integer]:
-    return reduce(lambda so_far, more: combine(so_far, more)[0], (table.cells[name].codes for name in names))
+    return reduce(lambda so_far, more: distinct_rows(so_far, more)[0], (table.cells[name].codes for name in names))
 
 
 def describes(table: Table, name: str, *who: str) -> bool:
@@ -152,7 +152,7 @@ def describes(table: Table, name: str, *who: str) -> bool:
     repeats = len(table) - count
     chance = float(np.square(np.bincount(value) / len(value)).sum())
     telling = repeats * (1 - chance) >= 20 or (chance == 1 and repeats > 0)
-    return telling and len(combine(owner, value)[1]) == count
+    return telling and len(distinct_rows(owner, value)[1]) == count
 
 
 def _numbered_raters(names: list[str]) -> list[ScoreColumn]:

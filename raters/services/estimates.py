@@ -12,7 +12,7 @@ import pandas as pd
 from itembank.db.bulk import look_up
 from itembank.db.tables import HasTables, store_table
 from raters.analysis.rating_set import sitting_keys
-from raters.engine.design import rank_within
+from raters.engine.grouping import rank_within
 from raters.models import Rater
 from raters.selectors.estimates import ROWS_A_SITTING
 

@@ -32,7 +32,7 @@ def _assessment(run: Run) -> Assessment | None:
     return Assessment.objects.filter(pk=int(run.key), batches__isnull=False).order_by("pk").first()
 
 
-def _analyse(design: Design, fit: engine.Fit, settings: dict[str, Any]) -> Analysis:
+def _analyse(design: Design, fit: engine.FittedModel, settings: dict[str, Any]) -> Analysis:
     return tabulate(design, fit, Weighting.of(settings), fit_monitored(design, model=fit.model))
 
 

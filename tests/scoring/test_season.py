@@ -9,7 +9,7 @@ import pytest
 from itembank.accounts.roles import Role
 from itembank.accounts.scopes import Scope
 from raters import demo as season
-from raters.engine.fitting import fit
+from raters.engine.inference import fit
 from raters.engine.results import category_probabilities
 from raters.engine.simulation import Season, simulate
 from raters.models import Assessment

@@ -9,17 +9,17 @@ from raters.analysis.rating_set import Item
 from raters.analysis.scores.marksheet import Marksheet
 from raters.analysis.scores.typical import Curve, TypicalRater
 from raters.analysis.scores.weights import Weighting
-from raters.engine import Fit, Ratings
+from raters.engine import FittedModel, Ratings
 
 
-def typical_rater(ratings: Ratings, fit: Fit, items: Sequence[Item]) -> TypicalRater:
+def typical_rater(ratings: Ratings, fit: FittedModel, items: Sequence[Item]) -> TypicalRater:
     thresholds = fit.reference_severity + fit.difficulty.mean[:, None] + fit.usual_steps
     curves = (Curve(scale, row[: len(scale) - 1]) for scale, row in zip(ratings.scales, thresholds, strict=True))
     return TypicalRater(dict(zip(items, curves, strict=True)), fit.halo)
 
 
 def score_fit(
-    named: pd.DataFrame, ratings: Ratings, fit: Fit, typical: TypicalRater, weighting: Weighting
+    named: pd.DataFrame, ratings: Ratings, fit: FittedModel, typical: TypicalRater, weighting: Weighting
 ) -> tuple[Marksheet, pd.DataFrame]:
     """The marks, and the scores of the engine's examinees. `named` has the columns of marks that need no fit."""
     marks = named.assign(score=ratings.score, severity=fit.relative_severity.mean, severity_sd=fit.relative_severity.sd)
@@ -29,7 +29,7 @@ def score_fit(
     return sheet, sheet.with_abilities(typical, fit.ability.mean, fit.ability.sd)
 
 
-def plain_scores(ratings: Ratings, fit: Fit) -> pd.DataFrame:
+def plain_scores(ratings: Ratings, fit: FittedModel) -> pd.DataFrame:
     """Each examinee's scores for ratings that have no names, weights or adjudications, such as simulated ones."""
     tasks = np.zeros(len(ratings.scales), dtype=int) if ratings.item_task is None else ratings.item_task
     items = [Item(str(task), str(criterion)) for criterion, task in enumerate(tasks)]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from raters.analysis.rating_set import sitting_keys
 from raters.analysis.scores.typical import Curve, TypicalRater
-from raters.engine.design import sums
+from raters.engine.grouping import sums
 from raters.engine.inputs import Floats, Indices
 
 ESTIMATED = ["severity", "severity_sd"]

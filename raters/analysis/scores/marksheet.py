@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from raters.analysis.rating_set import SITTING, Item, codes, combine, items_of
+from raters.analysis.rating_set import SITTING, Item, codes, items_of
 from raters.analysis.scores.typical import TypicalRater
 from raters.analysis.scores.weights import Weighting
-from raters.engine.design import sums
+from raters.engine.grouping import distinct_rows, sums
 from raters.engine.inputs import Floats, Indices
 
 SUBSCORE_COLUMNS = [*SITTING, "task", "criterion", "raw_mean", "fair_score", "out_of"]
@@ -26,9 +26,11 @@ class Marksheet:
     def __init__(self, marks: pd.DataFrame, weighting: Weighting, scores_of: Callable[[Item], Floats]) -> None:
         self.marks, self.weighting = marks, weighting
         item, items = items_of(marks)
-        self.sitting, self._sitting_rows = combine(pd.factorize(marks["examinee"])[0], marks["attempt"].to_numpy())
-        self._script, self._script_rows = combine(self.sitting, codes(marks, "task"))
-        self._criterion, self._criterion_rows = combine(self._script, item)
+        self.sitting, self._sitting_rows = distinct_rows(
+            pd.factorize(marks["examinee"])[0], marks["attempt"].to_numpy()
+        )
+        self._script, self._script_rows = distinct_rows(self.sitting, codes(marks, "task"))
+        self._criterion, self._criterion_rows = distinct_rows(self._script, item)
         ends = np.array([scores_of(each)[[0, -1]] for each in items]).reshape(-1, 2)
         self._lowest, self.highest = ends[item].T
         self._rated = ~marks["adjudication"].to_numpy()
@@ -51,7 +53,7 @@ class Marksheet:
 
     def _shared_variance(self, group: Indices, part: Indices, errors: Floats) -> Floats:
         """Of each group's sum, where errors are the same within a `part` of it and independent between parts."""
-        number, rows = combine(group, part)
+        number, rows = distinct_rows(group, part)
         return sums(group[rows], sums(number, errors) ** 2)
 
     def _clear(self, group: Indices, share: Floats) -> NDArray[np.bool_]:
@@ -116,7 +118,7 @@ class Marksheet:
         rater, moves = codes(self.marks, "rater"), self.share * expected.slope
         error = (
             sums(self.sitting, self.share**2 * expected.variance)
-            + self._shared_variance(self.sitting, combine(self._script, rater)[0], moves * typical.halo)
+            + self._shared_variance(self.sitting, distinct_rows(self._script, rater)[0], moves * typical.halo)
             + self._shared_variance(self.sitting, rater, moves * self._rated * self.marks["severity_sd"].to_numpy())
         )
         table = self.scores()

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from raters.analysis.rating_set import Item, codes, combine, items_of
+from raters.analysis.rating_set import Item, codes, items_of
 from raters.analysis.scores.weights import Weighting
+from raters.engine.grouping import distinct_rows
 from raters.engine.inputs import Indices
 
 MISSING_TASK, TOO_FEW_TASKS, MISSING_CRITERION = "missing_task", "too_few_tasks", "missing_criterion"
@@ -17,9 +18,9 @@ MISSING_TASK, TOO_FEW_TASKS, MISSING_CRITERION = "missing_task", "too_few_tasks"
 
 def _scripts(marks: pd.DataFrame) -> tuple[Indices, Indices, Indices]:
     """Each mark's sitting, a mark of each script, and a mark of each script's criterion."""
-    sitting = combine(pd.factorize(marks["examinee"])[0], marks["attempt"].to_numpy())[0]
-    script, script_rows = combine(sitting, codes(marks, "task"))
-    return sitting, script_rows, combine(script, codes(marks, "criterion"))[1]
+    sitting = distinct_rows(pd.factorize(marks["examinee"])[0], marks["attempt"].to_numpy())[0]
+    script, script_rows = distinct_rows(sitting, codes(marks, "task"))
+    return sitting, script_rows, distinct_rows(script, codes(marks, "criterion"))[1]
 
 
 def usual_work(marks: pd.DataFrame) -> dict[str, Any]:

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from raters.analysis.rating_set import combine
 from raters.engine import Ratings
+from raters.engine.grouping import distinct_rows
 from raters.engine.inputs import Floats
 
 
@@ -15,8 +15,8 @@ def agreement(ratings: Ratings) -> tuple[pd.DataFrame, dict[str, float]]:
     reckoned within each item. A rating counts once however many others it is compared with, so that a benchmark
     script read by everybody neither outweighs the rest nor costs a comparison for every pair.
     """
-    work, _ = combine(ratings.examinee, ratings.item)
-    own, _ = combine(work, ratings.rater)
+    work, _ = distinct_rows(ratings.examinee, ratings.item)
+    own, _ = distinct_rows(work, ratings.rater)
     category = ratings.category.astype(np.int64)
 
     def sum_over_others(values: Floats) -> Floats:

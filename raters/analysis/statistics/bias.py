@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from raters.analysis.rating_set import combine
 from raters.engine import Predictions, Ratings
+from raters.engine.grouping import distinct_rows
 from raters.engine.inputs import Indices
 
 FEWEST_READINGS = 5
@@ -22,7 +22,7 @@ def bias(ratings: Ratings, predictions: Predictions, level: Indices) -> pd.DataF
     weight = (predictions.slope / np.maximum(predictions.variance, 1e-6))[known]
     residual = (ratings.score - predictions.expected)[known]
     rater, level = ratings.rater[known], level[known]
-    cell, rows = combine(rater, level)
+    cell, rows = distinct_rows(rater, level)
     slope = predictions.slope[known]
     information = np.bincount(cell, weight * slope) + 1e-9
     size = -np.bincount(cell, weight * residual) / information
@@ -37,8 +37,8 @@ def bias(ratings: Ratings, predictions: Predictions, level: Indices) -> pd.DataF
     freedom = (1 - information / totals[0]) * (1 - information / totals[1])
 
     # Errors come from the scatter of whole readings, less what the rater does with that script at every level.
-    reading, reading_rows = combine(cell, ratings.examinee[known])
-    script, _ = combine(rater, ratings.examinee[known])
+    reading, reading_rows = distinct_rows(cell, ratings.examinee[known])
+    script, _ = distinct_rows(rater, ratings.examinee[known])
     share = (information / totals[0])[cell[reading_rows]]
     in_cell = np.bincount(reading, pull)
     everywhere = np.bincount(script, pull)[script[reading_rows]]

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from raters.analysis.rating_set import combine
 from raters.engine import Ratings
+from raters.engine.grouping import distinct_rows
 from raters.engine.inputs import Floats, Indices
 
 
@@ -13,7 +13,7 @@ def category_use(ratings: Ratings, unit: Indices, steps: Floats, ability: Floats
 
     `steps` is (units, items, most categories - 1). `mean_ability` is of the examinees given that score.
     """
-    pair, rows = combine(unit, ratings.item)
+    pair, rows = distinct_rows(unit, ratings.item)
     width = ratings.points.shape[1]
     cell = pair * width + ratings.category
     counts = np.bincount(cell, minlength=len(rows) * width).reshape(-1, width)
