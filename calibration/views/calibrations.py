@@ -10,6 +10,7 @@ from calibration.reporting.figures import summary_context
 from calibration.reporting.flags import FLAG_LABELS, labelled_counts, labelled_flags
 from calibration.selectors.calibrations import ability_table, approvable_count, item_table
 from itembank.accounts.roles import Role, SignedInRequest, require_role
+from itembank.db.ordering import in_natural_order
 from itembank.delivery.jobs import CALIBRATION
 from itembank.jobs.ledger import job_for
 from itembank.web.downloads import table_download
@@ -26,7 +27,9 @@ def detail(request: SignedInRequest, calibration_id: int | None = None) -> HttpR
     if calibration is None:
         return render(request, "calibration/detail.html", context)
 
-    estimates = calibration.estimates.select_related("version__item").order_by("-flags__len", "version__item__code")
+    estimates = calibration.estimates.select_related("version__item").order_by(
+        "-flags__len", *in_natural_order("version__item__code")
+    )
     if (flag := request.GET.get("flag", "")) in FLAG_LABELS:
         estimates = estimates.filter(flags__contains=[flag])
     page = paginate(request, estimates)

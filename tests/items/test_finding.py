@@ -1,14 +1,17 @@
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
+from itembank.accounts.scopes import Scope
 from itembank.items.formats.item import PassageData
-from itembank.items.models import Item, Parameters, Stage, Status, Subject
+from itembank.items.models import Item, Parameters, SearchEntry, Stage, Status, Subject
 from itembank.items.selectors.coverage import coverage
 from itembank.items.selectors.search import search_query, search_vector
 from itembank.items.services.batches import store_items
@@ -40,6 +43,7 @@ def test_searches_and_filters(bank, psychometrician, client_for):
         "q=duck+lighthouse": ["JA-2"],
         "q=東京": ["JA-1", "JA-2"],
         "q=東京都": ["JA-1"],
+        "q=とうきょう": ["JA-1"],
         "q=究": ["JA-1"],
         "q=dna研究": ["JA-1"],
         "q=データ": ["JA-2"],
@@ -146,3 +150,23 @@ def test_lists_take_a_fixed_number_of_queries(author, psychometrician, client_fo
         return counts
 
     assert queries(2) == queries(20)
+
+
+def test_codes_are_listed_in_natural_order(psychometrician, client_for):
+    for code in ("Q10", "R1", "Q2", "Q1"):
+        make_item(code)
+    page = client_for(psychometrician).get(f"{reverse('items:list')}?order=code").context["page"]
+    assert [item.code for item in page] == ["Q1", "Q2", "Q10", "R1"]
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_token_that_may_not_see_fields_cannot_search_them(api_for, migrated):
+    make_item("A", status=Status.OPERATIONAL, stem="Name the <ruby>鳥<rt>とり</rt></ruby>", fields={"why": "walrus"})
+    if migrated:
+        SearchEntry.objects.update(words=search_vector(["name", "walrus"]), open_words=None)
+        import_module("itembank.items.migrations.0004_open_words").index_again(apps, None)
+
+    def found(api):
+        return [len(api.get("/api/v1/items/", {"q": q}).data["results"]) for q in ("name とり", "walrus", "name wal")]
+
+    assert (found(api_for(Scope.ITEMS)), found(api_for(Scope.ITEMS, Scope.KEYS))) == ([1, 0, 0], [1, 1, 1])

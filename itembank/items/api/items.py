@@ -25,7 +25,7 @@ from itembank.items.formats.limits import MAX_OPTIONS, MAX_TEXT_LENGTH
 from itembank.items.models import Item, ItemVersion, Parameters, Passage, Status
 from itembank.items.selectors.access import visible_items, visible_media
 from itembank.items.selectors.content import positions
-from itembank.items.selectors.search import ItemFilter
+from itembank.items.selectors.search import ItemFilter, search
 from itembank.items.services.batches import submit_item
 from itembank.items.services.media import upload_media
 from itembank.items.services.parameters import ESTIMATES
@@ -192,11 +192,17 @@ class _Items(generics.GenericAPIView[Any]):
         return items.select_related("subject", "current__passage", "newest").prefetch_related("current__parameters")
 
 
+class TokenItemFilter(ItemFilter):
+    def by_text(self, items: QuerySet[Item], _: str, text: str) -> QuerySet[Item]:
+        # A field may hold the answer, which searching for each option in turn would give away.
+        return search(items, text, in_fields=has_scope(self.request, Scope.KEYS))
+
+
 class ItemList(_Items, generics.ListAPIView[Any]):
     """Every item that has been submitted: its live version, or the last one submitted if none is approved yet."""
 
     scopes = {"GET": [Scope.ITEMS], "POST": [Scope.ITEMS]}
-    filterset_class = ItemFilter
+    filterset_class = TokenItemFilter
 
     @extend_schema(request=NewItemSerializer, responses={201: ItemSerializer, 200: ItemSerializer})
     def post(self, request: Request) -> Response:

@@ -130,6 +130,7 @@ class SearchEntry(models.Model):
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="search_entry")
     words = SearchVectorField()
+    open_words = SearchVectorField(null=True, help_text="Without the programme's own fields, where it has any.")
 
     class Meta:
         indexes = [GinIndex(name="item_words", fields=["words"])]

@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import QuerySet, prefetch_related_objects
 
 from itembank.items.formats.html.markup import media_names
+from itembank.items.formats.html.plain import ruby_readings
 from itembank.items.formats.html.tidy import tidy
 from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.models import Item, ItemVersion, Media, Parameters, Passage, Stage
@@ -93,11 +94,12 @@ def item_data(version: ItemVersion) -> ItemData:
 
 
 def searchable_texts(item: Item) -> list[str]:
-    """The rubric is left out, being a kind of key."""
+    """The rubric is left out, being a kind of key. So are the item's own fields, which not everybody may see."""
     version, passage = item.version, item.version.passage
     shared = [passage.code, passage.title, passage.text] if passage else []
     own = [item.code, version.title, version.stem_text, *version.option_texts]
-    return [*own, *shared, *item.tags, *item.fields.values()]
+    markup = " ".join([version.stem, *version.options, passage.body if passage else ""])
+    return [*own, *shared, *item.tags, *ruby_readings(markup)]
 
 
 def load_items(versions: QuerySet[ItemVersion]) -> list[ItemData]:

@@ -6,13 +6,13 @@ so any part of a sentence can be found. The tokens are made here, so the databas
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import django_filters as filters
 import regex
 from django.contrib.postgres.search import SearchQueryField
 from django.db.models import BooleanField, Exists, F, Func, OuterRef, QuerySet, Value
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 
 from itembank.accounts.models import User
 from itembank.items.models import Item, SearchEntry, Status, Subject, VersionStatus
@@ -45,6 +45,11 @@ def search_vector(texts: Iterable[str]) -> str:
     return " ".join(tokens).encode()[:_MOST_BYTES].decode(errors="ignore")
 
 
+def search_vectors(texts: list[str], fields: Mapping[str, str]) -> tuple[str, str | None]:
+    """A `SearchEntry`'s `words` and `open_words`."""
+    return search_vector([*texts, *fields.values()]), search_vector(texts) if fields else None
+
+
 def search_query(text: str) -> str:
     """The text form of a `tsquery` that asks for every word; empty if there is no word."""
     terms = []
@@ -62,10 +67,14 @@ class _Matches(Func):
     template, arg_joiner, output_field = "(%(expressions)s)", " @@ ", BooleanField()
 
 
-def search(items: QuerySet[Item], text: str) -> QuerySet[Item]:
+def search(items: QuerySet[Item], text: str, *, in_fields: bool = True) -> QuerySet[Item]:
     if not (query := search_query(text)):
         return items.none() if text.strip() else items
-    return items.filter(pk__in=SearchEntry.objects.filter(_Matches(F("words"), Cast(Value(query), SearchQueryField()))))
+    wanted = Cast(Value(query), SearchQueryField())
+    entries = SearchEntry.objects.filter(_Matches(F("words"), wanted))
+    if not in_fields:
+        entries = entries.filter(_Matches(Coalesce("open_words", "words"), wanted))
+    return items.filter(pk__in=entries)
 
 
 class ItemFilter(filters.FilterSet):  # type: ignore[misc]

@@ -18,7 +18,7 @@ from itembank.items.models import Action, Event, Item, ItemVersion, Passage, Sea
 from itembank.items.models.version import CONTENT, DERIVED
 from itembank.items.selectors.content import content_of, has_content, metadata_fields, searchable_texts
 from itembank.items.selectors.media import require_media
-from itembank.items.selectors.search import search_vector
+from itembank.items.selectors.search import search_vectors
 from itembank.items.services.parameters import remove_parameters
 from itembank.jobs.ledger import request
 
@@ -140,7 +140,8 @@ def _draft(change: Change, next_number: int, user: User | None) -> None:
 def index(items: Sequence[Item], known: list[int]) -> None:
     """Bring what a search finds these items by up to date. `known` holds the ids of those that have an entry."""
     SearchEntry.objects.filter(item__in=known).delete()
-    copy_rows(SearchEntry, ["item", "words"], [(item.pk, search_vector(searchable_texts(item))) for item in items])
+    rows = [(item.pk, *search_vectors(searchable_texts(item), item.fields)) for item in items]
+    copy_rows(SearchEntry, ["item", "words", "open_words"], rows)
 
 
 def _link_media(changes: Sequence[Change], overwritten: list[int], user: User | None) -> None:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from itembank.accounts.roles import SignedInRequest, require_role
+from itembank.db.ordering import in_natural_order
 from itembank.items.forms.actions import BulkForm
 from itembank.items.models import LIVE, Item, Status, VersionStatus
 from itembank.items.models.version import CONTENT, DERIVED
@@ -32,7 +33,7 @@ MOST_IN_BULK = 10_000
 _ON_HOME = 5
 _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
     "": ("Last changed", ("-updated_at", "-pk")),
-    "code": ("Code", ("code",)),
+    "code": ("Code", in_natural_order("code")),
     "easiest": ("Easiest first", ("difficulty", "pk")),
     "hardest": ("Hardest first", (F("difficulty").desc(nulls_last=True), "pk")),
 }

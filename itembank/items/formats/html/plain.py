@@ -43,3 +43,10 @@ def _text(element: Element) -> str:
 
 def _bracketed(term: str) -> str:
     return term if term.isalnum() else f"({term})"
+
+
+def ruby_readings(markup: str) -> list[str]:
+    """Which `plain_text` leaves out."""
+    return (
+        ["".join(map(str, reading.itertext())) for reading in html_tree(markup).iter("rt")] if "<rt" in markup else []
+    )
