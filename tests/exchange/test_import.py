@@ -12,6 +12,7 @@ from itembank.items.models import Item, Status
 from itembank.items.selectors.clashes import OnClash
 from itembank.items.services.batches import store_items
 from itembank.items.services.imports import import_items, preview_import
+from itembank.items.services.keys import correct_key
 from itembank.items.types import SingleChoice
 from itembank.tables import Source
 from tests.formats.helpers import qti_item
@@ -180,3 +181,22 @@ def test_filing_that_is_too_long_for_an_index_is_refused_by_name(column):
     text = " / ".join("".join(map(chr, range(start, start + 150))) for start in range(0x4E00, 0x5400, 150))
     with pytest.raises(InputError, match="of Q is too long"):
         run(f"item_id,stem,option_a,option_b,{column}\nQ,Who?,She,He,{text}\n")
+
+
+def test_an_older_sheet_does_not_undo_a_key_correction():
+    run(status=Status.OPERATIONAL)
+    correct_key(version=Item.objects.get(code="1").version, key="B", user=None, reason="Miskeyed")
+
+    def newest_key():
+        return Item.objects.get(code="1").newest_version.scoring_key
+
+    assert run(CSV.replace("Unkeyed?", "Reworded?"), on_clash=OnClash.UPDATE) == (0, 1, 1)
+    assert "correction stands" in str(Import.objects.first().problems)
+    assert newest_key() == ["B"]
+    reworded = CSV.replace("a < b", "a > b")
+    with pytest.raises(InputError, match="key that was corrected"):
+        run(reworded, on_clash=OnClash.UPDATE)
+    run(reworded, on_clash=OnClash.KEEP_BOTH)
+    assert Item.objects.get(code__startswith="1-").version.key == ["A"]
+    run(CSV.replace("b?,Yes,No", "b?,No,Yes"), on_clash=OnClash.UPDATE)
+    assert newest_key() == ["A"]

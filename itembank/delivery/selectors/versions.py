@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Func, IntegerField
 
 from itembank.errors import InputError
-from itembank.items.models import ItemVersion
+from itembank.items.models import Item, ItemVersion
 
 
 class Version(NamedTuple):
@@ -40,6 +40,8 @@ class Versions:
         if (code, None) not in self._known:
             others = sum((each, None) not in self._known for each in self._codes) - 1
             message = f"The bank has no submitted item “{code}”" + (f", nor {others:,} more here." if others else ".")
+            if Item.objects.filter(code=code).exists():
+                message += " It is a draft. To submit many at once, tick them under Items and choose Submit."
         elif number:
             message = f"Item {code} has no submitted version {number}."
         else:

@@ -1,25 +1,32 @@
 """What becomes of a file's item whose id is already in the bank."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from django.db import models
+from django.db.models import F
 
 from itembank.accounts.models import User
 from itembank.items.exchange.models import Origin
+from itembank.items.formats.html.tidy import tidy
 from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.problems import Problem, Severity
 from itembank.items.formats.reading import Reading, digest
 from itembank.items.models import Item, ItemVersion, Passage, Status
 from itembank.items.selectors.access import editable_items, visible_passages
-from itembank.items.selectors.content import has_content, is_passage, prefetch_versions, top_score_field
+from itembank.items.selectors.content import has_content, is_passage, positions, prefetch_versions, top_score_field
 from itembank.items.types import SingleChoice, TrueFalse
 from itembank.limits import ID_LENGTH
 
 _SUFFIX_LENGTH = 6
 _RENAMED = "Another item in the bank has its id, so it gets a new one."
 _PASSAGE_RENAMED = "Another passage in the bank has its id, so this passage gets a new one."
+_KEY_CORRECTED = "Its key has been corrected in the bank, and the correction stands. To change that, correct it again."
+_KEY_IN_DOUBT = (
+    "It has new wording, and the key that was corrected in the bank. Put the corrected key in the file or, if the new "
+    "wording needs the earlier key, edit the item on its page."
+)
 
 
 class OnClash(models.TextChoices):
@@ -56,11 +63,20 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
 
     passages = _renamed_passages(reading, own.values() if on_clash == OnClash.UPDATE else (), user)
 
+    corrections = _key_corrections(own.values())
+
     result = Resolution()
     for item, fingerprint in zip(reading.items, fingerprints, strict=True):
         held, place = own.get(item.id), reading.places[item.id]
         if passage := item.passage and passages.get(item.passage):
             item = replace(item, passage=passage)
+        if corrections and (corrected := corrections.get(_keyed_options(item.id, item.options, item.key))):
+            if tidy(item.stem) == tidy(corrected.stem):
+                item = replace(item, key=positions(corrected.scoring_key))
+                result.problems.append(Problem(Severity.NOTE, place, _KEY_CORRECTED))
+            elif on_clash == OnClash.UPDATE:
+                result.problems.append(Problem(Severity.ERROR, place, _KEY_IN_DOUBT))
+                continue
         revised, is_same = _compared(item, held, reading) if held else (item, False)
         is_locked = held is None or held.status == Status.RETIRED
         goes_back = on_clash == OnClash.UPDATE and came_in_as.get(fingerprint) == item.id and not is_locked
@@ -80,6 +96,19 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
         result.to_store.append(revised if item.id == revised.id else item)
         result.fingerprints[item.id] = fingerprint
     return result
+
+
+def _keyed_options(code: str, options: Sequence[str], key: tuple[int, ...]) -> tuple[object, ...]:
+    return code, tuple(map(tidy, options)), key
+
+
+def _key_corrections(items: Collection[Item]) -> dict[tuple[object, ...], ItemVersion]:
+    """Versions whose corrected key still stands, by the wrong key that an older file would give them."""
+    corrected = ItemVersion.objects.filter(item__in=items, corrected_key=F("item__newest__scoring_key"))
+    return {
+        _keyed_options(version.item.code, version.options, positions(version.key)): version
+        for version in corrected.select_related("item").order_by("number")
+    }
 
 
 def _other_id(wanted: str, content: str, user: User | None) -> str:
