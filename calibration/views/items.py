@@ -40,6 +40,9 @@ def panel(request: SignedInRequest, version_id: int) -> HttpResponse:
         "may_correct": manages_bank(request.user) and not version.is_draft and version.item_type.is_keyed,
         "corrections": version.key_corrections.all(),
     }
+    used = version.item.version
+    if manages_bank(request.user) and used.number < version.number and used.item_type.is_keyed:
+        context["in_use"] = used
     if estimate := newest_estimate(version):
         item = estimate.record | {"flags": labelled_flags(estimate.record), "figures": item_figures(estimate.record)}
         context |= {"item": item, "calibration": estimate.calibration}

@@ -62,9 +62,11 @@ def test_a_preview_changes_nothing_and_cannot_be_confirmed_once_it_is_stale(lead
 
 def test_a_withdrawal_restores_only_what_has_not_changed_since_and_only_once(lead):
     first = upload(lead, "examinee,group\na,South\nb,South\nc,East")
-    upload(lead, "examinee,group\nb,West")
+    second = upload(lead, "examinee,group\nb,West")
     assert [lead.post(first).status_code for _ in range(2)] == [302, 409]
     assert groups() == {"a": "North", "b": "West", "c": ""}
+    lead.post(second)
+    assert groups() == {"a": "North", "b": "", "c": ""}
 
 
 def test_an_erased_examinee_keeps_no_group_and_does_not_come_back(lead):

@@ -37,8 +37,17 @@ def test_a_second_run_adds_nothing_even_after_an_edit():
     store_items(items=[sample("1", stem="Edited")], user=None)
     assert run() == (0, 0, 2)
     assert stems() == {"1": "Edited", "2": "Unkeyed?"}
+
+
+def test_an_update_applies_only_the_rows_that_changed_since_the_last_file():
+    run()
+    store_items(items=[sample("1", stem="Edited", tags=("bulk",))], user=None)
+    assert run(CSV.replace("Unkeyed?", "Reworded?"), on_clash=OnClash.UPDATE) == (0, 1, 1)
+    assert (stems(), Item.objects.get(code="1").tags) == ({"1": "Edited", "2": "Reworded?"}, ["bulk"])
     assert run(on_clash=OnClash.UPDATE) == (0, 1, 1)
-    assert stems()["1"] == "Is a < b?"
+    assert stems() == {"1": "Edited", "2": "Unkeyed?"}
+    assert run(CSV.replace("Unkeyed?", "Reworded?"), on_clash=OnClash.UPDATE) == (0, 1, 1)
+    assert stems()["2"] == "Reworded?"
 
 
 def test_an_item_with_no_key_stays_a_draft():

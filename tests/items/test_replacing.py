@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from itembank.assembly.selectors import candidates, ready_items
 from itembank.delivery.selectors.versions import Versions
-from itembank.errors import Conflict
+from itembank.errors import Conflict, InputError
 from itembank.items.formats.catalogue import FORMATS
 from itembank.items.models import LIVE, Action, Item, Parameters, Stage, Status
 from itembank.items.selectors.clashes import OnClash
@@ -14,6 +14,7 @@ from itembank.items.services.batches import store_items
 from itembank.items.services.drafts import discard_draft
 from itembank.items.services.exports import export_items
 from itembank.items.services.imports import import_items
+from itembank.items.services.keys import correct_key
 from itembank.items.services.metadata import edit_metadata
 from itembank.items.services.parameters import store_parameters
 from itembank.tables import Source
@@ -113,3 +114,26 @@ def test_an_item_that_was_never_reviewed_is_compared_with_its_first_version(auth
     step(edit(item, author, key=(1,)), Action.SUBMITTED, author)
     step(edit(item, author, key=(1,), stem=NEW), Action.SUBMITTED, author)
     assert changes(client_for(reviewer), item) == {1: ["Question", "Key"]}
+
+
+def test_a_replacement_cannot_bring_back_a_key_that_was_corrected_meanwhile(live, author, reviewer):
+    used = live.version
+    edit(live, author, stem=NEW)
+    step(live, Action.SUBMITTED, author)
+    right = next(letter for letter in "AB" if [letter] != used.key)
+    correct_key(version=used, key=right, user=None, reason="Miskeyed")
+    with pytest.raises(Conflict, match="has the earlier key"):
+        step(live, Action.APPROVED, reviewer)
+    correct_key(version=live.versions.get(number=2), key=right, user=None, reason="Miskeyed too")
+    step(live, Action.APPROVED, reviewer)
+    assert Item.objects.values_list("current__number", "current__scoring_key").get() == (2, [right])
+
+
+def test_an_import_does_not_overwrite_a_draft_that_somebody_else_typed(live, author, psychometrician):
+    sheet = export_items(filters={}, target=FORMATS["csv"], user=psychometrician).data.replace(b"a bird", b"a fowl")
+    edit(live, author, stem=NEW)
+    live.versions.filter(number=2).update(source={"stem": NEW})
+    with pytest.raises(InputError, match=f"{author} is writing"):
+        import_items(source=Source("items.csv", sheet), user=psychometrician, on_clash=OnClash.UPDATE)
+    assert live.versions.get(number=2).stem == NEW
+    assert import_items(source=Source("items.csv", sheet), user=author, on_clash=OnClash.UPDATE).changed == 1

@@ -41,7 +41,7 @@ def test_the_prediction_is_the_pretests_prior_and_then_stays_as_it_was(db, run_j
     run_jobs(*JOBS)
     prediction = version.prediction
 
-    upload(pd.DataFrame({"examinee_id": range(8), "item_id": "NEW", "correct": [1, 0] * 4}))
+    upload(pd.DataFrame({"examinee_id": range(8), "item_id": "NEW", "correct": [1, 0] * 4}), join=True)
     responses = bank_responses()
     preliminary = irt.calibrate(responses)
     priors = pretest_priors(preliminary)

@@ -47,6 +47,11 @@ def withdraw_groups(*, file: GroupImport, user: User) -> int:
     if not GroupImport.objects.filter(pk=file.pk, withdrawn_at=None).update(withdrawn_at=Now(), withdrawn_by=user):
         raise Conflict("This file has been withdrawn already.")
     earlier = dict(standing_changes(file).values_list("examinee__code", "before"))
+    # What this file replaced may have come from one that has been withdrawn meanwhile.
+    replaced = GroupChange.objects.filter(file__lt=file.pk, file__withdrawn_at__gt=file.stored_at).order_by("-file")
+    for code, before, after in replaced.values_list("examinee__code", "before", "after"):
+        if earlier.get(code) == after:
+            earlier[code] = before
     register_examinees(codes=list(earlier), groups=list(earlier.values()))
     return len(earlier)
 

@@ -13,7 +13,7 @@ from itembank.items.formats.html.tidy import tidy
 from itembank.items.formats.item import ItemData, PassageData
 from itembank.items.formats.problems import Problem, Severity
 from itembank.items.formats.reading import Reading, digest
-from itembank.items.models import Item, ItemVersion, Passage, Status
+from itembank.items.models import Action, Item, ItemVersion, Passage, Status
 from itembank.items.selectors.access import editable_items, visible_passages
 from itembank.items.selectors.content import has_content, is_passage, positions, prefetch_versions, top_score_field
 from itembank.items.types import SingleChoice, TrueFalse
@@ -60,6 +60,7 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
     fingerprints = list(_fingerprints(reading))
     origins = Origin.objects.filter(fingerprint__in=fingerprints, item__in=editable_items(user))
     came_in_as = dict(origins.values_list("fingerprint", "item__code"))
+    last_given = dict(Origin.objects.filter(item__in=own.values()).order_by("pk").values_list("item", "fingerprint"))
 
     passages = _renamed_passages(reading, own.values() if on_clash == OnClash.UPDATE else (), user)
 
@@ -79,7 +80,9 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
                 continue
         revised, is_same = _compared(item, held, reading) if held else (item, False)
         is_locked = held is None or held.status == Status.RETIRED
-        goes_back = on_clash == OnClash.UPDATE and came_in_as.get(fingerprint) == item.id and not is_locked
+        # A row that is as it was in the last file changes nothing, whatever the bank has done to the item since.
+        is_news = held is not None and last_given.get(held.pk) != fingerprint
+        goes_back = on_clash == OnClash.UPDATE and came_in_as.get(fingerprint) == item.id and is_news and not is_locked
         if (fingerprint in came_in_as and not goes_back) or (is_same and is_locked):
             result.known += 1
             continue
@@ -91,11 +94,26 @@ def resolve_clashes(reading: Reading, on_clash: OnClash, user: User | None) -> R
             elif on_clash == OnClash.STOP or is_locked:
                 result.problems.append(Problem(Severity.ERROR, place, _refusal(item.id, held)))
                 continue
+            elif held and (writer := _other_writer(held, user)):
+                message = (
+                    f"{writer} is writing a draft of it, which would be lost. Leave it out until that is submitted."
+                )
+                result.problems.append(Problem(Severity.ERROR, place, message))
+                continue
         if passage and not is_same:
             result.problems.append(Problem(Severity.NOTE, f"{place} → {passage.id}", _PASSAGE_RENAMED))
         result.to_store.append(revised if item.id == revised.id else item)
         result.fingerprints[item.id] = fingerprint
     return result
+
+
+def _other_writer(item: Item, user: User | None) -> User | None:
+    """Whoever else last typed the item's draft. An imported draft has no `source`, and its file still has the text."""
+    version = item.newest_version
+    if not (version.is_draft and version.source):
+        return None
+    last = item.events.filter(action__in=(Action.CREATED, Action.EDITED)).last()
+    return last.user if last and last.user != user else None
 
 
 def _keyed_options(code: str, options: Sequence[str], key: tuple[int, ...]) -> tuple[object, ...]:

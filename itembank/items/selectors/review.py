@@ -91,6 +91,13 @@ def _misfit(item: Item, action: Action) -> str:
     return ""
 
 
+def _undoes_key_correction(item: Item) -> bool:
+    used, new = item.version, item.newest_version
+    if used == new or not used.corrected_key or (new.options, new.scoring_key) != (used.options, used.key):
+        return False
+    return item.events.filter(action=Action.KEY_CORRECTED, version_number=used.number, at__gt=new.created_at).exists()
+
+
 def step_refusals(items: Sequence[Item], action: Action, user: User | None) -> dict[int, ItembankError]:
     step = STEPS[action]
     written = written_by(user, items) if step.roles == REVIEWERS else set()
@@ -106,6 +113,11 @@ def step_refusals(items: Sequence[Item], action: Action, user: User | None) -> d
             )
         elif item.pk in accepted:
             refusals[item.pk] = NotAllowed(f"{item} has been approved: only a psychometrician retires or restores it.")
+        elif action == Action.APPROVED and _undoes_key_correction(item):
+            refusals[item.pk] = Conflict(
+                f"The key of {item} was corrected after this version was begun, and this version has the earlier key. "
+                "Request changes, or have a psychometrician correct this version's key too."
+            )
     if action == Action.SUBMITTED:
         for item, faults in zip(items, blocking_faults(items), strict=True):
             if faults:
@@ -122,8 +134,8 @@ def open_steps(item: Item, user: User) -> dict[str, str]:
         if not _misfit(item, action)
         and user.has_role(*step.roles)
         and (editable or step.roles == REVIEWERS)
-        # An item with faults keeps its Submit button, which then names them.
-        and (action == Action.SUBMITTED or not step_refusals([item], action, user))
+        # An item with faults keeps its button, which then names them.
+        and not isinstance(step_refusals([item], action, user).get(item.pk), NotAllowed)
     }
 
 

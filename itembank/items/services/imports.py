@@ -78,7 +78,9 @@ def import_items(
         done = Preview(reading, on_clash, items, store_items(items=items.to_store, user=user, status=status))
         stored = list(Item.objects.filter(code__in=items.fingerprints).values_list("pk", "code", "newest__status"))
         origins = (Origin(item_id=pk, fingerprint=items.fingerprints[code]) for pk, code, _ in stored)
-        Origin.objects.bulk_create(origins, batch_size=5000, ignore_conflicts=True)
+        # Added afresh, so that an item's newest origin is the last file's.
+        Origin.objects.filter(item__in=[pk for pk, *_ in stored], fingerprint__in=items.fingerprints.values()).delete()
+        Origin.objects.bulk_create(origins, batch_size=5000)
         written = {*done.outcome.created, *done.outcome.changed}
         held_back = summarise(
             Problem(Severity.NOTE, code, "It is not ready to be submitted, and stays a draft.")

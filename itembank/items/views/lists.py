@@ -39,20 +39,24 @@ _ORDERS: dict[str, tuple[str, tuple[Any, ...]]] = {
 }
 
 
-def rows(ids: list[int]) -> list[Item]:
+def rows(ids: list[int], version: str = "current") -> list[Item]:
+    """`version` names the one whose title and text are shown."""
     unread = (f"newest__{name}" for name in (*CONTENT, *DERIVED, "source"))
     items = Item.objects.select_related("subject", "author", "reviewer", "newest").defer("fields", *unread)
-    found = items.annotate(title=Left("current__title", 200), excerpt=Left("current__stem_text", 200)).in_bulk(ids)
+    shown = {"title": Left(f"{version}__title", 200), "excerpt": Left(f"{version}__stem_text", 200)}
+    found = items.annotate(**shown).in_bulk(ids)
     return [found[pk] for pk in ids]
 
 
-def item_page(request: SignedInRequest, items: QuerySet[Item], most: int | None = None) -> "Page[Any]":
+def item_page(
+    request: SignedInRequest, items: QuerySet[Item], most: int | None = None, version: str = "current"
+) -> "Page[Any]":
     """Ids are paged first, so that a late page joins fifty rows and not all those before it."""
     paginator = Paginator(items.values_list("pk", flat=True), PAGE_SIZE)
     if most:
         paginator.count = items.order_by()[:most].count()
     page: Page[Any] = paginator.get_page(request.GET.get("page"))
-    page.object_list = rows(list(page.object_list))
+    page.object_list = rows(list(page.object_list), version)
     return page
 
 
@@ -83,7 +87,9 @@ def items(request: SignedInRequest) -> HttpResponse:
 @require_safe
 @require_role(*REVIEWERS)
 def queue(request: SignedInRequest) -> HttpResponse:
-    return render(request, "items/queue.html", {"page": item_page(request, review_queue(request.user))})
+    return render(
+        request, "items/queue.html", {"page": item_page(request, review_queue(request.user), version="newest")}
+    )
 
 
 @require_safe
@@ -117,7 +123,10 @@ def home_panel(request: SignedInRequest) -> HttpResponse:
     unfinished = open_to_work.filter(newest__status__in=[VersionStatus.CHANGES_REQUESTED, VersionStatus.DRAFT])
     writing = unfinished.order_by("newest__status", "-updated_at")
     for name, items in (("writing", writing), ("queue", review_queue(user))):
-        context[name] = {"count": items.count(), "rows": rows(list(items.values_list("pk", flat=True)[:_ON_HOME]))}
+        context[name] = {
+            "count": items.count(),
+            "rows": rows(list(items.values_list("pk", flat=True)[:_ON_HOME]), "newest"),
+        }
     if user.has_role(*MANAGERS):
         in_use = Item.objects.filter(status__in=LIVE)
         context["bank"] = dict(in_use.values_list("status").annotate(count=Count("*")))

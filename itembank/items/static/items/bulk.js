@@ -20,5 +20,7 @@ function update({ target } = {}) {
 
 if (form) {
   form.addEventListener("change", update);
+  // After Back, the browser puts the ticks back only once this script has run.
+  addEventListener("pageshow", () => setTimeout(update));
   update();
 }
