@@ -18,8 +18,8 @@ QUESTIONS, TRUTH = vocabulary(30)
 JOBS = ("calibration", "training", "prediction")
 
 
-def upload(frame):
-    import_responses(source=Source("responses.csv", table_bytes(frame)), user=None)
+def upload(frame, **options):
+    import_responses(source=Source("responses.csv", table_bytes(frame)), user=None, **options)
 
 
 def test_predictions_are_on_the_scale_that_anchors_hold(db, run_jobs):
