@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from itembank.web.forms import SourceField
+from itembank.web.forms import CommaSeparatedField, SourceField
 from itembank.web.previews import CarriedFileForm
 from raters.analysis.rating_set import REASON_LENGTH
 from raters.files import ReadingOptions
@@ -43,7 +43,7 @@ class UploadForm(CarriedFileForm):
         empty_value=None,
         required=False,
     )
-    missing = forms.CharField(
+    missing = CommaSeparatedField(
         label="Codes for no score",
         required=False,
         max_length=200,
@@ -53,7 +53,7 @@ class UploadForm(CarriedFileForm):
     rater = forms.CharField(label="Rater column", required=False, max_length=200)
     score = forms.CharField(label="Score column", required=False, max_length=200)
     time = forms.CharField(label="Time column", required=False, max_length=200)
-    ignore = forms.CharField(
+    ignore = CommaSeparatedField(
         label="Columns to leave out", required=False, max_length=2000, help_text="Separated by commas."
     )
 
@@ -70,11 +70,7 @@ class UploadForm(CarriedFileForm):
 
     def options(self) -> ReadingOptions:
         given: dict[str, Any] = self.cleaned_data
-
-        def listed(name: str) -> list[str]:
-            return [part.strip() for part in given[name].split(",") if part.strip()]
-
         columns = {role: given[role] for role in ("examinee", "rater", "score", "time") if given[role]}
         return ReadingOptions(
-            columns=columns, missing=listed("missing"), ignore=listed("ignore"), day_first=given["dates"]
+            columns=columns, missing=given["missing"], ignore=given["ignore"], day_first=given["dates"]
         )

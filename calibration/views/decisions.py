@@ -1,7 +1,6 @@
 """Approving, importing, restoring and linking parameters."""
 
 from django.contrib import messages
-from django.core import signing
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -27,9 +26,9 @@ from calibration.services import approval
 from calibration.views.calibrations import psychometricians_only
 from itembank.accounts.roles import SignedInRequest
 from itembank.counts import counted
-from itembank.errors import InputError
 from itembank.web.forms import errors_shown_on
 from itembank.web.paging import paginate
+from itembank.web.previews import confirmed_changes, sign_changes
 
 CHANGES_A_PAGE = 500
 
@@ -85,8 +84,7 @@ def import_parameters(request: SignedInRequest) -> HttpResponse:
                 "replaced": sum(change.before is not None for change in changes),
                 "new": sum(change.before is None for change in changes),
                 "unchanged": len(file.parameters) - len(changes),
-                # The page carries the changes, so that nothing is stored before they are confirmed.
-                "signed": signing.dumps([file.name, changes], salt=__name__, compress=True),
+                "signed": sign_changes(file.name, changes, salt=__name__),
             }
             return render(request, "calibration/import_preview.html", preview)
     return render(request, "calibration/import.html", {"form": form})
@@ -95,10 +93,7 @@ def import_parameters(request: SignedInRequest) -> HttpResponse:
 @require_POST
 @psychometricians_only
 def confirm_import(request: SignedInRequest) -> HttpResponse:
-    try:
-        name, changes = signing.loads(request.POST.get("changes", ""), salt=__name__)
-    except signing.BadSignature as error:
-        raise InputError("The preview is damaged. Import the file again.") from error
+    name, changes = confirmed_changes(request, salt=__name__)
     done = approval.approve_imported(
         changes=[ParameterChange(*change) for change in changes], file_name=name, user=request.user
     )

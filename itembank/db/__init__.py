@@ -1,1 +1,1 @@
-"""Reading and writing many rows at once: `bulk` for plain values, `instances` for model instances."""
+"""Reading, writing and ordering many rows at once."""

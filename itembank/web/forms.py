@@ -56,6 +56,11 @@ class CodeField(forms.CharField):
         return clean_id(super().to_python(value) or "")
 
 
+class CommaSeparatedField(forms.CharField):
+    def clean(self, value: Any) -> list[str]:
+        return [part.strip() for part in super().clean(value).split(",") if part.strip()]
+
+
 def focus_on_error(form: forms.Form) -> None:
     """The browser then scrolls to a refused form, wherever on the page it is."""
     if form.errors:

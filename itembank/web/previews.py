@@ -2,25 +2,33 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django import forms
+from django.core import signing
 from django.db import transaction
+from django.http import HttpRequest
 
 from itembank import limits
+from itembank.errors import InputError
 from itembank.tables import Source
 
 LONGEST_PACKED = limits.REQUEST_BYTES // 2
 
 
-@contextmanager
-def rolled_back() -> Iterator[None]:
-    """The real import is its own preview, so the two cannot disagree."""
-    with transaction.atomic():
-        yield
-        transaction.set_rollback(True)
+def sign_changes(name: str, changes: Sequence[tuple[Any, ...]], *, salt: str) -> str:
+    """For a preview's `changes` field. The page carries them, so that nothing is stored before they are confirmed."""
+    return signing.dumps([name, changes], salt=salt, compress=True)
+
+
+def confirmed_changes(request: HttpRequest, *, salt: str) -> tuple[str, list[list[Any]]]:
+    try:
+        name, changes = signing.loads(request.POST.get("changes", ""), salt=salt)
+    except signing.BadSignature as error:
+        raise InputError("The preview is damaged. Upload the file again.") from error
+    return name, changes
 
 
 class CarriedFileForm(forms.Form):
@@ -33,6 +41,14 @@ class CarriedFileForm(forms.Form):
     @property
     def wants_preview(self) -> bool:
         return "preview" in self.data
+
+    @contextmanager
+    def rolled_back_if_preview(self) -> Iterator[None]:
+        """The real import is its own preview, so the two cannot disagree."""
+        with transaction.atomic() if self.wants_preview else nullcontext():
+            yield
+            if self.wants_preview:
+                transaction.set_rollback(True)
 
     def packed(self) -> str:
         """Blank if the file is too large to go in a field."""

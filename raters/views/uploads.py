@@ -1,7 +1,5 @@
 """The Files tab: uploading ratings, after a preview of what a file adds or corrects."""
 
-from contextlib import nullcontext
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -11,7 +9,6 @@ from itembank.counts import counted
 from itembank.errors import Conflict
 from itembank.web.forms import errors_shown_on, without_options
 from itembank.web.paging import paginate
-from itembank.web.previews import rolled_back
 from raters.forms import UploadForm
 from raters.models import Assessment
 from raters.reporting.report import MAIN_TABLES, OTHER_TABLES
@@ -47,7 +44,7 @@ def upload(request: SignedInRequest, slug: str) -> HttpResponse:
 def _import(request: SignedInRequest, assessment: Assessment, form: UploadForm) -> HttpResponse:
     source, approval, may_correct = form.cleaned_data["file"], form.approval(), request.user.has_role(Role.SCORING_LEAD)
     try:
-        with rolled_back() if form.wants_preview else nullcontext():
+        with form.rolled_back_if_preview():
             done = import_ratings(
                 source=source,
                 slug=assessment.slug,

@@ -1,1 +1,1 @@
-"""Everything that reads them."""
+"""Everything that reads examinees, sessions and responses."""

@@ -2,7 +2,6 @@
 
 from django import forms
 from django.contrib import messages
-from django.core import signing
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,19 +13,19 @@ from itembank.delivery.files.groups import read_groups
 from itembank.delivery.models import Examinee, GroupImport
 from itembank.delivery.selectors.groups import Regrouping, standing_changes
 from itembank.delivery.services.groups import import_groups, preview_groups, withdraw_groups
-from itembank.errors import InputError
 from itembank.web.forms import SourceField, errors_shown_on
 from itembank.web.paging import paginate
+from itembank.web.previews import confirmed_changes, sign_changes
 
 MOST_SHOWN = 50
-group_keepers = require_role(Role.PSYCHOMETRICIAN, Role.SCORING_LEAD)
+leads_and_psychometricians = require_role(Role.PSYCHOMETRICIAN, Role.SCORING_LEAD)
 
 
 class GroupsForm(forms.Form):
     source = SourceField(label="File", help_text="CSV or XLSX, with a column of examinees' ids and one of groups.")
 
 
-@group_keepers
+@leads_and_psychometricians
 def upload(request: SignedInRequest) -> HttpResponse:
     form = GroupsForm(request.POST, request.FILES) if request.method == "POST" else GroupsForm()
     if form.is_valid():
@@ -42,8 +41,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
                 "replaced": sum(bool(change.before) for change in changes),
                 "new": sum(change.before is None for change in changes),
                 "unchanged": len(groups) - len(changes),
-                # The page carries the changes, so that nothing is stored before they are confirmed.
-                "signed": signing.dumps([source.name, changes], salt=__name__, compress=True),
+                "signed": sign_changes(source.name, changes, salt=__name__),
             }
             return render(request, "delivery/groups_preview.html", preview)
     files = GroupImport.objects.select_related("user", "withdrawn_by").annotate(size=Count("changes")).order_by("-pk")
@@ -52,18 +50,15 @@ def upload(request: SignedInRequest) -> HttpResponse:
 
 
 @require_POST
-@group_keepers
+@leads_and_psychometricians
 def confirm(request: SignedInRequest) -> HttpResponse:
-    try:
-        source, changes = signing.loads(request.POST.get("changes", ""), salt=__name__)
-    except signing.BadSignature as error:
-        raise InputError("The preview is damaged. Upload the file again.") from error
+    source, changes = confirmed_changes(request, salt=__name__)
     import_groups(changes=[Regrouping(*change) for change in changes], source=source, user=request.user)
     messages.success(request, f"Set the group of {counted(len(changes), 'examinee')}.")
     return redirect("delivery:groups")
 
 
-@group_keepers
+@leads_and_psychometricians
 def withdraw(request: SignedInRequest, file_id: int) -> HttpResponse:
     file = get_object_or_404(GroupImport, pk=file_id)
     if request.method == "POST":

@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 from django import forms
 from django.contrib import messages
 from django.db.models import Count
@@ -11,9 +9,9 @@ from itembank.accounts.roles import Role, SignedInRequest, require_role
 from itembank.delivery.files import Codes
 from itembank.delivery.models import Batch, Session
 from itembank.delivery.services.imports import import_responses
-from itembank.web.forms import SourceField, errors_shown_on, without_options
+from itembank.web.forms import CommaSeparatedField, SourceField, errors_shown_on, without_options
 from itembank.web.paging import paginate
-from itembank.web.previews import CarriedFileForm, rolled_back
+from itembank.web.previews import CarriedFileForm
 
 NEWEST_VERSIONS = "Where an item has several versions, take the newest"
 
@@ -46,15 +44,12 @@ class UploadForm(CarriedFileForm):
     newest_versions = forms.BooleanField(required=False, label=NEWEST_VERSIONS)
     retake = forms.BooleanField(required=False, label="A retake, even if the answers are those of another cohort")
     join = forms.BooleanField(required=False, label="With no cohort, join the sessions of an earlier file with none")
-    ignore = forms.CharField(
+    ignore = CommaSeparatedField(
         label="Columns to leave out", required=False, max_length=2000, help_text="Separated by commas."
     )
 
     def reading_fields(self) -> list[forms.BoundField]:
         return [field for field in self if field.name != "file"]
-
-    def clean_ignore(self) -> list[str]:
-        return [name.strip() for name in self.cleaned_data["ignore"].split(",") if name.strip()]
 
 
 @require_role(Role.PSYCHOMETRICIAN)
@@ -64,7 +59,7 @@ def upload(request: SignedInRequest) -> HttpResponse:
         with errors_shown_on(form):
             options = dict(form.cleaned_data)
             codes = Codes(options.pop("omitted"), options.pop("not_reached"), options.pop("not_shown"))
-            with rolled_back() if form.wants_preview else nullcontext():
+            with form.rolled_back_if_preview():
                 result = import_responses(source=options.pop("file"), user=request.user, codes=codes, **options)
             notes = list(map(without_options, result.notes))
             if form.wants_preview:

@@ -1,14 +1,11 @@
 """Adding a file of scripts after a preview, and withdrawing it."""
 
-from contextlib import nullcontext
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from itembank.accounts.roles import SignedInRequest
 from itembank.counts import counted
-from itembank.web.previews import rolled_back
 from raters.models import Assessment
 from raters.scoring.forms.marking import ScriptsForm
 from raters.scoring.models import Assignment, ScriptUpload
@@ -18,7 +15,7 @@ from raters.scoring.views import scoring_leads_only
 
 
 def add_scripts(request: SignedInRequest, assessment: Assessment, form: ScriptsForm) -> HttpResponse:
-    with rolled_back() if form.wants_preview else nullcontext():
+    with form.rolled_back_if_preview():
         done = import_scripts(assessment=assessment, source=form.cleaned_data["file"], user=request.user)
     if form.wants_preview:
         notes = [f"The texts are in the column “{done.column}”.", *done.notes]
