@@ -7,9 +7,11 @@ from playwright.sync_api import expect
 from itembank.accounts.roles import Role
 from itembank.delivery.files.groups import read_groups
 from itembank.delivery.models import Examinee, GroupChange, GroupImport
+from itembank.delivery.services.imports import import_responses
 from itembank.errors import InputError
 from itembank.privacy.services import erase_examinee
 from itembank.tables import Source
+from tests.delivery.samples import make_bank
 from tests.raters.uploads import load
 
 PAGE = "/responses/groups/"
@@ -82,6 +84,14 @@ def test_an_erased_examinee_keeps_no_group_and_does_not_come_back(lead):
 def test_a_ratings_file_fills_in_groups_but_replaces_none(lead):
     done = load("examinee,rater,school,score\na,Ann,South,3\nb,Ann,South,4\na,Bo,South,2")
     assert groups() == {"a": "North", "b": "South"}
+    assert any("a is in “North”, not “South”" in note for note in done.notes)
+
+
+def test_a_response_file_fills_in_groups_but_replaces_none(lead):
+    make_bank(["q1", "q2"])
+    file = Source("r.csv", b"id,group,q1,q2\na,South,A,B\nb,South,B,A\nc,East,A,A\n")
+    done = import_responses(source=file, user=None)
+    assert groups() == {"a": "North", "b": "South", "c": "East"}
     assert any("a is in “North”, not “South”" in note for note in done.notes)
 
 

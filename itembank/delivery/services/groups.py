@@ -6,6 +6,7 @@ from django.db import connection, transaction
 from django.db.models.functions import Now
 
 from itembank.accounts.models import User
+from itembank.counts import counted
 from itembank.db.bulk import copy_rows
 from itembank.delivery.jobs import CALIBRATION
 from itembank.delivery.models import GroupChange, GroupImport
@@ -56,8 +57,18 @@ def withdraw_groups(*, file: GroupImport, user: User) -> int:
     return len(earlier)
 
 
-def fill_in_groups(groups: Mapping[str, str]) -> int:
-    """Give a group to those on record who have none, and return how many."""
+def fill_in_groups(groups: Mapping[str, str], notes: list[str]) -> int:
+    """Give a group to those on record who have none, and return how many.
+
+    A file of ratings or responses replaces no group, since other assessments and DIF depend on it.
+    """
+    changes = regroupings(groups)
+    if kept := [change for change in changes if change.before]:
+        notes.append(
+            f"Kept the group on record for {counted(len(kept), 'examinee')}: {kept[0].examinee} is in "
+            f"“{kept[0].before}”, not “{kept[0].after}”. To change groups, upload them on the Groups page."
+        )
+    missing = {change.examinee: change.after for change in changes if not change.before}
     with connection.cursor() as cursor:
-        cursor.execute(FILL_IN, [list(groups), list(groups.values())])
+        cursor.execute(FILL_IN, [list(missing), list(missing.values())])
         return int(cursor.rowcount)

@@ -15,16 +15,17 @@ from numpy.typing import NDArray
 from itembank import limits
 from itembank.accounts.models import User
 from itembank.counts import Stored, counted
-from itembank.db.bulk import look_up
+from itembank.db.bulk import ids_by_code, look_up
 from itembank.delivery.files import read_responses
 from itembank.delivery.files.reading import sitting_columns
 from itembank.delivery.jobs import CALIBRATION
-from itembank.delivery.models import ErasedId, Session
+from itembank.delivery.models import ErasedId, Examinee, Session
 from itembank.delivery.scoring import join_letters, to_bits
 from itembank.delivery.selectors.sittings import added_to, repeated_cohort
 from itembank.delivery.services.erased import SITTINGS, barred, file_sitting, pair
+from itembank.delivery.services.groups import fill_in_groups
 from itembank.delivery.services.responses import NewResponse, store_responses
-from itembank.delivery.services.sessions import NewSession, open_sessions, register_examinees
+from itembank.delivery.services.sessions import NewSession, open_sessions
 from itembank.errors import Conflict, InputError
 from itembank.items.models import ItemVersion
 from itembank.items.selectors.access import MANAGERS, require
@@ -127,8 +128,9 @@ def _sessions(
     Codes hold the examinee's number, not their name, which may be erased.
     """
     people = frame[[name for name in ("examinee", "group") if name in frame]].drop_duplicates()
-    groups = [group or None for group in people["group"]] if "group" in people else [None] * len(people)
-    ids = register_examinees(codes=people["examinee"].tolist(), groups=groups)
+    ids = ids_by_code(Examinee, people["examinee"].tolist())
+    if "group" in people:
+        fill_in_groups({code: group for code, group in people.itertuples(index=False) if group}, notes)
 
     sittings = _sittings(frame)
     stored = look_up(Session, "code", set(sittings["session"]), ["examinee"])

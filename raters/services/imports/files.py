@@ -15,7 +15,6 @@ from itembank.accounts.models import User
 from itembank.counts import Stored, counted
 from itembank.db.bulk import ids_by_code
 from itembank.delivery.models import Examinee
-from itembank.delivery.selectors.groups import regroupings
 from itembank.delivery.services.erased import barred
 from itembank.delivery.services.groups import fill_in_groups
 from itembank.errors import Conflict, InputError, ItembankError
@@ -130,7 +129,7 @@ def import_ratings(
     given = [anchor for anchor in ratings.anchors if anchor.facet != "examinee" or anchor.name not in erased]
     stored_anchors = {(row["facet"], row["name"]): row for row in assessment.anchors.values("facet", "name", "value")}
     anchors = stored_anchors | {anchor[:2]: anchor._asdict() for anchor in given}
-    if (_fill_in_groups(frame, notes) and not stored) or anchors != stored_anchors:
+    if (fill_in_groups(_stated_groups(frame), notes) and not stored) or anchors != stored_anchors:
         change_assessment(assessment=assessment, anchors=list(anchors.values()))
     outdated = [] if approval and approval.undo else found.outdated
     counts = Stored(stored, len(rows) - stored - len(outdated), len(ratings.frame) - len(rows))
@@ -221,13 +220,6 @@ def _occasion(rating: NewRating, examinee_key: int) -> str:
     return hashlib.blake2b("\0".join(map(str, parts)).encode(), digest_size=12).hexdigest()
 
 
-def _fill_in_groups(frame: pd.DataFrame, notes: list[str]) -> int:
-    """How many examinees got a group. One on record stays, since other assessments and DIF depend on it."""
+def _stated_groups(frame: pd.DataFrame) -> dict[str, str]:
     stated = frame.loc[frame["group"] != "", ["examinee", "group"]].drop_duplicates("examinee")
-    changes = regroupings(dict(stated.itertuples(index=False)))
-    if kept := [change for change in changes if change.before]:
-        notes.append(
-            f"Kept the group on record for {counted(len(kept), 'examinee')}: {kept[0].examinee} is in "
-            f"“{kept[0].before}”, not “{kept[0].after}”. To change groups, upload them on the Groups page."
-        )
-    return fill_in_groups({change.examinee: change.after for change in changes if not change.before})
+    return dict(stated.itertuples(index=False))
